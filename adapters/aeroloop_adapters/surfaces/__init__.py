@@ -1,0 +1,1 @@
+"""Surface pressure series from flow solvers."""

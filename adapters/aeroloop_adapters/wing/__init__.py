@@ -1,0 +1,1 @@
+"""The parametric wing and its solvers."""

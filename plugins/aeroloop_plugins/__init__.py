@@ -1,0 +1,1 @@
+"""Methods: surrogates and optimizers."""

@@ -1,0 +1,86 @@
+"""A history of modal motion and surface pressure."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from ..arrays import Floats
+from ..errors import InputError
+from .surface import Surface, require_finite, require_shape
+
+VALUES_PER_BLOCK = 8_000_000
+
+
+class Snapshots(Protocol):
+    """Rows of pressure that may still lie on disk. A NumPy array qualifies."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+    def __getitem__(self, rows: slice, /) -> Floats: ...
+
+
+def blocks(snapshots: Snapshots) -> Iterator[tuple[slice, Floats]]:
+    """Yield the snapshots a few rows at a time, so that a long run never has to fit in memory."""
+    count, width = snapshots.shape
+    step = max(1, VALUES_PER_BLOCK // max(width, 1))
+    for start in range(0, count, step):
+        rows = slice(start, min(start + step, count))
+        yield rows, snapshots[rows]
+
+
+@dataclass(frozen=True)
+class Run:
+    """T instants of M modal amplitudes, with the pressure coefficient on N points.
+
+    Attributes:
+        time: (T,), in the unit that `chord` / `speed` has.
+        q: (T, M). M is 0 when the motion is not known.
+        cp: (T, N). With fewer rows it is a warm start, and the run is a request to predict.
+        predicted_from: The first row that came from a surrogate; None if all were solved.
+        synthetic: Whether the pressure comes from an analytic stand-in for a flow solver.
+    """
+
+    surface: Surface
+    time: Floats
+    q: Floats
+    cp: Snapshots
+    mach: float | None = None
+    chord: float | None = None
+    speed: float | None = None
+    name: str = "run"
+    predicted_from: int | None = None
+    synthetic: bool = False
+
+    def __post_init__(self) -> None:
+        require_shape("time", self.time, ("T",))
+        require_shape("q", self.q, (len(self.time), "M"))
+        require_shape("cp", self.cp, ("T", len(self.surface.points)))
+        require_finite("time", self.time)
+        require_finite("q", self.q)
+        if self.cp.shape[0] > len(self.time):
+            require_shape("cp", self.cp, (len(self.time), len(self.surface.points)))
+        if self.surface.modes is not None and self.q.shape[1]:
+            require_shape("q", self.q, (len(self.time), len(self.surface.modes)))
+        if (stalled := np.flatnonzero(np.diff(self.time) <= 0)).size:
+            raise InputError(
+                f"`time` does not increase at row {stalled[0] + 1}. Sort the snapshots and remove "
+                "repeated ones."
+            )
+
+    @property
+    def step(self) -> float:
+        """The time step. Raises `InputError` if it is uneven."""
+        steps = np.diff(self.time)
+        if not steps.size:
+            raise InputError(f"{self.name} has too few snapshots to have a time step. Give more.")
+        usual = np.median(steps)
+        # Times that were printed with a few digits jitter; a missing snapshot does far more.
+        if (uneven := np.flatnonzero(abs(steps - usual) > 0.02 * usual)).size:
+            raise InputError(
+                f"{self.name} has uneven time steps: {steps[uneven[0]]:g} before row "
+                f"{uneven[0] + 1}, and {usual:g} elsewhere. Export snapshots at one fixed step."
+            )
+        return float(steps.mean())

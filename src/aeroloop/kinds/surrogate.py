@@ -1,0 +1,55 @@
+"""A surrogate: a model learned from a solver's answers, for tables or for pressure fields."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Protocol, runtime_checkable
+
+from ..arrays import Floats
+from ..data.run import Run
+from ..storage import Tree
+
+
+class Storable(Protocol):
+    """What every surrogate shares: its learned state is plain data."""
+
+    def state(self) -> Tree:
+        """Return all that was learned, as nested arrays, numbers and text."""
+
+    def restore(self, state: Tree) -> None:
+        """Take up a `state` in place of fitting."""
+
+
+@runtime_checkable
+class TableSurrogate(Storable, Protocol):
+    """Maps rows of inputs to rows of outputs."""
+
+    def fit(self, x: Floats, y: Floats, *, seed: int = 0, weights: Floats | None = None) -> None:
+        """Learn from finite `x` (rows, inputs) and `y` (rows, outputs), forgetting earlier fits.
+
+        `weights` (rows, outputs), between 0 and 1, says where accuracy matters. It may be ignored.
+        """
+
+    def predict(self, x: Floats) -> tuple[Floats, Floats]:
+        """Return the outputs and their calibrated standard deviations, each (rows, outputs)."""
+
+
+@runtime_checkable
+class FieldSurrogate(Storable, Protocol):
+    """Continues a history of surface pressure under a given modal motion."""
+
+    @property
+    def warm_start(self) -> int:
+        """How many known snapshots a prediction starts from."""
+
+    def fit(
+        self,
+        training: Sequence[Run],
+        validation: Sequence[Run],
+        *,
+        seed: int = 0,
+        checkpoint: Path | None = None,
+    ) -> None:
+        """Learn from runs on one surface with one time step. `checkpoint` may hold progress."""
+
+    def predict(self, cp: Floats, q: Floats) -> Floats:
+        """Run free from `cp` (warm_start, points) under `q` (steps, modes); return the rest."""

@@ -1,0 +1,39 @@
+"""Runs a study of either job."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from .registry import Registry
+from .study import Outcome, open_study
+
+
+def run(
+    study: str | Path | Mapping[str, Any] | None = None,
+    *,
+    plugins: Sequence[str] = (),
+    out: str | Path | None = None,
+    seed: int = 0,
+    workers: int = 1,
+    overrides: Mapping[str, Any] | None = None,
+    registry: Registry | None = None,
+) -> Outcome:
+    """Run a study, or resume the one in `out`, and leave its report and summary there.
+
+    Args:
+        study: A study file, or its tables as a dict. None runs the bundled study that fits.
+        plugins: Names of a surrogate, an optimizer or a solver to use.
+        out: By default a folder under ``results/``, named after the study and the plugins.
+        workers: How many solver calls may run at once.
+        overrides: Single settings by dotted key, such as ``{"search.budget": 30}``.
+        registry: The plugins to choose from; by default those installed.
+    """
+    opened = open_study(study, plugins, overrides, registry)
+    folder = Path(out or Path("results", "-".join([Path(opened.name).stem, *plugins])))
+    if opened.job == "buffet":
+        from .buffet.study import run_buffet
+
+        return run_buffet(opened, folder, seed=seed, workers=workers)
+    from .sizing.study import run_sizing
+
+    return run_sizing(opened, folder, seed=seed, workers=workers)

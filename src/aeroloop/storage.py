@@ -1,0 +1,118 @@
+"""Files that are either whole or absent, carry a format version, and hold no code."""
+
+import hashlib
+import json
+import os
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import h5py
+import numpy as np
+
+from .errors import InputError
+
+FORMAT_VERSION = 1
+
+# Nested dicts and lists whose leaves are numeric arrays, numbers, text, booleans or None.
+Tree: TypeAlias = Mapping[str, Any]
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yield a scratch path that replaces `path` only once it has been written in full."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".partial-{uuid.uuid4().hex[:8]}-{path.name}")
+    try:
+        yield scratch
+        with scratch.open("rb+") as written:
+            os.fsync(written.fileno())
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def write_json(path: Path, content: Tree) -> None:
+    """Write `content` and the format version as strict JSON."""
+    text = json.dumps({"format_version": FORMAT_VERSION, **content}, indent=2, allow_nan=False)
+    with atomic(path) as scratch:
+        scratch.write_text(text + "\n", encoding="utf-8")
+
+
+def check_version(path: Path, version: int) -> None:
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"{path} has format version {version}, and this aeroloop reads up to "
+            f"{FORMAT_VERSION}. Upgrade aeroloop."
+        )
+
+
+@contextmanager
+def create_hdf5(path: Path, kind: str) -> Iterator[h5py.File]:
+    """Write an HDF5 file atomically, marked with its kind and format version."""
+    with atomic(path) as scratch, h5py.File(scratch, "w") as file:
+        file.attrs.update(aeroloop=kind, format_version=FORMAT_VERSION)
+        yield file
+
+
+def open_hdf5(path: Path) -> h5py.File:
+    """Open an HDF5 file for reading, or say why that cannot be done."""
+    if not path.is_file():
+        raise InputError(f"{path}: there is no such file. Check the path.")
+    try:
+        file = h5py.File(path, "r", locking=False)
+    except OSError as error:
+        raise InputError(
+            f"{path} is truncated or is not an HDF5 file ({error}). Copy or write it again."
+        ) from None
+    check_version(path, int(file.attrs.get("format_version", 0)))
+    return file
+
+
+def write_tree(path: Path, kind: str, tree: Tree) -> None:
+    """Store a tree as JSON text in which each array is a reference to an HDF5 dataset."""
+    with create_hdf5(path, kind) as file:
+        arrays = file.create_group("arrays")
+
+        def store(leaf: Any) -> Any:
+            if isinstance(leaf, np.generic):
+                return leaf.item()
+            name = str(len(arrays))
+            arrays.create_dataset(name, data=leaf, fletcher32=bool(leaf.ndim and leaf.size))
+            return {"$array": name}
+
+        file["tree"] = json.dumps(tree, default=store)
+
+
+def read_tree(path: Path, kind: str) -> dict[str, Any]:
+    """Read what `write_tree` stored under the same kind."""
+    with open_hdf5(path) as file:
+        if file.attrs.get("aeroloop") != kind:
+            raise InputError(
+                f"{path} is not an aeroloop {kind}. `aeroloop inspect` says what it is."
+            )
+
+        def fetch(node: dict[str, Any]) -> Any:
+            return file["arrays"][node["$array"]][...] if "$array" in node else node
+
+        try:
+            return dict(json.loads(file["tree"][()], object_hook=fetch))
+        except (OSError, KeyError, ValueError) as error:
+            raise InputError(f"{path} is damaged ({error}). Restore it from a copy.") from None
+
+
+def digest(content: object) -> str:
+    """Hash a tree. A `Path` in it stands for the bytes of that file, wherever the file lies."""
+
+    def summarise(leaf: Any) -> object:
+        if isinstance(leaf, Path):
+            with leaf.open("rb") as file:
+                return hashlib.file_digest(file, "sha256").hexdigest()
+        if isinstance(leaf, np.generic):
+            return leaf.item()
+        return [leaf.dtype.str, leaf.shape, hashlib.sha256(leaf.tobytes()).hexdigest()]
+
+    text = json.dumps(content, sort_keys=True, default=summarise)
+    return hashlib.sha256(text.encode()).hexdigest()
