@@ -1,10 +1,13 @@
 """Runs an outside program under a time limit and leaves none of its processes behind."""
 
 import os
+import signal
 import subprocess
+import sys
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +17,14 @@ from .errors import SolveError, SolverUnavailableError
 
 # Children inherit this variable, so it finds them even after they have left their parent.
 TAG = "AEROLOOP_PROGRAM"
+
+# Its input closes when this process ends, even by ``kill -9``. It then ends what was left running.
+WARDEN = """
+import sys
+sys.stdin.read()
+from aeroloop.programs import end_tagged
+end_tagged(sys.argv[1], float(sys.argv[2]))
+"""
 
 
 def run_program(
@@ -49,28 +60,58 @@ def started(
     **streams: Any,
 ) -> Iterator["subprocess.Popen[bytes]"]:
     """Yield a running program. It and all that it starts end with the block."""
-    tag = uuid.uuid4().hex
-    try:
-        process = subprocess.Popen(
-            command,
-            cwd=folder,
-            env={**os.environ, **(environment or {}), TAG: tag},
-            **{"stdin": subprocess.DEVNULL, **streams},
-        )
-    except OSError as error:
-        raise SolverUnavailableError(
-            f"{command[0]} cannot be started ({error.strerror}). Install it, or give its full path."
-        ) from None
-    with process:
+    with family() as tag:
         try:
-            yield process
-        finally:
-            process.kill()
-            _kill_tagged(tag)
+            # In a session of its own it never sees Ctrl-C, which would look like a failed solve.
+            process = subprocess.Popen(
+                command,
+                cwd=folder,
+                env={**os.environ, **(environment or {}), **tag},
+                start_new_session=True,
+                **{"stdin": subprocess.DEVNULL, **streams},
+            )
+        except OSError as error:
+            raise SolverUnavailableError(
+                f"{command[0]} cannot be started ({error.strerror}). "
+                "Install it, or give its full path."
+            ) from None
+        with process:
+            try:
+                yield process
+            finally:
+                process.kill()
+                if sys.platform != "win32":
+                    with suppress(OSError):
+                        os.killpg(process.pid, signal.SIGKILL)
 
 
-def _kill_tagged(tag: str) -> None:
+@contextmanager
+def family() -> Iterator[dict[str, str]]:
+    """Yield an environment variable. Processes that have it end with the block, or with us."""
+    name, since = uuid.uuid4().hex, psutil.Process().create_time()
+    try:
+        yield {TAG: f"{os.environ.get(TAG, '')}/{_warden(os.getpid())[0]}/{name}"}
+    finally:
+        end_tagged(name, since)
+
+
+def end_tagged(name: str, since: float) -> None:
+    """Kill the processes started after `since` whose tag holds `name`."""
     for process in psutil.process_iter():
         with suppress(psutil.Error):
-            if process.environ().get(TAG) == tag:
+            if process.create_time() >= since and name in process.environ().get(TAG, ""):
                 process.kill()
+
+
+@cache
+def _warden(_owner: int) -> tuple[str, "subprocess.Popen[bytes]"]:
+    """Start this process's warden, and return the name that it looks for."""
+    name = uuid.uuid4().hex
+    return name, subprocess.Popen(
+        [sys.executable, "-P", "-c", WARDEN, name, str(psutil.Process().create_time())],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        env={key: value for key, value in os.environ.items() if key != TAG},
+        start_new_session=True,
+    )

@@ -1,0 +1,1 @@
+"""What stands between any loop and its solver: ledger, workers and policy."""
