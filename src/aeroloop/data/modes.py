@@ -1,8 +1,13 @@
 """Vibration modes of a structure, on the structure's own nodes."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
-from ..arrays import Floats, Ints
+import numpy as np
+
+from ..arrays import Bools, Floats, Ints
+from ..errors import InputError
 
 
 @dataclass(frozen=True)
@@ -13,9 +18,11 @@ class Modes:
         node_ids: (N,) as numbered in the model.
         points: (N, 3), or None when the file has no geometry.
         translations: (M, N, 3).
-        frequencies: (M,) in Hz.
+        frequencies: (M,) in Hz; NaN where the file does not say.
         rotations: (M, N, 3) in radians, if known.
         masses: (M,) generalised masses, if known.
+        numbers: (M,) as numbered in the file, if not from 1 to M.
+        notes: What the reader chose, assumed or left out.
     """
 
     node_ids: Ints
@@ -24,3 +31,49 @@ class Modes:
     frequencies: Floats
     rotations: Floats | None = None
     masses: Floats | None = None
+    numbers: Ints | None = None
+    notes: Sequence[str] = ()
+
+    @property
+    def labels(self) -> Ints:
+        """The number by which users know each mode."""
+        return np.arange(1, len(self.frequencies) + 1) if self.numbers is None else self.numbers
+
+    def noting(self, *notes: str) -> Self:
+        return replace(self, notes=[*self.notes, *notes])
+
+    def of_modes(self, kept: Ints | Bools) -> Self:
+        return replace(
+            self,
+            translations=self.translations[kept],
+            frequencies=self.frequencies[kept],
+            rotations=_part(self.rotations, kept),
+            masses=_part(self.masses, kept),
+            numbers=self.labels[kept],
+        )
+
+    def of_nodes(self, kept: Ints | Bools) -> Self:
+        return replace(
+            self,
+            node_ids=self.node_ids[kept],
+            points=_part(self.points, kept),
+            translations=self.translations[:, kept],
+            rotations=_part(self.rotations, np.s_[:, kept]),
+        )
+
+    def at(self, node_ids: Ints, points: Floats) -> Self:
+        """Give the nodes their coordinates, and leave out those that have none."""
+        _, ours, theirs = np.intersect1d(self.node_ids, node_ids, return_indices=True)
+        if not len(ours):
+            raise InputError(
+                "the geometry shares no node number with the modes. Give the model that they "
+                "were computed on."
+            )
+        placed = replace(self.of_nodes(ours), points=points[theirs])
+        if absent := len(self.node_ids) - len(ours):
+            return placed.noting(f"Left out {absent} points that are not nodes of the geometry.")
+        return placed
+
+
+def _part(array: Floats | None, index: Any) -> Floats | None:
+    return None if array is None else array[index]

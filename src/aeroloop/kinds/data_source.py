@@ -6,6 +6,7 @@ from typing import Protocol, runtime_checkable
 
 from ..data.run import Run
 from ..data.table import Table
+from ..files.series import Series
 
 
 @runtime_checkable
@@ -13,5 +14,8 @@ class DataSource(Protocol):
     def recognises(self, path: Path) -> bool:
         """Say quickly whether this file or folder is in the reader's format."""
 
-    def read(self, paths: Sequence[Path]) -> Run | Table:
-        """Read the files as one whole, or raise `InputError`."""
+    def read(self, paths: Sequence[Path]) -> Run | Series | Table:
+        """Read the files as one whole, or raise `InputError`.
+
+        Solver output that lacks its motion, its times or its grid is a `Series`.
+        """

@@ -1,0 +1,1 @@
+"""Users' files: finding the reader for each, describing them and converting them."""

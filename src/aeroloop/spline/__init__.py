@@ -1,0 +1,1 @@
+"""Carries mode shapes from a structure to a surface, and loads back again."""
