@@ -6,6 +6,7 @@ from .arrays import Floats as Floats
 from .arrays import Ints as Ints
 from .buffet.rom import Rom as Rom
 from .buffet.rom import fit_rom as fit_rom
+from .buffet.scoring import free_run_error as free_run_error
 from .data.modes import Modes as Modes
 from .data.run import Run as Run
 from .data.run import Snapshots as Snapshots
@@ -27,6 +28,9 @@ from .files.loading import read_table as read_table
 from .hookspecs import Plugin as Plugin
 from .hookspecs import hookimpl as hookimpl
 from .kinds.data_source import DataSource as DataSource
+from .kinds.flow import Advance as Advance
+from .kinds.flow import FlowCase as FlowCase
+from .kinds.flow import FlowSolver as FlowSolver
 from .kinds.mode_source import ModeSource as ModeSource
 from .kinds.optimizer import Optimizer as Optimizer
 from .kinds.optimizer import Problem as Problem
@@ -36,6 +40,7 @@ from .kinds.surrogate import TableSurrogate as TableSurrogate
 from .models import fit as fit
 from .models import load_model as load_model
 from .models import predict as predict
+from .planform.planform import Planform as Planform
 from .programs import run_program as run_program
 from .programs import started as started
 from .progress import track as track

@@ -31,6 +31,8 @@ class Plugin:
         settings: The model that checks the plugin's keys in a study file.
         job: Whether a solver or surrogate deals in pressure fields or in tables of designs.
         study: Tables laid over the bundled study when this plugin is run without a study file.
+        template: Names, as ``"package.module:function"``, what writes a ready study into the
+            folder that it is given. ``aeroloop init NAME`` calls it.
     """
 
     name: str
@@ -39,6 +41,7 @@ class Plugin:
     settings: type[Settings] = Settings
     job: Job = "sizing"
     study: Mapping[str, Any] = field(default_factory=dict)
+    template: str | None = None
 
 
 @hookspec
@@ -55,7 +58,7 @@ def aeroloop_mode_shapes() -> Sequence[Plugin]:
 
 @hookspec
 def aeroloop_solvers() -> Sequence[Plugin]:
-    """Offer solvers. Each factory returns a `Solver`."""
+    """Offer solvers. Each factory returns a `Solver` or a `FlowSolver`."""
     return ()
 
 

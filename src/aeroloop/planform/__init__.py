@@ -1,0 +1,1 @@
+"""The geometry of a wing surface: its two sides, its planform and grids on it."""
