@@ -1,0 +1,1 @@
+"""Linear shell finite elements: statics, vibration and buckling. Knows nothing about wings."""

@@ -1,0 +1,157 @@
+"""Statics, vibration and buckling of one set of thicknesses."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import rslab
+
+from aeroloop import Floats, SolveError
+
+from .assembly import Assembly, Prestress
+from .lanczos import Lanczos
+
+# A solve for eight vectors costs little more than a solve for two.
+BLOCK = 4
+# Residuals relative to an eigenvalue. The error of that value is about their square.
+FREQUENCY_RESIDUAL = 3e-3
+ROUGH_RESIDUAL = 0.12
+BUCKLING_RESIDUAL = 3e-4
+# A shift may lie above this many buckling factors, since all of them must then be found.
+MOST_BELOW = 12
+MOST_SHIFTS = 30
+SINGULAR = "the stiffness matrix is singular: a part is loose, or far too thin."
+
+
+@dataclass
+class Solution:
+    """Shapes are translations (N, 3). Vibration modes have unit generalised mass."""
+
+    displacements: list[Floats] = field(default_factory=list)
+    stresses: list[Floats] = field(default_factory=list)
+    load_factors: list[float] = field(default_factory=list)
+    buckles: list[Floats] = field(default_factory=list)
+    frequencies: Floats = field(default_factory=lambda: np.zeros(0))
+    modes: Floats = field(default_factory=lambda: np.zeros((0, 0, 3)))
+
+
+class Analysis:
+    """Solves any number of designs on one mesh. No answer depends on an earlier one."""
+
+    def __init__(self, assembly: Assembly) -> None:
+        self.assembly = assembly
+        # One thread: designs run side by side, and answers repeat to the last bit.
+        rslab.set_threads(1)
+        pattern = assembly.pattern.lower(np.ones(len(assembly.pattern.indices)))
+        self._symbolic = rslab.analyze(pattern, path="ldlt", ordering="amf")
+
+    def solve(
+        self, thickness: Floats, density: Floats, forces: Floats, modes: int, buckling: bool = True
+    ) -> Solution:
+        """Solve each case of `forces` (cases, N, 3), and find the lowest `modes`."""
+        assembly, found = self.assembly, Solution()
+        stiffness = assembly.stiffness(thickness)
+        factor, negative = self._factorise(stiffness)
+        if negative:
+            raise SolveError(SINGULAR)
+        for case in forces:
+            solved = factor.solve(assembly.loads(case))
+            found.displacements.append(self._shape(solved))
+            found.stresses.append(assembly.stresses(solved, thickness))
+
+        masses = assembly.masses(thickness, density)
+        vibration = Lanczos(lambda vectors: vectors * masses, self._random(BLOCK))
+        pending = [(vibration, _top_converged(modes, FREQUENCY_RESIDUAL))] if modes else []
+        guesses = []
+        for stresses in found.stresses if buckling else []:
+            prestress = assembly.prestress(stresses, thickness)
+            rough = Lanczos(prestress.times, self._random(BLOCK))
+            _iterate(factor, [*pending, (rough, _top_converged(1, ROUGH_RESIDUAL))])
+            guesses.append((prestress, 1 / rough.estimates[-1], rough.vectors(slice(-BLOCK, None))))
+            del rough
+        _iterate(factor, pending)
+        if modes:
+            omega = np.sqrt(1 / vibration.estimates[-modes:])[::-1]
+            shapes = vibration.vectors(slice(-modes, None))[::-1] * omega[:, None]
+            found.frequencies = omega / (2 * np.pi)
+            found.modes = np.stack([self._shape(shape) for shape in shapes])
+        del factor, vibration, pending
+        for guess in guesses:
+            load_factor, buckle = self._lowest_buckle(stiffness, *guess)
+            found.load_factors.append(load_factor)
+            found.buckles.append(self._shape(buckle))
+        return found
+
+    def _lowest_buckle(
+        self, stiffness: Floats, prestress: Prestress, bound: float, guesses: Floats
+    ) -> tuple[float, Floats]:
+        """The lowest positive buckling factor and its shape, given an upper bound.
+
+        The negative pivots of K - shift G count the factors between 0 and the shift (Sylvester's
+        law). Every one of those is then found, so the lowest cannot be missed.
+        """
+        factor, shift, count = self._bracket(stiffness, prestress, 1.002 * bound)
+        start = guesses[-count:]
+        noise = self._random(len(start), seed=1)
+        lanczos = Lanczos(prestress.times, start + 1e-6 * start.std() * noise, shift)
+
+        def all_found(run: Lanczos) -> bool:
+            below, residuals = run.estimates[:count], run.residuals[:count]
+            return bool(
+                len(below) == count
+                and (below + 3 * residuals < -1 / shift).all()
+                and residuals[-1] < BUCKLING_RESIDUAL * (shift * below[-1] + 1) * below[-1]
+            )
+
+        _iterate(factor, [(lanczos, all_found)])
+        lowest = slice(count - 1, count)
+        return float(shift + 1 / lanczos.estimates[count - 1]), lanczos.vectors(lowest)[0]
+
+    def _bracket(
+        self, stiffness: Floats, prestress: Prestress, shift: float
+    ) -> tuple[Any, float, int]:
+        """Factorise at a shift that has some buckling factors below it, but not too many."""
+        low, high = 0.0, np.inf
+        for attempt in range(MOST_SHIFTS):
+            shifted = stiffness.copy()
+            shifted[self.assembly.translation_slots] -= shift * prestress.values
+            factor, count = self._factorise(shifted)
+            if 0 < count <= MOST_BELOW:
+                return factor, shift, count
+            del factor
+            low, high = (low, shift) if count else (shift, high)
+            step = 1.1 ** (attempt + 1)
+            shift = float(np.clip(np.sqrt(low * high) if low else 0, shift / step, shift * step))
+        raise SolveError("the lowest buckling factor cannot be told from its neighbours.")
+
+    def _factorise(self, values: Floats) -> tuple[Any, int]:
+        """The factors, and how many negative eigenvalues the supported structure has."""
+        try:
+            factor = self._symbolic.factor(values)
+        except RuntimeError:
+            raise SolveError(SINGULAR) from None
+        return factor, factor.inertia[1] - self.assembly.multipliers
+
+    def _random(self, count: int, seed: int = 0) -> Floats:
+        return np.random.default_rng(seed).random((count, self.assembly.pattern.size)) - 0.5
+
+    def _shape(self, solved: Floats) -> Floats:
+        return self.assembly.unpack(solved)[:, :3]
+
+
+def _top_converged(count: int, tolerance: float) -> Callable[[Lanczos], bool]:
+    def converged(run: Lanczos) -> bool:
+        top = run.estimates[-count:]
+        return len(top) == count and bool((run.residuals[-count:] < tolerance * top).all())
+
+    return converged
+
+
+def _iterate(factor: Any, runs: list[tuple[Lanczos, Callable[[Lanczos], bool]]]) -> None:
+    """Advance iterations side by side, each until its test holds."""
+    while going := [run for run, finished in runs if not finished(run)]:
+        solved = factor.solve_many(np.vstack([run.loads for run in going]).T).T
+        for run in going:
+            own, solved = np.split(solved, [len(run.loads)])
+            run.advance(own)

@@ -1,0 +1,149 @@
+"""The meshed wing, one design of it, and what a solver finds for that design."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from math import isfinite
+from numbers import Real
+
+import numpy as np
+
+from aeroloop import Floats, InputError, SolveError, Values, suggest
+
+from ..quads import CENTRE, unit
+from ..settings import Wing
+from .layout import Layout
+from .loads import GRAVITY, applied_forces, support_ties
+from .mesh import WingMesh
+from .parts import assign
+
+FREQUENCIES = 4
+KG_PER_TONNE = 1e3
+MM_PER_M = 1e3
+# Shell theory, and the wing's outline, need walls much thinner than this share of the root chord.
+THICKEST = 0.05
+
+
+@dataclass(frozen=True)
+class Design:
+    """The wing with one set of thicknesses.
+
+    Attributes:
+        thickness, density: (E,). The density of the tank's floor includes the fuel.
+        forces: (cases, N, 3) all loads, weight included.
+        mass: In kg, with fuel.
+    """
+
+    variables: Mapping[str, float]
+    thickness: Floats
+    density: Floats
+    forces: Floats
+    mass: float
+
+
+@dataclass(frozen=True)
+class CaseResult:
+    """What one load case does. Shapes are translations (N, 3).
+
+    Attributes:
+        stress: (E, 4, 2, 3) xx, yy and xy in `Quads.frames`, at the stress points of both faces.
+        load_factor: The lowest positive multiple of the loads at which the wing buckles.
+    """
+
+    displacement: Floats
+    stress: Floats
+    load_factor: float
+    buckle: Floats
+
+
+@dataclass(frozen=True)
+class Results:
+    """What every solver returns: its own mass in kg, modes (FREQUENCIES, N, 3), and each case."""
+
+    mass: float
+    frequencies: Floats
+    modes: Floats
+    cases: list[CaseResult]
+
+
+class WingModel:
+    """Mesh, thickness groups, fuel, support, loads and stress measure.
+
+    Attributes:
+        variable: (parts,) the name of each part's thickness.
+        ties: (6, N, 3) the support's equations.
+    """
+
+    def __init__(self, wing: Wing) -> None:
+        self.wing = wing
+        self.mesh = mesh = WingMesh(Layout(wing))
+        self.quads = mesh.quads
+        self.variable = assign(mesh.parts, wing.groups)
+        self.ties = support_ties(wing, mesh)
+        self._applied = np.stack([applied_forces(wing, mesh, case) for case in wing.cases.values()])
+        self._normals = unit(self.quads.normals(CENTRE, CENTRE)[:, 0])
+        floor = mesh.of_kind("lower skin", mesh.part)
+        x = mesh.chord[floor]
+        floor = floor[(wing.spars.front < x) & (x < wing.spars.rear)]
+        self._fuel = np.zeros(len(self.quads))
+        self._fuel[floor] = wing.fuel / KG_PER_TONNE / self.quads.areas[floor].sum()
+
+    def design(self, question: Values) -> Design:
+        """Give the wing these thicknesses in mm. Variables left out keep their baseline."""
+        variables = {name: group.baseline for name, group in self.wing.groups.items()}
+        for name, value in question.items():
+            variables[name] = self._checked(name, value)
+        by_part = np.array([*(variables[name] for name in self.variable), 0])
+        thickness = by_part[self.mesh.part] + by_part[self.mesh.flange]
+        density = self.wing.material.density / KG_PER_TONNE / MM_PER_M**3 + self._fuel / thickness
+        masses = self.quads.gather(self.quads.areas * (density * thickness)[:, None])
+        forces = self._applied.copy()
+        for loads, (name, case) in zip(forces, self.wing.cases.items(), strict=True):
+            loads[:, 2] -= case.gravity * GRAVITY * masses
+            loads *= case.scale
+            if not loads.any():
+                raise InputError(f"cases.{name} has no load. Give it one, or remove it.")
+        return Design(variables, thickness, density, forces, float(masses.sum()) * KG_PER_TONNE)
+
+    def patch_stress(self, stress: Floats) -> Floats:
+        """The stress measure: von Mises of each patch's mean stress, on its worse face."""
+        means = self.mesh.averages @ stress.reshape(-1, 6)
+        xx, yy, xy = means.reshape(-1, 2, 3).T
+        return np.asarray(np.sqrt(xx**2 + yy**2 - xx * yy + 3 * xy**2).max(axis=0))
+
+    def by_element(self, patch_stress: Floats) -> Floats:
+        """The highest value among the patches that reach each element."""
+        overlaps, highest = self.mesh.averages.tocoo(), np.zeros(len(self.quads))
+        np.maximum.at(highest, overlaps.col // 4, patch_stress[overlaps.row])
+        return highest
+
+    def under_patch(self, patch: int) -> int:
+        """The element that has most of a patch."""
+        return int(self.mesh.averages[[patch]].argmax()) // 4
+
+    def most_bent(self, shape: Floats) -> int:
+        """The element that moves furthest out of its own plane."""
+        return int(np.abs(np.vecdot(shape[self.quads.cells].mean(axis=1), self._normals)).argmax())
+
+    def describe(self, element: int) -> str:
+        """Name an element's part, its variable and its place."""
+        part, span = self.mesh.named_part[element], self.quads.points[self.quads.cells[element], 1]
+        flange = "flange of " if self.mesh.flange[element] >= 0 else ""
+        return (
+            f"{flange}{self.mesh.parts[part]} ({self.variable[part]}), "
+            f"{span.mean() / MM_PER_M:.2f} m from the root at {self.mesh.chord[element]:.0%} chord"
+        )
+
+    def _checked(self, name: str, value: object) -> float:
+        if name not in self.wing.groups:
+            raise InputError(
+                f"The wing has no variable {name!r}. {suggest(name, self.wing.groups)}"
+            )
+        if isinstance(value, bool) or not isinstance(value, Real) or not isfinite(value):
+            raise InputError(f"{name} = {value!r} is no thickness. Give mm, such as {name}=6.5.")
+        limit = THICKEST * self.wing.planform.root_chord
+        if not 0 < float(value) <= limit:
+            raise SolveError(
+                f"impossible geometry: {name} = {float(value):g} mm. "
+                f"A thickness must be above 0 and at most {limit:g} mm."
+            )
+        return float(value)

@@ -1,0 +1,190 @@
+"""The wing as a study file describes it. Lengths are in mm.
+
+The defaults are the wing of the sizing paper. What the paper leaves out (chords, sweep, rib
+stations, section breaks, flanges and stringer sizes) is assumed.
+"""
+
+from itertools import pairwise
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from aeroloop import Settings
+
+
+def _rising(values: tuple[float, ...]) -> tuple[float, ...]:
+    if any(later <= earlier for earlier, later in pairwise(values)):
+        raise ValueError("each value must be greater than the one before.")
+    return values
+
+
+Positive = Annotated[float, Field(gt=0)]
+Length = Annotated[float, Field(ge=0)]
+Fraction = Annotated[float, Field(ge=0, le=1)]
+Fractions = Annotated[tuple[Fraction, ...], Field(max_length=200), AfterValidator(_rising)]
+
+
+class Planform(Settings):
+    semi_span: Positive = 16955
+    root_chord: Positive = 5000
+    tip_chord: Positive = 1500
+    sweep: float = Field(25, ge=-60, le=60)
+    """Of the quarter-chord line, in degrees."""
+    dihedral: float = Field(0, ge=-30, le=30)
+
+
+class Ordinates(Settings):
+    """An aerofoil as a table, in fractions of the chord."""
+
+    x: Fractions
+    upper: tuple[float, ...]
+    lower: tuple[float, ...]
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if len(self.x) < 4 or (self.x[0], self.x[-1]) != (0, 1):
+            raise ValueError("x needs at least four values, from 0 to 1.")
+        if not len(self.x) == len(self.upper) == len(self.lower):
+            raise ValueError("x, upper and lower must be equally long.")
+        return self
+
+
+class Ribs(Settings):
+    stations: Fractions = (0, 0.08, 0.16, 0.24, 0.33, 0.42, 0.52, 0.63, 0.74, 0.86, 1)
+    """Fractions of the semi-span, from 0 to 1."""
+    section_breaks: tuple[int, ...] = (4, 7, 9)
+    """The ribs, counted from 1, at which a new spanwise section starts."""
+    start: Fraction = 0.04
+    end: Fraction = 0.97
+    """Each rib's web reaches from `start` to `end` of the chord."""
+    flange: Length = 60
+
+
+class Spars(Settings):
+    front: Fraction = 0.2
+    rear: Fraction = 0.65
+    flange: Length = 150
+    """Width at the root. It shrinks with the chord."""
+
+
+class Stringers(Settings):
+    count: int = Field(4, ge=0, le=100)
+    """On each skin, evenly spaced between the spars."""
+    height: Positive = 70
+    flange: Length = 40
+    """Sizes at the root. They shrink with the chord."""
+
+
+class Material(Settings):
+    modulus: Positive = 71016
+    """MPa."""
+    poisson: float = Field(0.33, ge=0, lt=0.5)
+    density: Positive = 2823
+    """kg/m3."""
+    yield_stress: Positive = 441
+    """MPa."""
+
+
+class Zone(Settings):
+    """Pressure on the lower skin, from where the zone before it ends. Positive lifts."""
+
+    end: Fraction
+    bar: float
+
+
+class Force(Settings):
+    """An upward force behind the rear spar, carried by a length of that spar's web."""
+
+    newtons: float
+    station: Fraction = 0.5
+    offset: float = 200
+    spread: float = Field(1 / 3, ge=0.001, le=1)
+    """That length, as a fraction of the semi-span."""
+
+
+class Case(Settings):
+    """Loads that act together."""
+
+    pressure: tuple[Zone, ...] = (
+        Zone(end=5851.67 / 16955, bar=0.25),
+        Zone(end=11503.34 / 16955, bar=0.15),
+        Zone(end=1, bar=0.02),
+    )
+    forces: tuple[Force, ...] = (Force(newtons=3000),)
+    gravity: float = 1
+    """Multiple of g on the structure and the fuel, downwards."""
+    scale: float = 1
+    """Multiplies all of these."""
+
+    @model_validator(mode="after")
+    def _zones_follow_each_other(self) -> Self:
+        if any(a >= b for a, b in pairwise([0, *(zone.end for zone in self.pressure)])):
+            raise ValueError("each pressure zone must end further out than the one before.")
+        return self
+
+
+class Group(Settings):
+    """The parts that share one thickness variable, such as ``["ribs 1-2", "upper skin 3-"]``."""
+
+    parts: tuple[str, ...] = Field(min_length=1)
+    baseline: Positive
+
+
+class MeshSettings(Settings):
+    density: float = Field(1, ge=0.1, le=20)
+    """Multiplies the number of elements along each direction."""
+    order: Literal[1, 2] = 2
+    """1 splits each quadratic element into four linear ones."""
+
+
+PAPER_GROUPS = {
+    "P1": ("ribs 1-2", 10),
+    "P2": ("ribs 3-4", 7),
+    "P3": ("ribs 5-", 5),
+    "P4": ("spars 1", 21),
+    "P5": ("spars 2-", 10),
+    "P6": ("skins 1", 14),
+    "P7": ("skins 2", 9),
+    "P8": ("skins 3-", 6),
+    "P9": ("stringers 1", 8),
+    "P10": ("stringers 2-", 6),
+}
+
+
+class Wing(Settings):
+    planform: Planform = Planform()
+    aerofoil: str | Ordinates = "NACA 23015"
+    """A NACA four- or five-digit name, or a table of x, upper and lower."""
+    ribs: Ribs = Ribs()
+    spars: Spars = Spars()
+    stringers: Stringers = Stringers()
+    material: Material = Material()
+    fuel: float = Field(6400, ge=0)
+    """kg, spread evenly over the lower skin between the spars."""
+    support: float = Field(300, ge=1)
+    """Length of both spars that the deformable root support holds."""
+    cases: dict[str, Case] = Field({"cruise": Case()}, min_length=1, max_length=100)
+    """Load cases by name. The worst one sets each factor."""
+    groups: dict[str, Group] = {
+        name: Group(parts=(parts,), baseline=baseline)
+        for name, (parts, baseline) in PAPER_GROUPS.items()
+    }
+    """Thickness variables by name."""
+    stress_length: float = Field(150, ge=10)
+    """Side of the patches over which stress is averaged."""
+    mesh: MeshSettings = MeshSettings()
+
+
+class WingModes(Wing):
+    count: int = Field(4, ge=1, le=30)
+    thickness: dict[str, Positive] = {}
+    """Variables that differ from their baseline."""
+
+
+class Program(Wing):
+    timeout: Positive = 7200
+    """Seconds after which a solve is stopped."""
+
+
+class Calculix(Program):
+    executable: str = "ccx"
