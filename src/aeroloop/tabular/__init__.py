@@ -1,0 +1,1 @@
+"""Surrogates of tables, with named columns: fitting, scoring, saving and predicting."""
