@@ -37,7 +37,7 @@ def as_table(block: Block, decimal: str | None) -> Table:
             content[name] = _column(name, cells, block, marks, notes)
         units |= {name: unit} if unit else {}
         aliases |= {other: name for other in others if other != name}
-    return Table(pd.DataFrame(content), units, notes)  # ALIASES
+    return Table(pd.DataFrame(content), units, notes, aliases)
 
 
 def _marks(columns: Sequence[Sequence[str]], quick: Sequence[object]) -> set[str]:

@@ -20,7 +20,7 @@ MOST_CELLS = 20_000_000
 COMMENT = re.compile(r"""\s*"?(#(?![A-Z/0]+[!?]|N/A)|%|!|//|sep=|```)""")
 TOTALS = re.compile(r"(grand |sub)?(totals?|summe?|gesamt|mean|average|mittelwert):?", re.I)
 UNIT = re.compile(
-    r"[\[(].*[\])]|[-1%]?|°.?|deg|rad|(?:[kmcMGµμ]?(?:m|g|s|N|Pa|Hz|W|J|K|t|bar)|in|ft|lbf?|[pk]si|dB)"
+    r"[\[(].*[\])]|[-%]|°.?|deg|rad|(?:[kmcMGµμ]?(?:m|g|s|N|Pa|Hz|W|J|K|t|bar)|in|ft|lbf?|[pk]si|dB)"
     r"(?:[-\d^²³*·/ ].*|m)?"
 )
 

@@ -42,7 +42,7 @@ class TableSource:
             pd.concat([table.frame for table in tables], ignore_index=True),
             {name: unit for table in tables for name, unit in table.units.items()},
             [note for table in tables for note in table.notes],
-            # ALIASES
+            tables[0].aliases,
         )
 
     def _read_one(self, path: Path) -> Table:

@@ -88,7 +88,7 @@ class Column:
 
 def find(table: Table, *names: str) -> str:
     """The column that one of `names` means, by heading or alias, and else ignoring case."""
-    known = {**getattr(table, "aliases", {}), **{heading: heading for heading in table.frame.columns}}
+    known = {**table.aliases, **{heading: heading for heading in table.frame.columns}}
     for spelling in (str, _plain):
         for name in names:
             found = {heading for key, heading in known.items() if spelling(key) == spelling(name)}
