@@ -1,12 +1,12 @@
 """A history of modal motion and surface pressure."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, Ints
 from ..errors import InputError
 from .surface import Surface, require_finite, require_shape
 
@@ -29,6 +29,42 @@ def blocks(snapshots: Snapshots) -> Iterator[tuple[slice, Floats]]:
     for start in range(0, count, step):
         rows = slice(start, min(start + step, count))
         yield rows, snapshots[rows]
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """Some rows of other snapshots, with their points in another order if `order` is given."""
+
+    whole: Snapshots
+    rows: range
+    order: Ints | None = None
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return len(self.rows), self.whole.shape[1]
+
+    def __getitem__(self, rows: slice) -> Floats:
+        part = self.rows[rows]
+        block = self.whole[part.start : part.stop : part.step]
+        return block if self.order is None else block.take(self.order, axis=1)
+
+
+@dataclass(frozen=True)
+class Joined:
+    """One set of snapshots followed by another."""
+
+    head: Snapshots
+    tail: Snapshots
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.head.shape[0] + self.tail.shape[0], self.head.shape[1]
+
+    def __getitem__(self, rows: slice) -> Floats:
+        start, stop, step = rows.indices(self.shape[0])
+        seam = self.head.shape[0]
+        later = self.tail[max(start - seam, 0) : max(stop - seam, 0)]
+        return np.vstack([self.head[min(start, seam) : min(stop, seam)], later])[::step]
 
 
 @dataclass(frozen=True)
@@ -69,6 +105,11 @@ class Run:
                 f"`time` does not increase at row {stalled[0] + 1}. Sort the snapshots and remove "
                 "repeated ones."
             )
+
+    def excerpt(self, start: int, stop: int | None = None) -> "Run":
+        rows = slice(start, stop)
+        cp = Excerpt(self.cp, range(self.cp.shape[0])[rows])
+        return replace(self, time=self.time[rows], q=self.q[rows], cp=cp)
 
     @property
     def step(self) -> float:

@@ -15,8 +15,10 @@ class Table:
     Attributes:
         units: By column, where the file states them.
         notes: What the reader left out, and why.
+        aliases: Other names of columns, such as Workbench's ``P7``, each with its column.
     """
 
     frame: "DataFrame"
     units: Mapping[str, str] = field(default_factory=dict)
     notes: Sequence[str] = ()
+    aliases: Mapping[str, str] = field(default_factory=dict)

@@ -1,12 +1,14 @@
 """A surrogate: a model learned from a solver's answers, for tables or for pressure fields."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol, runtime_checkable
 
 from ..arrays import Floats
-from ..data.run import Run
+from ..data.run import Run, Snapshots
 from ..storage import Tree
+from .flow import Advance
 
 
 class Storable(Protocol):
@@ -51,5 +53,41 @@ class FieldSurrogate(Storable, Protocol):
     ) -> None:
         """Learn from runs on one surface with one time step. `checkpoint` may hold progress."""
 
-    def predict(self, cp: Floats, q: Floats) -> Floats:
-        """Run free from `cp` (warm_start, points) under `q` (steps, modes); return the rest."""
+    def predict(self, cp: Floats, q: Floats) -> Sequence[Snapshots]:
+        """Run free from `cp` (warm_start, points) under each motion in `q` (cases, steps, modes).
+
+        The motions include the warm start. Return the snapshots after it, for each case.
+        """
+
+
+@runtime_checkable
+class Refinable(Protocol):
+    """A field surrogate that can go on to learn from its validation data, once it is scored."""
+
+    def refine(self, runs: Sequence[Run], *, seed: int = 0, checkpoint: Path | None = None) -> None:
+        """Continue the fit on the whole runs."""
+
+
+@runtime_checkable
+class Steppable(Protocol):
+    """A field surrogate that keeps its inner state from one step to the next."""
+
+    def march(self, cp: Floats, q: Floats) -> Advance:
+        """Start from `cp` and `q`, each of `warm_start` rows, and return the stepping function."""
+
+
+@dataclass(frozen=True)
+class Curve:
+    """A loss against training steps."""
+
+    steps: Sequence[int]
+    training: Sequence[float]
+    validation: Sequence[float]
+
+
+@runtime_checkable
+class Traceable(Protocol):
+    """A field surrogate that can show how its training went."""
+
+    def curves(self) -> Mapping[str, Curve]:
+        """Return the loss of each stage of the training, by the stage's name."""

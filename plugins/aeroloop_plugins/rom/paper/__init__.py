@@ -1,0 +1,1 @@
+"""The published recipe: a convolutional autoencoder, then an LSTM on its codes."""

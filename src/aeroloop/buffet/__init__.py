@@ -1,0 +1,1 @@
+"""The buffet job: surface pressure on a moving wing."""

@@ -1,0 +1,94 @@
+"""Puts runs on one surface, in one point order, and refuses those that do not belong there."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from ..arrays import Floats, Ints
+from ..data.run import Excerpt, Run
+from ..data.surface import Surface
+from ..errors import InputError
+from ..planform.planform import Planform
+
+
+@dataclass(frozen=True)
+class Domain:
+    """The surface, time step and flow for which a model holds."""
+
+    surface: Surface
+    mode_count: int
+    step: float
+    mach: float | None
+    chord: float | None
+    speed: float | None
+
+    @classmethod
+    def of(cls, run: Run) -> Self:
+        """The run's domain, with its points sorted so that their given order cannot matter."""
+        given = run.surface
+        order = np.lexsort((*_nudged(given).T, *given.points.T))
+        surface = Surface(
+            given.points[order],
+            np.argsort(order)[given.cells],
+            None if given.modes is None else given.modes[:, order],
+            Planform(given).upper[order],
+        )
+        return cls(surface, run.q.shape[1], run.step, run.mach, run.chord, run.speed)
+
+    def adopt(self, run: Run) -> tuple[Run, Ints]:
+        """Return the run on this surface, and the place in the run of each point here."""
+        self._check_conditions(run)
+        order = self._match(run)
+        ours, theirs = self.surface.modes, run.surface.modes
+        if ours is not None and theirs is not None:
+            gap = abs(theirs[:, order] - ours).max(axis=(1, 2))
+            if (gap > 0.01 * abs(ours).max(axis=(1, 2))).any():
+                raise InputError(
+                    f"{run.name} has other mode shapes than the first training run, so its `q` "
+                    "means another motion. Give every run the same modes, at the same scale."
+                )
+        cp = Excerpt(run.cp, range(run.cp.shape[0]), order)
+        return replace(run, surface=self.surface, cp=cp), order
+
+    def _check_conditions(self, run: Run) -> None:
+        if run.q.shape[1] != self.mode_count:
+            raise InputError(
+                f"{run.name} has {run.q.shape[1]} modal amplitudes, and the first training run "
+                f"{self.mode_count}. Give one column of `q` for each mode; zeros if it is at rest."
+            )
+        if abs(run.step / self.step - 1) > 1e-3:
+            raise InputError(
+                f"{run.name} has a time step of {run.step:.6g}, and the model's is "
+                f"{self.step:.6g}. Resample the run to the model's step."
+            )
+        for name in ("mach", "chord", "speed"):
+            ours, theirs = getattr(self, name), getattr(run, name)
+            if ours and theirs and abs(theirs / ours - 1) > 1e-3:
+                raise InputError(
+                    f"{run.name} has {name} {theirs:g}, and the first training run {ours:g}. "
+                    "A model holds for one flow condition: train one for each."
+                )
+
+    def _match(self, run: Run) -> Ints:
+        ours, theirs = self.surface.points, run.surface.points
+        if len(ours) == len(theirs):
+            order: Ints = KDTree(_nudged(run.surface)).query(_nudged(self.surface))[1]
+            if abs(theirs[order] - ours).max() <= 1e-4 * np.ptp(ours, axis=0).max():
+                return order
+        raise InputError(
+            f"{run.name} is on another surface ({len(theirs):,} points) than the first training "
+            f"run ({len(ours):,}). Export every run on the same undeformed mesh, in one unit."
+        )
+
+
+def _nudged(surface: Surface) -> Floats:
+    """Each point moved a little into its cells, which parts the twins at a sharp trailing edge."""
+    triangles = surface.triangles
+    corners = surface.points[triangles]
+    pull = np.zeros_like(surface.points, dtype=float)
+    np.add.at(pull, triangles, corners.mean(axis=1, keepdims=True) - corners)
+    touching = np.maximum(np.bincount(triangles.ravel(), minlength=len(pull)), 1)
+    moved: Floats = surface.points + 1e-3 * pull / touching[:, None]
+    return moved

@@ -1,0 +1,111 @@
+"""How far a model can be trusted: the motions it has seen, and its error on those it had not."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.signal import periodogram
+from scipy.spatial import KDTree
+
+from ..arrays import Floats
+
+MARGIN = 1.1
+LAGS = (0, 3, 6, 12, 24)  # the steps back that describe "what the wing has just been doing"
+MOST_SAMPLES = 4000
+
+
+@dataclass(frozen=True)
+class Envelope:
+    """The motions of the training runs.
+
+    Attributes:
+        lowest, highest: (M,) extremes of each modal amplitude.
+        fastest: (M,) largest change of each in one step.
+        band: (M,) cycles per step, below which each mode has 95 % of its rate's energy.
+        samples: Short stretches of the motion, in units of each mode's range.
+    """
+
+    lowest: Floats
+    highest: Floats
+    fastest: Floats
+    band: Floats
+    samples: Floats
+
+    @classmethod
+    def of(cls, motions: Sequence[Floats]) -> Self:
+        q = np.vstack(motions)
+        lowest, highest = q.min(axis=0), q.max(axis=0)
+        rates = [np.diff(motion, axis=0) for motion in motions]
+        fastest = abs(np.vstack(rates)).max(axis=0)
+        band = np.max([_band(rate, 0.95) for rate in rates], axis=0)
+        samples = np.vstack([_stretches(motion, highest - lowest) for motion in motions])
+        return cls(lowest, highest, fastest, band, samples[:: 1 + len(samples) // MOST_SAMPLES])
+
+    def doubts(self, q: Floats) -> list[str]:
+        """Say in which ways a motion leaves the trained range."""
+        found = []
+        slack = (MARGIN - 1) * (self.highest - self.lowest) / 2
+        bands, rates = _band(q, 0.9), abs(np.diff(q, axis=0)).max(axis=0)
+        for mode, amplitude in enumerate(q.T):
+            low, high = self.lowest[mode], self.highest[mode]
+            if amplitude.min() < low - slack[mode] or amplitude.max() > high + slack[mode]:
+                found.append(
+                    f"mode {mode + 1} moves from {amplitude.min():.3g} to {amplitude.max():.3g}, "
+                    f"outside the trained amplitudes ({low:.3g} to {high:.3g})"
+                )
+            elif rates[mode] > MARGIN * self.fastest[mode]:
+                found.append(
+                    f"mode {mode + 1} moves {rates[mode] / self.fastest[mode]:.1f} times as fast as "
+                    "it ever did in training, outside the trained frequencies for its amplitude"
+                )
+            if bands[mode] > MARGIN * self.band[mode] > 0 and np.ptp(amplitude) > slack[mode] / 5:
+                found.append(
+                    f"mode {mode + 1} moves with a period of {1 / bands[mode]:.3g} steps, outside "
+                    f"the trained frequencies (periods down to {1 / self.band[mode]:.3g} steps)"
+                )
+        return found
+
+    def novelty(self, q: Floats) -> float:
+        """The RMS distance from the stretches of a motion to the nearest trained ones."""
+        stretches = _stretches(q, self.highest - self.lowest)
+        distance = KDTree(self.samples).query(stretches[:: 1 + len(stretches) // 500])[0]
+        return float(np.sqrt(np.mean(distance**2)))
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """What free runs on the held-out end of the training data showed.
+
+    Attributes:
+        error: Their free-run error.
+        steps: Their length.
+        growth: The power of the length with which the error grows, as phase drifts.
+        novelty: How far their motion was from the rest of the training data.
+    """
+
+    error: float
+    steps: int
+    growth: float
+    novelty: float
+
+    def estimate(self, steps: int, novelty: float) -> float:
+        """The free-run error to expect of a run of this length and novelty."""
+        length = (steps / self.steps) ** self.growth
+        # Half of the held-out error is put down to unfamiliar motion, and half to the model itself.
+        unfamiliar = np.sqrt((1 + (novelty / max(self.novelty, 0.05)) ** 2) / 2)
+        return float(self.error * length * unfamiliar)
+
+
+def _band(signals: Floats, share: float) -> Floats:
+    """The frequency below which each column has `share` of its energy."""
+    frequency, power = periodogram(signals, window="hann", nfft=4 * len(signals), axis=0)
+    energy = np.cumsum(power, axis=0)
+    limit: Floats = frequency[(energy >= share * energy[-1]).argmax(axis=0)]
+    return limit
+
+
+def _stretches(q: Floats, extent: Floats) -> Floats:
+    scaled = q / np.where(extent > 0, extent, 1)
+    steps = np.arange(len(q))
+    return np.hstack([scaled[np.maximum(steps - lag, 0)] for lag in LAGS])
