@@ -1,1 +1,54 @@
 """Any program as a solver."""
+
+import re
+from pathlib import Path
+
+from pydantic import Field, field_validator
+
+from aeroloop import InputPath, Plugin, Settings, hookimpl
+
+
+class CommandSettings(Settings):
+    command: list[str] = Field(min_length=1)
+    """The program and its arguments. No shell reads them."""
+    files: list[InputPath] = Field(default_factory=list)
+    """Other files that determine the answer. Each is copied into the folder of every call."""
+    timeout: float | None = Field(None, gt=0)
+    """Seconds after which a call is stopped and counts as failed."""
+    unavailable: str = (
+        r"(?i)flexnet|flexlm"
+        r"|licen[cs]\w* (manager |server )?(error|fail|unavailable|expired|denied)"
+        r"|licen[cs]e (server|checkout|is not available|not available|not found|lost)"
+        r"|\b(no|lost|obtain an?|get an?|check ?out an?|out of)( \w+)? licen[cs]e"
+    )
+    """If a failed call's output ends with a match, the machine is at fault and not the design."""
+    base: InputPath = Field(Path(), validate_default=True)
+    """Where relative paths in `command` start. Default: the folder of the study file."""
+
+    @field_validator("command", mode="before")
+    @classmethod
+    def _check_list(cls, given: object) -> object:
+        if isinstance(given, str):
+            raise ValueError('give a list of words, as in ["python", "solve.py"].')
+        return given
+
+    @field_validator("unavailable")
+    @classmethod
+    def _check_pattern(cls, pattern: str) -> str:
+        try:
+            re.compile(pattern)
+        except re.error as error:
+            raise ValueError(f"this is not a regular expression ({error}).") from None
+        return pattern
+
+
+@hookimpl
+def aeroloop_solvers() -> list[Plugin]:
+    return [
+        Plugin(
+            "command",
+            "Any program that reads inputs.json and writes outputs.json.",
+            f"{__name__}.solver:CommandSolver",
+            CommandSettings,
+        )
+    ]

@@ -14,8 +14,9 @@ from pathlib import Path
 
 from ..answer import Answer, Values
 from ..storage import digest
+from .fingerprint import Fingerprint
 from .ledger import Call, Ledger, Plain
-from .workers import Attempt, Execution, Recipe, WorkerDiedError, Workers, open_workers
+from .workers import Attempt, Execution, Recipe, ThisProcess, WorkerDiedError, Workers, open_workers
 
 log = logging.getLogger(__name__)
 
@@ -45,6 +46,12 @@ class Desk:
     workers: Workers
     execution: Execution
 
+    def at_hand(self) -> "Desk":
+        """Return the desk for a cheap solver, which runs here rather than wait in a queue."""
+        if self.execution.on == "local":
+            return self
+        return Desk(self.ledger, ThisProcess(), self.execution.model_copy(update={"on": "local"}))
+
 
 @contextmanager
 def open_desk(folder: Path, execution: Execution, workers: int) -> Iterator[Desk]:
@@ -72,7 +79,8 @@ class SolverCalls:
         self.recipe, self.desk, self.purpose = recipe, desk, purpose
         self.budget = sys.maxsize if budget is None else budget
         self.solver = recipe.make()
-        self.identity = digest([recipe.name, self.solver.fingerprint()])
+        self._fingerprint = Fingerprint(recipe.name, self.solver.fingerprint(), desk.ledger)
+        self.identity = self._fingerprint.digest
         self.on_spend: Callable[[int], None] = lambda _: None
         self._search = digest([recipe.conditions, purpose, budget])[:16]
         self._calls = {
@@ -91,6 +99,11 @@ class SolverCalls:
     def calls(self) -> list[Call]:
         """All that the ledger knows of this solver."""
         return list(self._calls.values())
+
+    @property
+    def batch(self) -> int:
+        """How many calls can be made at once."""
+        return self.desk.workers.count
 
     @property
     def remaining(self) -> int:
@@ -199,6 +212,8 @@ class SolverCalls:
             if shutil.disk_usage(ledger.folder).free < FULL_DISK_BYTES:
                 raise OSError(errno.ENOSPC, "No space left on device", str(ledger.folder))
             log.warning("A solve failed: %s", call.answer.reason)
+        if edited := self._fingerprint.edited(first_call=not self._calls):
+            raise PausedError(f"{edited} was changed while the study ran.")
         self._calls[call.key] = ledger.record(call)
         self._paid += 1
         self.made += 1

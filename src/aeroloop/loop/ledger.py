@@ -132,6 +132,10 @@ class Ledger:
         decision: Plain = json.loads(text)
         return decision
 
+    def decisions(self, solver: str) -> dict[str, Any]:
+        rows = self._execute("SELECT key, value FROM decisions WHERE solver = ?", solver)
+        return {key: json.loads(text) for key, text in rows}
+
     def forget(self, solver: str) -> None:
         self._execute("DELETE FROM decisions WHERE solver = ?", solver)
         self._execute("DELETE FROM calls WHERE solver = ?", solver)

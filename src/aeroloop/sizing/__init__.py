@@ -1,0 +1,1 @@
+"""The sizing job: an optimizer, with the optimum solved for real."""

@@ -1,0 +1,207 @@
+"""The course of a sizing study, from its first solver call to a solved optimum."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..arrays import Floats
+from ..data.goal import Goal, Results
+from ..data.space import among, distinct
+from ..kinds.optimizer import Optimizer, Problem
+from ..kinds.surrogate import TableSurrogate
+from ..loop.calls import SolverCalls
+from ..loop.policy import Policy
+from .correction import Correction
+from .designs import Designs
+from .judge import SizingJudge
+from .learning import FEWEST_ROWS, UNTRAINED, Learner
+from .problems import PolicyProblem, steps
+from .settings import SizingStudy
+from .stand_ins import GuideStandIn, StandIn, SurrogateStandIn
+from .start import Start
+
+log = logging.getLogger(__name__)
+
+LEAST_GAIN = 2e-4  # of the objective: less is not worth another check of a stand-in's optimum
+MOST_REPEATS = 4
+SAMPLES, HOLDOUT, OPTIMIZER = range(3)  # each draws from its own stream of random numbers
+
+
+@dataclass
+class Search:
+    study: SizingStudy
+    designs: Designs
+    start: Start
+    solver: SolverCalls
+    guide: SolverCalls | None
+    optimizer: Optimizer
+    make_surrogate: Callable[[], TableSurrogate]
+    seed: int
+
+    def __post_init__(self) -> None:
+        self.settings = self.study.search
+        penalty = self.settings.ranking == "penalty"
+        self.goal = replace(
+            self.designs.goal, target=self.study.objective.target if penalty else None
+        )
+        self.learner = Learner(self.designs, self.make_surrogate, self.seed)
+        self.learner.recall = steps(self.solver, "prediction")
+        if self.settings.policy == "verify":
+            self.learner.growth = 1.5
+        judge = SizingJudge(self.learner, self.solver, self.settings.tolerance)
+        self.policy = Policy(self.settings.policy, self.solver, self.learner, judge)
+        self.predicted = 0
+        self._guide_learner = Learner(self.designs, self.make_surrogate, self.seed)
+        self._rng = self._stream(OPTIMIZER, len(self.solver.inherited))
+
+    def run(self) -> None:
+        self.learner.add(self.designs.solved(self.solver.inherited))
+        if self.guide:
+            stand_in = GuideStandIn(
+                self._guide_learner, self.guide, self._optimise, self.start.designs
+            )
+            self._check_optima(stand_in, self.learner.solved.best(5), improve=True)
+            return
+        self._take_table()
+        self._solve(self.start.designs)
+        if self.settings.policy == "replace":
+            self._replace()
+        else:
+            self._sample(self.settings.samples or 0)
+            self._ask_policy()
+
+    def _ask_policy(self) -> None:
+        problem = PolicyProblem(self.learner, self.solver, self.policy, self.settings.evaluations)
+        known = self.learner.solved
+        problem.goal, problem.known = self.goal, self.goal.assess(known.x, known.y)
+        try:
+            self.optimizer.search(problem, self._rng)
+        finally:
+            self.predicted += problem.predicted
+        if problem.predicted:
+            self._check_optima(self._surrogate(), known[:0], improve=True)
+
+    def _replace(self) -> None:
+        """Sample, fit once, search the surrogate, and solve its optimum."""
+        settings, space = self.settings, self.designs.space
+        share = max(2 * (settings.budget - settings.holdout) // 3, FEWEST_ROWS)
+        self._sample(share if settings.samples is None else settings.samples)
+        while self.learner.successes < FEWEST_ROWS:
+            spent = self.solver.spent
+            self._solve(space.sample(FEWEST_ROWS, self._rng))
+            if self.solver.spent == spent:
+                return
+        held = space.sample(settings.holdout, self._stream(HOLDOUT))
+        solved = self.learner.solved
+        training = solved[~among(solved.x, held)]
+        if training.ok.sum() + len(self.learner.table) < FEWEST_ROWS:
+            training, held = solved, held[:0]
+        cache = self.solver.desk.ledger.folder / "surrogates"
+        self.learner.fit_once(training, cache, self.study.surrogate.model_dump())
+        if len(held):
+            self.policy.confirm(self.designs.questions(held), "held out")
+        self._check_optima(self._surrogate(), self.learner.solved[:0], improve=False)
+
+    def _check_optima(self, stand_in: StandIn, checked: Results, *, improve: bool) -> None:
+        """Solve the stand-in's optimum, and search again for as long as that is infeasible.
+
+        With `improve`, also for as long as the stand-in promises a gain.
+        """
+        caution, misses, repeats = np.zeros(len(self.goal.limits)), 0, 0
+        while self.solver.remaining and repeats < MOST_REPEATS:
+            x, forecast = stand_in.propose(_tightened(self.goal, caution), checked)
+            if not len(x) or (improve and self._settled(x, forecast[0])):
+                return
+            spent = self.solver.spent
+            questions, predictions = self.designs.questions(x), self.designs.predictions(forecast)
+            answers = self.policy.confirm(questions, "optimum", predictions)
+            result = self.designs.results(questions, answers)
+            checked = Results.join(checked, result)
+            repeats = repeats + 1 if self.solver.spent == spent else 0
+            if result.violation[0] == 0:
+                if not improve:
+                    return
+                caution, misses = caution / 4, 0
+            elif result.ok[0]:
+                # The correction removes this miss. Allow for a smaller one at the next design.
+                shortfall = np.clip(-self.goal.margins(result.y)[0], 0, 0.2)
+                share = 0.5 if self.solver.remaining == 1 else min(0.1 * 2**misses, 1)
+                caution = np.maximum(caution, share * shortfall + 2e-4 * (shortfall > 0))
+                misses += 1
+
+    def _settled(self, x: Floats, y: Floats) -> bool:
+        best, promise = self.best(), self.designs.goal.assess(x, y)
+        if not len(best) or best.violation[0] > 0:
+            return False
+        gain = best.cost[0] - promise.cost[0]
+        return bool(promise.violation[0] > 0 or gain <= LEAST_GAIN * abs(best.cost[0]))
+
+    def best(self) -> Results:
+        solved = self.learner.solved
+        return solved[self.designs.space.allows(solved.x)].best()
+
+    def final_model(self, centre: Floats) -> TableSurrogate | None:
+        """Return the model that says most about the best design, if there are data for one."""
+        if self.settings.policy == "replace" and self.learner.ready:
+            return self.learner.model
+        learner = self._guide_learner if self.guide else self.learner
+        enough = learner.successes > len(self.designs.space)
+        return learner.fit_near(learner.solved, centre) if enough else None
+
+    def _surrogate(self) -> StandIn:
+        settings = self.settings
+        return SurrogateStandIn(
+            self.learner, self.solver, self._optimise, settings.evaluations, settings.refit
+        )
+
+    def _optimise(self, problem: Problem) -> Results:
+        # A stream for each search, since a resumed study skips those whose result it recalls.
+        self.optimizer.search(
+            problem, self._stream(OPTIMIZER, len(self.policy.checks), self.solver.spent)
+        )
+        history = problem.history
+        return history[problem.space.allows(history.x) & history.ok].best()
+
+    def _take_table(self) -> None:
+        """Solve the table's best design, and bring the table into line with what that gives."""
+        table, space = self.start.results, self.designs.space
+        best = table[space.allows(table.x) & table.ok].best()
+        self.learner.table = table
+        if not len(best):
+            return
+        solved = self._solve(best.x)
+        if solved.ok[0] and not np.allclose(solved.y, best.y, rtol=self.settings.tolerance):
+            log.warning(
+                "%s disagrees with the solver at its best design, and is scaled to agree there.",
+                self.settings.start,
+            )
+            y = Correction(space, best.x, best.y, solved.y)(table.x, table.y)
+            self.learner.table = self.designs.goal.assess(table.x, y)
+
+    def _sample(self, count: int) -> None:
+        """Make up the known designs to `count`, and leave a call for the optimum."""
+        count = min(
+            count, self.settings.budget - self.settings.holdout - 1 + len(self.learner.table)
+        )
+        known = distinct(np.vstack([self.learner.solved.x, self.learner.table.x]))
+        if count > len(known):
+            drawn = self.designs.space.sample(count, self._stream(SAMPLES))
+            self._solve(drawn[~among(drawn, known)][: count - len(known)])
+
+    def _solve(self, x: Floats) -> Results:
+        questions = self.designs.questions(x)
+        answers = self.policy.confirm(questions, "sample", [UNTRAINED] * len(x))
+        return self.designs.results(questions, answers)
+
+    def _stream(self, *label: int) -> np.random.Generator:
+        return np.random.default_rng([self.seed, *label])
+
+
+def _tightened(goal: Goal, caution: Floats) -> Goal:
+    limits = [
+        replace(limit, value=limit.value + margin / limit.slope)
+        for limit, margin in zip(goal.limits, caution.tolist(), strict=True)
+    ]
+    return replace(goal, limits=limits)

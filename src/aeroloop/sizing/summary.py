@@ -1,0 +1,127 @@
+"""A sizing study's result: as `summary.json`, and as a few lines of text."""
+
+from typing import Any
+
+import numpy as np
+
+from ..answer import Values
+from ..data.goal import Goal
+from ..loop.calls import PausedError
+from ..loop.ledger import Call
+from ..report.page import shown
+from .exchange import PENDING
+from .search import Search
+
+
+def summarise(search: Search, paused: str) -> dict[str, Any]:
+    """Return what is the same however often the study was interrupted: no times, no paths."""
+    study, solver, checks = search.study, search.solver, search.policy.checks
+    solved = search.designs.solved(solver.calls)
+    return {
+        "job": "sizing",
+        "status": "paused" if paused else "finished",
+        "best": _best(search),
+        "solver_calls": solver.spent,
+        "budget": solver.budget,
+        "reused_calls": sum(call.purpose != solver.purpose for call in solver.inherited),
+        "failed_calls": int((~solved.ok).sum()),
+        "guide_calls": search.guide.spent if search.guide else 0,
+        "surrogate_answers": search.predicted,
+        "disagreements": sum(bool(check.disagreement) for check in checks),
+        "holdout": _holdout(search),
+        "solver": study.solver.plugin,
+        "surrogate": study.surrogate.plugin,
+        "optimizer": study.optimizer.plugin,
+        "policy": study.search.policy,
+        "seed": search.seed,
+    }
+
+
+def judged(goal: Goal, question: Values, outputs: Values) -> dict[str, Any]:
+    """Return each constraint's margin, as a fraction of its limit, and whether all are met."""
+    values = {**question, **outputs}
+    y = np.array([[values.get(name, np.nan) for name in goal.outputs]])
+    margins: dict[str, float] = {}
+    for limit, margin in zip(goal.limits, goal.margins(y)[0].tolist(), strict=True):
+        if np.isfinite(margin):
+            margins[limit.output] = min(margin, margins.get(limit.output, margin))
+    met = all(margin >= 0 for margin in margins.values())
+    return {"margins": margins, "feasible": bool(met and np.isfinite(y).all())}
+
+
+def _best(search: Search) -> dict[str, Any]:
+    """The best design that this solver has solved. A predicted one is never a candidate."""
+    calls, space = sorted(search.solver.calls, key=lambda call: call.key), search.designs.space
+    solved = search.designs.solved(calls)
+    usable = space.allows(solved.x) & solved.ok
+    best: Call | None = next((calls[row] for row in solved.order() if usable[row]), None)
+    inputs = {name: best.question[name] for name in space.names} if best else {}
+    outputs = dict(best.answer.values) if best and best.answer else {}
+    return {
+        "inputs": inputs,
+        "outputs": outputs,
+        **judged(search.designs.goal, inputs, outputs),
+        "source": "solver",
+        "notes": dict(best.answer.notes) if best and best.answer else {},
+    }
+
+
+def _holdout(search: Search) -> dict[str, Any]:
+    held = [check for check in search.policy.checks if check.reason == "held out"]
+    questions = [check.question for check in held]
+    solved = search.designs.outputs(questions, [check.solved for check in held])
+    misses = search.designs.outputs(questions, [check.predicted for check in held]) - solved
+    whole = np.isfinite(misses).all(axis=1)
+    return {
+        name: {
+            "designs": len(miss),
+            "mae": float(np.abs(miss).mean()),
+            "rms_percent": float(100 * np.sqrt((miss**2).mean()) / (np.abs(values).mean() or 1)),
+        }
+        for name, miss, values in zip(
+            search.goal.outputs, misses[whole].T, solved[whole].T, strict=True
+        )
+        if whole.any()
+    }
+
+
+def verdict(search: Search, summary: dict[str, Any]) -> str:
+    best, objective = summary["best"], search.goal.objective
+    calls = f"{summary['solver_calls']} of {summary['budget']} solver calls"
+    if not best["outputs"]:
+        failures = [call.answer.reason for call in search.solver.calls if call.answer]
+        cause = next((f" The first failure: {reason}" for reason in failures if reason), "")
+        return f"No design has been solved, after {calls}.{cause}"
+    value = shown({**best["inputs"], **best["outputs"]}[objective])
+    if best["feasible"]:
+        return f"Best design: {objective} = {value}, solved and feasible, after {calls}."
+    return (
+        f"Infeasible: no solved design meets every constraint, after {calls}. The nearest has "
+        f"{objective} = {value} and misses {missed(best['margins'])}."
+    )
+
+
+def missed(margins: dict[str, float]) -> str:
+    return ", ".join(f"{name} by {-100 * m:.3g} %" for name, m in margins.items() if m < 0)
+
+
+def headlines(search: Search, summary: dict[str, Any], pause: PausedError | None) -> list[str]:
+    best, folder = summary["best"], search.solver.desk.ledger.folder
+    lines = [verdict(search, summary)]
+    for part in ("inputs", "outputs"):
+        if best[part]:
+            lines.append("  " + ", ".join(f"{k} = {shown(v)}" for k, v in best[part].items()))
+    if summary["failed_calls"] and best["outputs"]:
+        lines.append(f"{summary['failed_calls']} solves failed; calls.csv gives the reasons.")
+    if search.settings.policy == "verify" and summary["disagreements"]:
+        lines.append(f"The surrogate disagrees with {summary['disagreements']} solved designs.")
+    if pause and pause.pending:
+        lines.append(
+            f"Paused. {pause} Fill in the results in {folder / PENDING}, run "
+            f"`aeroloop import {folder} FILE`, and then run the same command again."
+        )
+    elif pause:
+        lines.append(f"Paused. {pause} Nothing is lost: run the same command to resume.")
+    elif not search.solver.remaining and not best["feasible"] and best["outputs"]:
+        lines.append("Raise search.budget and run again to go on from here.")
+    return lines
