@@ -15,6 +15,7 @@ from ..data.table import Table
 from ..errors import InputError
 from ..registry import Entry, Registry
 from ..settings import validate
+from .mode_file import read_mode_file, read_mode_surface
 from .recognition import Paths, build, existing, own_kind, reader_for, readers, reads_tables
 from .series import Series
 from .sources import RunSource
@@ -61,10 +62,12 @@ def load_run(
 
 def read_series(paths: Paths, *, registry: Registry | None = None, **options: Any) -> Series:
     """Read surface output, a grid or a run file as it is, without looking for its motion."""
+    if own_kind(first := existing(paths)[0]) == "modes":
+        return read_mode_surface(first)
     content = read(paths, registry=registry, **options)
     if isinstance(content, Run):
         return Series.of(content)
-    return _expect(Series, content, existing(paths)[0], "Give a surface or a run file.")
+    return _expect(Series, content, first, "Give a surface or a run file.")
 
 
 def read_table(path: str | Path, *, registry: Registry | None = None, **options: Any) -> Table:
@@ -122,11 +125,7 @@ def _read_own(kind: str, files: Sequence[Path], options: Mapping[str, Any]) -> R
         raise InputError(f"{files[0]} is an aeroloop {kind}, not data. Give a run or a table.")
     if given := [key for key, value in options.items() if value is not None]:
         raise InputError(f"{files[0]} is complete in itself and takes no `{given[0]}`. Remove it.")
-    if kind == "run":
-        return read_run(files[0])
-    from .mode_file import read_mode_file
-
-    return read_mode_file(files[0])
+    return read_run(files[0]) if kind == "run" else read_mode_file(files[0])
 
 
 def _read_with(entry: Entry, files: Sequence[Path], options: Mapping[str, Any]) -> Content:
@@ -153,9 +152,8 @@ def _placed(content: Content, geometry: Path, registry: Registry | None) -> Cont
 
 
 def _assemble(content: Run | Series, source: RunSource, registry: Registry | None) -> Run:
-    if isinstance(content, Run) and not (
-        source.motion or source.modes or source.steps or source.time_step
-    ):
+    changes = source.motion or source.modes or source.steps or source.time_step or source.request
+    if isinstance(content, Run) and not changes:
         stated = source.model_dump(include={"mach", "chord", "speed", "name"}, exclude_none=True)
         return replace(content, **stated)
     from .assembly import assemble

@@ -2,7 +2,7 @@
 
 import glob
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -46,6 +46,14 @@ def existing(paths: Paths) -> list[Path]:
     if empty := [path for path in found if path.is_file() and not path.stat().st_size]:
         raise InputError(f"{empty[0]} is empty. Copy or write it again.")
     return found
+
+
+def require_apart(outputs: Iterable[Path], inputs: Iterable[str | Path | None]) -> None:
+    """Refuse to write over a file that is being read."""
+    read = {Path(path).resolve() for path in inputs if path}
+    for path in outputs:
+        if path.resolve() in read:
+            raise InputError(f"{path} is an input and is left as it is. Choose another --out.")
 
 
 def own_kind(path: Path) -> str | None:

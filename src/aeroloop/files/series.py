@@ -37,8 +37,10 @@ class Series:
         name: Names the files in messages.
         cp: (T, N).
         steps: (T,) the solver's step numbers, ascending.
+        step_offset: How many more steps had been taken than the number says.
         time: (T,) in seconds.
         point_ids: (N,) the numbers of the points in the solver's grid.
+        grid_scale: The factor by which the grid's own coordinates have been multiplied.
         positions: Returns the (N, 3) coordinates in one snapshot.
         undeformed: Whether `surface` is known to be at rest; if not, it is the first snapshot's.
         notes: What the reader chose, assumed or left out.
@@ -48,8 +50,10 @@ class Series:
     cp: Snapshots
     surface: Surface | None = None
     steps: Ints | None = None
+    step_offset: int = 0
     time: Floats | None = None
     point_ids: Ints | None = None
+    grid_scale: float = 1.0
     positions: Callable[[int], Floats] | None = None
     undeformed: bool = False
     mach: float | None = None
@@ -122,11 +126,14 @@ class Series:
         if geometry.surface is None:
             raise InputError(f"{geometry.name} has no coordinates. Give the grid as the geometry.")
         cp, positions = self.cp, self.positions
-        columns = self._columns(geometry, geometry.surface.points)
+        surface, columns = geometry.surface, self._columns(geometry, geometry.surface.points)
+        if not len(surface.cells) and self.surface and len(columns) == cp.shape[1]:
+            surface = replace(surface, cells=np.argsort(columns)[self.surface.cells])
         return replace(
             self,
             cp=Frames(lambda row: cp[row : row + 1][0, columns], (cp.shape[0], len(columns))),
-            surface=geometry.surface,
+            surface=surface,
+            grid_scale=geometry.grid_scale,
             point_ids=geometry.point_ids if self.point_ids is None else self.point_ids[columns],
             positions=positions and (lambda row: positions(row)[columns]),
             undeformed=True,

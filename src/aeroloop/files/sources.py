@@ -13,6 +13,8 @@ def _listed(given: Any) -> Any:
 
 
 Listed = BeforeValidator(_listed)
+# Numbers or names: a list of them, or just one.
+Markers = Annotated[list[int | str], Listed]
 
 
 class ModesOnSurface(Settings):
@@ -38,8 +40,10 @@ class ModesOnSurface(Settings):
     count: PositiveInt | None = None
     """Keep the first so many of the modes that remain."""
 
-    nodes: Annotated[list[int | str], Listed] | None = None
+    nodes: Markers | None = None
     """Node numbers and ranges such as "1000-1999". By default, the nodes near the surface."""
+    components: dict[str, Markers] = Field(default_factory=dict)
+    """In place of `nodes`: the nodes of each part, such as wing and tail, to spline by itself."""
     mirror: Literal["symmetric", "antisymmetric"] | None = None
     """Complete a half model across y = 0."""
     units: Literal["m", "cm", "mm", "in", "ft"] = "m"
@@ -85,7 +89,7 @@ class RunSource(Settings):
     """That plugin's own settings."""
     geometry: InputPath | None = None
     """The grid, or another file that holds the surface at rest."""
-    markers: Annotated[list[int | str], Listed] | None = None
+    markers: Markers | None = None
     """The boundary markers or zones to keep, by number or name."""
     field: str | None = None
     """The name of the pressure coefficient, if it is not a usual one."""
@@ -93,6 +97,10 @@ class RunSource(Settings):
     """The first and last step to keep."""
     motion: InputPath | None = None
     """A table of modal amplitudes. By default they are recovered from the surface and `modes`."""
+    amplitudes: Annotated[list[str], Listed] | None = None
+    """The columns of `motion` that hold the amplitudes, if it has others too."""
+    request: bool = False
+    """Keep the motion that follows the last snapshot, for `aeroloop predict` to fill in."""
     modes: ModesOnSurface | None = None
     """The mode shapes."""
     time_step: PositiveFloat | None = None

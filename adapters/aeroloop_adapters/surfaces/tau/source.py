@@ -1,0 +1,168 @@
+"""Reads a TAU case: finds its solutions, parameter file and grid, and joins them."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from aeroloop import InputError, Series, read_series
+
+from .. import SurfaceSettings
+from ..instants import Instant, in_order, reading, series_of
+from ..tecplot import is_tecplot, read_tecplot
+from ..zones import Layout, Zone, find_cp, find_field, reversed_cells
+from .grid import read_deformation, read_grid
+from .netcdf import is_netcdf, kind_of
+from .parameters import DEFORMED, Parameters, is_parameter_file, parameters_near
+from .solution import SOLUTION, UNSTEADY, read_solutions
+
+MONITOR = ".monitor.pval"
+
+
+class TauSource:
+    def __init__(self, settings: SurfaceSettings) -> None:
+        self.settings = settings
+
+    def recognises(self, path: Path) -> bool:
+        if path.is_dir():
+            return bool(_output_in(path))
+        named = SOLUTION.search(path.name) or _is_twin(path) or MONITOR in path.name
+        return bool(named or is_parameter_file(path) or kind_of(path))
+
+    def read(self, paths: Sequence[Path]) -> Series:
+        files = [file for path in paths for file in (_output_in(path) if path.is_dir() else [path])]
+        solutions = [file for file in files if SOLUTION.search(file.name)]
+        twins = [file for file in files if not SOLUTION.search(file.name) and _is_twin(file)]
+        rest = sorted({*files} - {*solutions} - {*twins})
+        kinds = {file: kind_of(file) for file in rest}
+        solutions = solutions or [file for file in rest if kinds[file] == "solution"]
+        grids = [file for file in rest if kinds[file] == "grid" and not DEFORMED.search(file.name)]
+        geometry = self.settings.geometry or (grids[0] if len(grids) == 1 else None)
+        if not solutions and not twins:
+            return self._without_solution(files[0] if files else paths[0])
+        parameters = self._parameters((solutions or twins)[0], geometry)
+        if solutions:
+            used = _best(solutions)
+            series = read_solutions(used, self.settings.field, _scale(parameters))
+            series = self._on_grid(series, geometry or _grid_of(parameters), parameters)
+        if not solutions or (series.surface is None and twins and paths[0].is_dir()):
+            used, flow = twins, series if solutions else None
+            series = self._from_tecplot(twins, flow, _scale(parameters))
+        skipped = [file.name for file in sorted({*paths} - {*used, geometry}) if file.is_file()]
+        note = f"Passed over {len(skipped)} files of other kinds, such as {''.join(skipped[:1])}."
+        return series.noting(note) if skipped else series
+
+    def _parameters(self, file: Path, grid: Path | None) -> Parameters | None:
+        given = self.settings.parameters
+        return Parameters.read(given) if given else parameters_near(file, grid)
+
+    def _without_solution(self, path: Path) -> Series:
+        kind = kind_of(path)
+        if kind == "grid":
+            return read_grid(path, self._parameters(path, path), self.settings.markers)
+        if kind == "deformation":
+            return read_deformation(path, _scale(self._parameters(path, None)))
+        if kind == "dual":
+            raise InputError(f"{path} is a dual grid, which has no surface. Give the primary grid.")
+        if not is_parameter_file(path):
+            what = "is TAU's convergence history" if MONITOR in path.name else "has no TAU solution"
+            raise InputError(f"{path} {what}. Give the *.surface.pval.* files.")
+        parameters = Parameters.read(path)
+        if grid := self.settings.geometry or _grid_of(parameters):
+            return read_grid(grid, parameters, self.settings.markers)
+        raise InputError(
+            f"{path} is a TAU parameter file or boundary mapping whose grid is not here. Give the "
+            "grid, or the *.surface.pval.* files."
+        )
+
+    def _on_grid(self, series: Series, grid: Path | None, parameters: Parameters | None) -> Series:
+        markers = self.settings.markers
+        if grid is None:
+            if markers:
+                raise InputError(f"{series.name} has no markers. Give the grid as --geometry.")
+            wanted = Path(parameters.grid_name).name if parameters else ""
+            return series.noting(f"The case's grid, {wanted}, is not here.") if wanted else series
+        if kind_of(grid) == "grid":
+            geometry = read_grid(grid, parameters, markers, series.point_ids)
+        else:
+            geometry = read_series(grid, markers=markers)
+        if DEFORMED.search(grid.name):
+            series = series.noting(
+                f"{grid.name} is named like a deformed grid, and taken as at rest."
+            )
+        return series.on(geometry).noting(*geometry.notes)
+
+    def _from_tecplot(self, files: Sequence[Path], flow: Series | None, scale: float) -> Series:
+        instants = _twin_instants(files)
+        with reading(instants[0].path):
+            zones = instants[0].zones()
+            layout = Layout(zones, self.settings.markers)
+            fields, given = layout.fields(zones), self.settings.field
+            if not (name := find_field(given, fields) if given else find_cp(fields)):
+                raise InputError(
+                    f"there is no cp, only {', '.join(fields)}. Give the NetCDF files."
+                )
+            series = series_of(instants, layout, zones, lambda get: get(name))
+        if (surface := series.surface) and (positions := series.positions):
+            surface = replace(
+                surface, points=scale * surface.points, cells=reversed_cells(surface.cells)
+            )
+            series = replace(series, surface=surface, positions=lambda row: scale * positions(row))
+        if flow:
+            series = replace(series, mach=flow.mach, chord=flow.chord, speed=flow.speed)
+            series = series.noting("Read the Tecplot files, as the grid is not here.")
+        if geometry := self.settings.geometry:
+            return series.on(read_series(geometry))
+        return series
+
+
+def _scale(parameters: Parameters | None) -> float:
+    return parameters.grid_scale if parameters else 1.0
+
+
+def _grid_of(parameters: Parameters | None) -> Path | None:
+    grid = parameters.find(parameters.grid_name) if parameters else None
+    return grid if grid and is_netcdf(grid) else None
+
+
+def _is_twin(path: Path) -> bool:
+    """Whether this is the Tecplot form of an unsteady solution."""
+    return bool(UNSTEADY.search(path.name)) and is_tecplot(path)
+
+
+def _output_in(folder: Path) -> list[Path]:
+    """The solutions in a case folder or, if it has none, in the folders just below it."""
+    for pattern in ("*", "*/*"):
+        paths = sorted(folder.glob(pattern))
+        if found := [path for path in paths if SOLUTION.search(path.name) or _is_twin(path)]:
+            return found
+    return []
+
+
+def _best(solutions: Sequence[Path]) -> list[Path]:
+    """Prefer the unsteady solutions to the steady start, and the surface to the volume."""
+    for word in (".pval.unsteady", ".surface."):
+        solutions = [file for file in solutions if word in file.name] or solutions
+    return list(solutions)
+
+
+def _twin_instants(files: Sequence[Path]) -> list[Instant]:
+    """Each boundary may have its own file at each step."""
+    steps: dict[tuple[int, float], list[Path]] = defaultdict(list)
+    for file in sorted(files):
+        if named := UNSTEADY.search(file.name):
+            steps[int(named[1]), float(named[2])].append(file)
+    instants = [Instant(parts[0], partial(_zones_in, parts), *key) for key, parts in steps.items()]
+    return in_order(instants, [each.step for each in instants], [each.path for each in instants])
+
+
+def _zones_in(files: Sequence[Path]) -> list[Zone]:
+    zones: list[Zone] = []
+    for file in files:
+        with reading(file):
+            found = read_tecplot(file)
+            if {(z.name, z.topology) for z in found} & {(z.name, z.topology) for z in zones}:
+                raise InputError(f"it repeats the step in {files[0].name}. Leave one of them out.")
+            zones += found
+    return zones

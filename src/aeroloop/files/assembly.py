@@ -1,0 +1,174 @@
+"""Joins surface output with its times, modes and motion into a run."""
+
+import logging
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays import Floats
+from ..data.run import Run
+from ..data.surface import Surface
+from ..errors import InputError
+from ..registry import Registry
+from .loading import read_series, read_table
+from .motion_table import JITTER, MotionTable
+from .moving_surface import amplitudes, explained
+from .recognition import own_kind
+from .series import Series
+from .sources import RunSource
+
+log = logging.getLogger(__name__)
+
+
+def assemble(content: Run | Series, source: RunSource, registry: Registry | None) -> Run:
+    series = _checked(Series.of(content) if isinstance(content, Run) else content, source, registry)
+    table = None
+    if source.motion:
+        columns = read_table(source.motion, registry=registry)
+        table = MotionTable.of(source.motion, columns, source.amplitudes)
+    elif isinstance(content, Run) and content.q.shape[1]:
+        table = MotionTable(source.files[0], content.q, (), content.time, None)
+    count, time = series.cp.shape[0], _time(series, source, table)
+    q = table.at(count, series.steps, time) if table else None
+    try:
+        surface, q = _moving(series, source, q, registry)
+    except InputError as error:
+        raise InputError(f"{series.name}: {error}") from None
+    speed = source.speed or series.speed
+    if time is None:
+        time, speed = _counted(series, source), None
+    if source.request:
+        time, q = _continued(time, q, table)
+    return Run(
+        surface,
+        time,
+        q,
+        series.cp,
+        source.mach or series.mach,
+        source.chord or series.chord,
+        speed,
+        source.name or (content.name if isinstance(content, Run) else _name(source)),
+        series.predicted_from,
+        series.synthetic,
+    )
+
+
+def _checked(series: Series, source: RunSource, registry: Registry | None) -> Series:
+    """Narrow the series to the wanted steps, none of which may be missing."""
+    if not series.cp.shape[0]:
+        raise InputError(f"{series.name} has a surface but no pressure. Give the solution files.")
+    if source.steps:
+        series = series.between(*source.steps)
+    if missing := series.missing_steps():
+        raise InputError(
+            f"{series.name} lacks step {', '.join(missing[:10])}{', ...' * (len(missing) > 10)}. "
+            "Restore the files, or keep an unbroken stretch with --steps FIRST:LAST."
+        )
+    file = source.modes.file if source.modes else None
+    if file and file.is_file() and own_kind(file) and not series.undeformed:
+        # Modes that are already on this surface bring its shape at rest with them.
+        with suppress(InputError):
+            series = series.on(read_series(file, registry=registry))
+    for note in series.notes:
+        log.info(note)
+    return series
+
+
+def _time(series: Series, source: RunSource, table: MotionTable | None) -> Floats | None:
+    count = series.cp.shape[0]
+    if source.time_step:
+        return source.time_step * (_steps(series) + series.step_offset)
+    time = series.time
+    if time is None and table and table.time is not None:
+        time = table.time[table.rows(count, series.steps)]
+    if time is None or count < 2:
+        return time
+    strides = np.diff(time)
+    if (stalled := np.flatnonzero(strides <= 0)).size:
+        raise InputError(
+            f"{series.name}: the time does not advance after {time[stalled[0]]:g}. Leave out the "
+            "repeated snapshots, or give --time-step."
+        )
+    usual = np.median(strides)
+    for row in np.flatnonzero(abs(strides - usual) > JITTER * usual)[:3]:
+        log.warning(
+            "%s goes from time %g to %g, though its usual step is %g: a snapshot may be missing.",
+            *(series.name, time[row], time[row + 1], usual),
+        )
+    return time
+
+
+def _steps(series: Series) -> Floats:
+    return (
+        np.arange(series.cp.shape[0], dtype=float) if series.steps is None else 1.0 * series.steps
+    )
+
+
+def _counted(series: Series, source: RunSource) -> Floats:
+    if source.speed:
+        raise InputError(f"{series.name} carries no time. Give --time-step.")
+    log.warning("%s carries no time, so time counts steps. Give --time-step.", series.name)
+    return _steps(series)
+
+
+def _moving(
+    series: Series, source: RunSource, q: Floats | None, registry: Registry | None
+) -> tuple[Surface, Floats]:
+    """Return the surface at rest with its modes, and the amplitudes."""
+    if series.surface is None:
+        raise InputError("these files hold no coordinates. Give the grid as --geometry.")
+    positions = series.positions if series.moves() else None
+    surface, count = _with_modes(series.surface, series, source, registry), series.cp.shape[0]
+    if q is None and positions and surface.modes is not None:
+        if not series.undeformed:
+            log.info("The motion is measured from the first snapshot; --geometry gives the rest.")
+        return surface, amplitudes(positions, count, surface.points, surface.modes)
+    if q is None and source.modes:
+        raise InputError(
+            "the files show no motion of the surface. Give the amplitudes as --motion, with zeros "
+            "for a run without forcing."
+        )
+    if q is None:
+        log.warning("The run has no motion. Give --motion, or --modes if the surface moves.")
+        return surface, np.empty((count, 0))
+    if surface.modes is not None and len(surface.modes) != q.shape[1]:
+        raise InputError(
+            f"there are {len(surface.modes)} modes and {q.shape[1]} columns of amplitudes. Choose "
+            "the modes with --select, or the columns with `amplitudes`."
+        )
+    if positions:
+        surface = explained(positions, q, surface, series.undeformed)
+    return surface, q
+
+
+def _with_modes(
+    surface: Surface, series: Series, source: RunSource, registry: Registry | None
+) -> Surface:
+    if source.modes is None:
+        return surface
+    from ..spline.transfer import modes_on_surface
+
+    return modes_on_surface(
+        source.modes, replace(surface, modes=None), registry, chord=source.chord or series.chord
+    ).surface
+
+
+def _continued(time: Floats, q: Floats, table: MotionTable | None) -> tuple[Floats, Floats]:
+    """Go on at the same time step for as long as the table lasts."""
+    if table is None or table.time is None or len(time) < 2:
+        raise InputError(
+            "A request needs two snapshots or more, and --motion with a `time` column."
+        )
+    step = np.diff(time).mean()
+    later = time[-1] + step * np.arange(1, int((table.time[-1] - time[-1]) / step + JITTER) + 1)
+    if not later.size:
+        raise InputError(f"{table.path} ends with the last snapshot. Add the motion to predict.")
+    return np.r_[time, later], np.vstack([q, table.at_times(later)])
+
+
+def _name(source: RunSource) -> str:
+    first = source.files[0]
+    if first.is_dir():
+        return first.resolve().name
+    return first.stem if len(source.files) == 1 and "*" not in first.name else first.parent.name

@@ -1,0 +1,73 @@
+"""What a cloud of nodes is shaped like: a beam, a plate or a solid."""
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from ..arrays import Floats, Ints
+
+# Nodes say nothing about a direction in which they spread over less than this share of the surface.
+THIN = 0.1
+FLAT = 1e-5  # of the structure's size: coordinates printed in eight columns are no more exact
+STRAIGHT = 0.1  # the greatest width over length of nodes that count as a line
+
+
+def principal_axes(nodes: Floats) -> tuple[Floats, Floats]:
+    """Return the centre, and as rows the axes from the longest to the shortest."""
+    centre = nodes.mean(axis=0)
+    return centre, np.linalg.eigh((nodes - centre).T @ (nodes - centre))[1].T[::-1]
+
+
+def dimension_of(nodes: Floats, points: Floats, rotations: bool, most: int | None = None) -> int:
+    """Return the fewest principal axes over which the nodes can be splined onto the points."""
+    centre, axes = principal_axes(nodes)
+    local = (nodes - centre) @ axes.T
+    spread, needed = np.ptp(local, axis=0), np.ptp(points @ axes.T, axis=0)
+    rank = int(np.count_nonzero(spread > FLAT * spread[0]))
+    if most is not None:
+        return min(rank, most)
+    for count in range(1, rank):
+        # With rotations even a kinked beam or a wing with dihedral keeps its own dimension.
+        steepest = 1.0 if rotations else 0.1
+        if (spread[count:] < THIN * needed[count:]).all() or _is_graph(local, count, steepest):
+            return count
+    return rank
+
+
+def _is_graph(local: Floats, count: int, steepest: float) -> bool:
+    """Whether the other coordinates are a gentle function of the first `count`."""
+    neighbours = list(range(1, min(2 * count + 2, len(local)) + 1))
+    apart, near = KDTree(local[:, :count]).query(local[:, :count], neighbours)
+    rise = np.linalg.norm(local[near, count:] - local[:, None, count:], axis=2)
+    return bool((rise <= steepest * apart + FLAT * np.ptp(local[:, 0])).all())
+
+
+def stick_arms(nodes: Floats, points: Floats) -> tuple[Ints, Floats]:
+    """Give a cross of rigid arms to each node of a bare beam, so that its rotation counts.
+
+    Returns:
+        The node and the offset of each anchor: first the nodes themselves, then the arms' ends.
+    """
+    tree = KDTree(nodes)
+    distance, nearest = tree.query(points[:: len(points) // 20_000 + 1])
+    reach = np.zeros(len(nodes))
+    np.maximum.at(reach, nearest, distance)
+    spacing = tree.query(nodes, [3])[0][:, 0]
+    parents, arms = [np.arange(len(nodes))], [np.zeros_like(nodes, float)]
+    for node in np.flatnonzero(reach):
+        around = nodes[tree.query_ball_point(nodes[node], spacing[node] + 2 * reach[node])]
+        axes = principal_axes(around)[1]
+        length, width, _ = np.ptp(around @ axes.T, axis=0)
+        if width < STRAIGHT * length and width < reach[node] / 2:
+            parents.append(np.full(4, node))
+            arms.append(reach[node] * np.vstack([axes[1:], -axes[1:]]))
+    return np.concatenate(parents), np.vstack(arms)
+
+
+def spread_evenly(nodes: Floats, count: int) -> Ints:
+    """Choose `count` nodes, each the farthest from those chosen before."""
+    columns = np.ascontiguousarray(nodes.T, np.float32)
+    chosen, distance = [int(nodes.sum(axis=1).argmax())], np.full(len(nodes), np.inf, np.float32)
+    while len(chosen) < count:
+        np.minimum(distance, ((columns - columns[:, chosen[-1:]]) ** 2).sum(axis=0), out=distance)
+        chosen.append(int(distance.argmax()))
+    return np.unique(chosen)

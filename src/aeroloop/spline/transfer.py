@@ -1,0 +1,271 @@
+"""Takes mode shapes from their source all the way onto a surface."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from ..arrays import Floats, Ints
+from ..data.modes import Modes
+from ..data.surface import Surface
+from ..errors import InputError
+from ..files.loading import read_modes, read_series
+from ..files.mode_file import mode_files, write_modes
+from ..files.recognition import Paths, existing, require_apart
+from ..files.series import Series, twins
+from ..files.sources import ModesOnSurface
+from ..planform.sides import area_vectors, wound_outward
+from ..registry import Registry
+from ..settings import validate
+from . import placement
+from .selection import choose, is_full
+from .shape import spread_evenly
+from .thin_plate import Spline
+
+log = logging.getLogger(__name__)
+
+MOST_NODES = 4000  # in one spline, whose cost grows with the cube of this
+STRUCTURES = {"beam": 1, "plate": 2, "solid": 3}
+
+
+@dataclass(frozen=True)
+class Component:
+    """A part of the structure with a spline of its own, and its (N, 1) share in each point."""
+
+    nodes: Ints
+    spline: Spline
+    share: Floats
+
+
+@dataclass(frozen=True)
+class SurfaceModes:
+    """Modes on a surface, scaled so that ``mass * (q'' + omega^2 q) = sum(force * shape)``.
+
+    Attributes:
+        shapes: (M, N, 3) displacement for q = 1.
+        structure: The same modes on the structure's nodes, in the surface's axes and scale.
+        components: The splines; none if the modes came on the surface's own points.
+        files: Those that `spline_modes` wrote.
+    """
+
+    surface: Surface
+    shapes: Floats
+    structure: Modes
+    components: Sequence[Component] = ()
+    files: Sequence[Path] = ()
+
+    @property
+    def frequencies(self) -> Floats:
+        """(M,) in Hz; NaN where the source does not say."""
+        return self.structure.frequencies
+
+    @property
+    def masses(self) -> Floats | None:
+        """(M,) generalised masses in kg m^2, of as much of the aircraft as the surface covers."""
+        return self.structure.masses
+
+    @property
+    def numbers(self) -> Ints:
+        return self.structure.labels
+
+    @property
+    def notes(self) -> Sequence[str]:
+        return self.structure.notes
+
+    @property
+    def peaks(self) -> Floats:
+        """(M,) the largest displacement of each mode."""
+        return _peaks(self.shapes)
+
+    def nodal_loads(self, pressure: Floats) -> tuple[Floats, Floats]:
+        """Carry (N,) pressures back to (n, 3) forces and moments on the nodes of `structure`."""
+        points = self.surface.points
+        triangles, areas = wound_outward(points, self.surface.triangles), np.zeros(points.shape)
+        np.add.at(areas, triangles, area_vectors(points, triangles)[:, None] / 3)
+        forces = -pressure[:, None] * areas
+        if not self.components:
+            return forces, np.zeros_like(forces)
+        loads = np.zeros((2, len(self.structure.node_ids), 3))
+        for part in self.components:
+            loads[:, part.nodes] += part.spline.gather(part.share * forces)
+        return loads[0], loads[1]
+
+
+def spline_modes(
+    file: str | Path | None,
+    surface: Surface | Paths,
+    out: str | Path | None = None,
+    *,
+    grid: str | Path | None = None,
+    markers: Sequence[int | str] | None = None,
+    registry: Registry | None = None,
+    **options: Any,
+) -> SurfaceModes:
+    """Spline a file's modes onto a surface, and write them if `out` is given.
+
+    Args:
+        surface: A grid, a solution, a run file or a `Surface`.
+        out: A ``.h5`` or ``.vtu`` file; or a folder for both and for TAU's deformation files.
+        grid: The grid of a `surface` that has no coordinates of its own.
+        markers: The markers or zones of `surface` to keep.
+        options: The other keys of `ModesOnSurface`.
+    """
+    wanted = validate(ModesOnSurface, {"file": file, **options}, "modes")
+    files = [] if isinstance(surface, Surface) else existing(surface)
+    if out is not None:
+        require_apart(mode_files(Path(out)), [wanted.file, wanted.geometry, grid, *files])
+    if isinstance(surface, Surface):
+        series = Series.at_rest("surface", surface)
+    else:
+        series = read_series(files, registry=registry, geometry=grid, markers=markers)
+    if series.surface is None:
+        raise InputError(f"{files[0]} has no coordinates. Give the grid as the surface.")
+    for note in series.notes:
+        log.info(note)
+    result = modes_on_surface(wanted, series.surface, registry, chord=series.chord)
+    return result if out is None else replace(result, files=write_modes(Path(out), result, series))
+
+
+def modes_on_surface(
+    wanted: ModesOnSurface,
+    surface: Surface,
+    registry: Registry | None = None,
+    *,
+    chord: float | None = None,
+    folder: Path = Path(),
+) -> SurfaceModes:
+    """Read or compute modes, choose among them, and carry them onto the surface.
+
+    Args:
+        chord: The reference chord, unless the settings give one.
+        folder: Where relative paths in the plugin's settings start.
+    """
+    if wanted.file is None:
+        source = (registry or Registry.installed()).create(
+            "mode_shapes", str(wanted.plugin), wanted.settings, folder
+        )
+        modes = source.modes(None)
+    else:
+        options = {"plugin": wanted.plugin, "geometry": wanted.geometry, **wanted.settings}
+        modes = read_modes(wanted.file, registry=registry, **options)
+    try:
+        result = _transfer(modes, surface, wanted)
+        if wanted.amplitude:
+            result = _scaled(result, wanted.amplitude, wanted.chord or chord)
+    except InputError as error:
+        raise InputError(f"{wanted.file or wanted.plugin}: {error}") from None
+    for note in result.notes:
+        log.info(note)
+    return result
+
+
+def _transfer(modes: Modes, surface: Surface, wanted: ModesOnSurface) -> SurfaceModes:
+    points = surface.points
+    modes = choose(placement.in_surface_axes(modes, wanted), wanted)
+    modes = replace(modes, frequencies=modes.frequencies / wanted.scale)
+    if wanted.mirror:
+        modes = placement.mirrored(modes, wanted.mirror)
+    nodes = placement.nodes_of(modes)
+    if modes.masses is not None and is_full(nodes) and not is_full(points):
+        modes = replace(modes, masses=modes.masses / 2)
+        modes = modes.noting("Halved the generalised masses, as the surface is half the model.")
+    if (same := _own_points(nodes, points)) is not None:
+        modes = modes.of_nodes(same)
+        return SurfaceModes(replace(surface, modes=modes.translations), modes.translations, modes)
+    modes, groups = _grouped(modes, points, wanted)
+    components = _components(modes, groups, points, STRUCTURES.get(wanted.structure))
+    shapes = _carry(modes, components[0])
+    for part in components[1:]:
+        shapes += _carry(modes, part)
+    modes = modes.noting(*(_described(part.spline) for part in components))
+    return SurfaceModes(replace(surface, modes=shapes), shapes, modes, components)
+
+
+def _own_points(nodes: Floats, points: Floats) -> Ints | None:
+    """Where each point stands among the nodes, if the modes need no spline."""
+    if nodes.shape == points.shape and abs(nodes - points).max() <= 1e-6 * np.ptp(points):
+        return np.arange(len(points))
+    return twins(points, nodes) if len(nodes) >= len(points) else None
+
+
+def _grouped(modes: Modes, points: Floats, wanted: ModesOnSurface) -> tuple[Modes, list[Ints]]:
+    """Choose the nodes of each component."""
+    nodes = placement.nodes_of(modes)
+    named = list(wanted.components.values()) or [wanted.nodes]
+    masks = [placement.numbered(modes.node_ids, ranges) for ranges in named if ranges]
+    if not wanted.extrapolate:
+        placement.require_overlap(nodes[np.any(masks, axis=0)] if masks else nodes, points, wanted)
+    if not masks:
+        masks = [placement.supporting(nodes, points) | wanted.extrapolate]
+        if apart := np.count_nonzero(~masks[0]):
+            modes = modes.noting(f"Left out {apart} nodes that lie away from the surface.")
+    groups = [np.flatnonzero(mask) for mask in masks]
+    if max(map(len, groups)) > MOST_NODES:
+        modes = modes.noting(f"Thinned the structure evenly to {MOST_NODES} nodes a spline.")
+    return modes, [
+        group[spread_evenly(nodes[group], MOST_NODES)] if len(group) > MOST_NODES else group
+        for group in groups
+    ]
+
+
+def _components(
+    modes: Modes, groups: Sequence[Ints], points: Floats, dimension: int | None
+) -> list[Component]:
+    """Build the splines. A point follows the nearest component, and blends where two meet."""
+    nodes = placement.nodes_of(modes)
+    shares = np.ones((1, len(points)))
+    if len(groups) > 1:
+        distances = np.array([KDTree(nodes[group]).query(points)[0] for group in groups]) + 1e-30
+        shares = (distances.min(axis=0) / distances) ** 8
+    # Solid elements have no rotations, and Nastran prints them as zero.
+    rotations = modes.rotations is not None and bool(modes.rotations.any())
+    return [
+        Component(group, Spline(nodes[group], points, rotations, dimension), share[:, None])
+        for group, share in zip(groups, shares / shares.sum(axis=0), strict=True)
+    ]
+
+
+def _carry(modes: Modes, part: Component) -> Floats:
+    own = modes.of_nodes(part.nodes)
+    shapes = part.spline.carry(own.translations, own.rotations if part.spline.rotations else None)
+    shapes *= part.share
+    return shapes
+
+
+def _described(spline: Spline) -> str:
+    shape = ["rigid body", *STRUCTURES][spline.dimension]
+    blind = spline.dimension < 2 and not spline.rotations
+    warning = " They have no rotations, so the surface does not twist." if blind else ""
+    return f"Splined {len(spline.nodes)} nodes as a {shape}.{warning}"
+
+
+def _scaled(result: SurfaceModes, amplitude: float, chord: float | None) -> SurfaceModes:
+    """Scale each mode by f * c_ref / A_max, with A_max its largest displacement on the surface."""
+    if chord is None:
+        raise InputError("`amplitude` is a share of the reference chord. Give `chord` too.")
+    modes, peaks = result.structure, result.peaks
+    motion = _peaks(modes.translations)
+    if modes.rotations is not None:
+        motion += chord * _peaks(modes.rotations)
+    if (still := peaks <= 1e-8 * motion).any():
+        raise InputError(
+            f"mode {modes.labels[still][0]} does not move the surface, so it cannot be scaled to "
+            "an amplitude. Leave it out with `select`."
+        )
+    factors = (amplitude * chord / peaks)[:, None, None]
+    shapes = result.shapes * factors
+    modes = replace(
+        modes,
+        translations=modes.translations * factors,
+        rotations=None if modes.rotations is None else modes.rotations * factors,
+        masses=None if modes.masses is None else modes.masses * factors.ravel() ** 2,
+    )
+    return SurfaceModes(replace(result.surface, modes=shapes), shapes, modes, result.components)
+
+
+def _peaks(shapes: Floats) -> Floats:
+    return np.array([np.linalg.norm(shape, axis=1).max() for shape in shapes])
