@@ -35,7 +35,7 @@ def seeded(seed: int) -> Iterator[None]:
 
 def tensor(array: Floats, like: nn.Module | None = None) -> Tensor:
     device = None if like is None else next(like.parameters()).device
-    return torch.tensor(array, dtype=torch.float32, device=device)
+    return torch.as_tensor(np.array(array, np.float32, order="C"), device=device)
 
 
 def weights_of(network: nn.Module) -> dict[str, Floats]:
@@ -65,7 +65,7 @@ class Stage:
 
     Attributes:
         loss: Takes the step's number and its random numbers, and returns one batch's loss.
-        validate: Returns the error on held-out data.
+        validate: Returns the error on held-out data. Without it, the last weights are kept.
         schedule: Maps the fraction done to a factor on each learning rate.
         patience: Stop after this many checks without a better validation error.
     """
@@ -74,7 +74,7 @@ class Stage:
     network: nn.Module
     optimizer: torch.optim.Optimizer
     loss: Callable[[int, np.random.Generator], Tensor]
-    validate: Callable[[], float]
+    validate: Callable[[], float] | None
     steps: int
     check_every: int
     schedule: Callable[[float], float] = lambda _: 1.0
@@ -121,7 +121,7 @@ class Stage:
     def _check(self, progress: _Progress, losses: list[Tensor]) -> None:
         self.network.eval()
         with torch.no_grad():
-            error = self.validate()
+            error = self.validate() if self.validate else -progress.done
         progress.done += len(losses)
         progress.steps.append(progress.done)
         progress.training.append(float(torch.stack(losses).mean()))

@@ -12,6 +12,8 @@ from ..data.surface import Surface
 from ..errors import InputError
 from ..planform.planform import Planform
 
+STEP_TOLERANCE = 1e-3
+
 
 @dataclass(frozen=True)
 class Domain:
@@ -25,6 +27,10 @@ class Domain:
     speed: float | None
 
     @classmethod
+    def given(cls, run: Run) -> Self:
+        return cls(run.surface, run.q.shape[1], run.step, run.mach, run.chord, run.speed)
+
+    @classmethod
     def of(cls, run: Run) -> Self:
         """The run's domain, with its points sorted so that their given order cannot matter."""
         given = run.surface
@@ -35,7 +41,7 @@ class Domain:
             None if given.modes is None else given.modes[:, order],
             Planform(given).upper[order],
         )
-        return cls(surface, run.q.shape[1], run.step, run.mach, run.chord, run.speed)
+        return replace(cls.given(run), surface=surface)
 
     def adopt(self, run: Run) -> tuple[Run, Ints]:
         """Return the run on this surface, and the place in the run of each point here."""
@@ -58,7 +64,7 @@ class Domain:
                 f"{run.name} has {run.q.shape[1]} modal amplitudes, and the first training run "
                 f"{self.mode_count}. Give one column of `q` for each mode; zeros if it is at rest."
             )
-        if abs(run.step / self.step - 1) > 1e-3:
+        if abs(run.step / self.step - 1) > STEP_TOLERANCE:
             raise InputError(
                 f"{run.name} has a time step of {run.step:.6g}, and the model's is "
                 f"{self.step:.6g}. Resample the run to the model's step."

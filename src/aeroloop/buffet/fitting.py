@@ -1,5 +1,6 @@
 """Trains a field surrogate on runs, and measures it on their held-out ends."""
 
+import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -30,6 +31,7 @@ def fit_rom(
     settings: Mapping[str, Any] | None = None,
     *,
     seed: int = 0,
+    also: Sequence[Run] = (),
     checkpoints: Path | None = None,
     registry: Registry | None = None,
 ) -> Rom:
@@ -37,17 +39,23 @@ def fit_rom(
 
     Args:
         settings: The plugin's own.
+        also: More runs to learn from, none of which is held out. The end of a periodic run repeats
+            its middle, so holding it out would flatter the model.
         checkpoints: A folder for progress, from which an interrupted fit of the same data resumes.
     """
     entry = (registry or Registry.installed()).find(plugin, "surrogate")
     if entry.plugin.job != "buffet":
         raise InputError(f"{plugin!r} learns tables, not runs. Use hybrid_rom or pod_linear.")
     configured = entry.configure(settings or {})
+    started = time.perf_counter()
     check_trainable(runs)
+    for run in also:
+        check_solved(run, GIVEN)
     domain = Domain.of(runs[0])
-    runs = [domain.adopt(run)[0] for run in runs]
+    runs, also = ([domain.adopt(run)[0] for run in some] for some in (runs, also))
     surrogate: FieldSurrogate = entry.build(configured)
     training, validation = _split(runs, max(GIVEN, surrogate.warm_start))
+    training, runs = training + also, runs + also
     surrogate.fit(
         training, validation, seed=seed, checkpoint=checkpoints and checkpoints / "fit.h5"
     )
@@ -65,6 +73,7 @@ def fit_rom(
         held_out,
         snapshots=sum(len(run.time) for run in runs),
         synthetic=any(run.synthetic for run in runs),
+        training_seconds=time.perf_counter() - started,
     )
 
 

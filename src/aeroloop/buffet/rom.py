@@ -1,7 +1,7 @@
 """A trained model of surface pressure, with all that is needed to use it safely."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -36,6 +36,7 @@ class Rom:
     held_out: HeldOut
     snapshots: int
     synthetic: bool
+    training_seconds: float
 
     @property
     def upper(self) -> Bools:
@@ -56,18 +57,29 @@ class Rom:
         ]
 
     def predict(self, run: Run) -> Answer:
-        """Continue a run's pressure under its motion. The answer's `cp` has the rows that follow.
+        """Continue a run's pressure under its motion. The answer's `cp` has every row.
 
         The rows of `cp` that the run has are the warm start. If it has them all, the first 32 are.
         """
-        given = self.given_rows(run)
-        aligned, order = self.domain.adopt(run)
-        start = given - self.surrogate.warm_start
-        answer = self.answer_all(aligned.cp[start:given], aligned.q[None, start:])[0]
-        cp = Excerpt(answer.values["cp"], range(len(run.q) - given), np.argsort(order))
+        _ = run.step  # refuses uneven steps, also after the warm start
+        answer = self.predict_motions(run.excerpt(0, self.given_rows(run)), [run.q])[0]
         if not answer.ok:
             raise InputError(f"{run.name}: {answer.reason}")
-        return replace(answer, values={"cp": cp})
+        return answer
+
+    def predict_motions(self, start: Run, motions: Sequence[Floats]) -> list[Answer]:
+        """Run many motions at once from one warm start. Each begins with the motion of `start`."""
+        aligned, order = self.domain.adopt(start)
+        given, longest = len(start.q), max(len(q) for q in motions)
+        first = given - self.surrogate.warm_start
+        padded = np.stack([np.pad(q, ((0, longest - len(q)), (0, 0)), "edge") for q in motions])
+        fields = self.surrogate.predict(aligned.cp[first:], padded[:, first:])
+        answers, back = [], np.argsort(order)
+        for q, field in zip(motions, fields, strict=True):
+            rows = range(len(q) - given)
+            cp = Joined(start.cp, Excerpt(field, rows, back))
+            answers.append(self._judged(cp, Excerpt(field, rows), q))
+        return answers
 
     def continued(self, run: Run) -> Run:
         """Return the whole run, its predicted rows marked as such. Doubts go to the log."""
@@ -78,29 +90,25 @@ class Rom:
         earlier = given if run.predicted_from is None else run.predicted_from
         return replace(
             run,
-            cp=Joined(Excerpt(run.cp, range(given)), answer.values["cp"]),
+            cp=answer.values["cp"],
             predicted_from=min(given, earlier),
             synthetic=run.synthetic or self.synthetic,
         )
 
-    def answer_all(self, cp: Floats, motions: Floats) -> list[Answer]:
-        """Run all `motions` (cases, steps, modes) from one warm start, on the model's own points."""
-        fields = self.surrogate.predict(cp, motions)
-        return [self._judged(field, q) for field, q in zip(fields, motions, strict=True)]
-
-    def march(self, cp: Floats, q: Floats) -> Advance:
-        """Step on from the end of `cp` and `q`, on the model's own points, as a solver would."""
-        length = self.surrogate.warm_start
-        cp, q = cp[-length:], q[-length:]
+    def march(self, start: Run) -> Advance:
+        """Return a function that steps on from the end of `start`, as a flow solver's does."""
+        aligned, order = self.domain.adopt(start)
+        length, back = self.surrogate.warm_start, np.argsort(order)
+        cp, q = aligned.cp[-length:], aligned.q[-length:]
         if isinstance(self.surrogate, Steppable):
-            return self.surrogate.march(cp, q)
+            step = self.surrogate.march(cp, q)
+            return lambda amplitudes: step(amplitudes)[back]
 
         def advance(amplitudes: Floats) -> Floats:
             nonlocal cp, q
             q = np.vstack([q[-length:], amplitudes])
             cp = np.vstack([cp[1:], self.surrogate.predict(cp, q[None])[0][:]])
-            latest: Floats = cp[-1]
-            return latest
+            return cp[-1].take(back)  # type: ignore[no-any-return]
 
         return advance
 
@@ -114,12 +122,12 @@ class Rom:
             )
         return given
 
-    def _judged(self, cp: Snapshots, q: Floats) -> Answer:
-        steps = cp.shape[0]
-        sample = np.vstack([cp[steps - 1 :], cp[:: 1 + steps // 40]])
+    def _judged(self, cp: Snapshots, predicted: Snapshots, q: Floats) -> Answer:
+        steps = predicted.shape[0]
+        sample = np.vstack([predicted[steps - 1 :], predicted[:: 1 + steps // 40]])
         if not (abs(sample) < 1e3).all():
             reason = "the model diverges under this motion. Train it on motions like this one."
-            return Answer({"cp": cp}, "surrogate", status="failed", reason=reason)
+            return Answer({}, "surrogate", status="failed", reason=reason)
         relative = self.held_out.estimate(steps, self.envelope.novelty(q))
         errors = {"relative": relative, "cp": relative * rms(Moments.of(sample).rms[self.upper])}
         return Answer({"cp": cp}, "surrogate", errors, self.envelope.doubts(q))
@@ -133,6 +141,7 @@ class Rom:
             "snapshots": self.snapshots,
             "held_out_error": self.held_out.error,
             "synthetic": self.synthetic,
+            "training_seconds": self.training_seconds,
         }
         tree = {
             "job": "buffet",
@@ -163,4 +172,5 @@ class Rom:
             HeldOut(**tree["held_out"]),
             tree["about"]["snapshots"],
             tree["about"]["synthetic"],
+            tree["about"]["training_seconds"],
         )

@@ -56,8 +56,8 @@ class Envelope:
                 )
             elif rates[mode] > MARGIN * self.fastest[mode]:
                 found.append(
-                    f"mode {mode + 1} moves {rates[mode] / self.fastest[mode]:.1f} times as fast as "
-                    "it ever did in training, outside the trained frequencies for its amplitude"
+                    f"mode {mode + 1} moves {rates[mode] / self.fastest[mode]:.1f} times as fast "
+                    "as it ever did in training, outside the trained frequencies for its amplitude"
                 )
             if bands[mode] > MARGIN * self.band[mode] > 0 and np.ptp(amplitude) > slack[mode] / 5:
                 found.append(

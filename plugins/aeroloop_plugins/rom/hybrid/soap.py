@@ -15,23 +15,24 @@ WIDEST_ROTATED = 256
 
 
 class Soap(torch.optim.Optimizer):
-    """Each group of parameters has `lr` and `decay`, the decoupled weight decay."""
+    """Each group has `lr`, a decoupled weight `decay`, and `rotate`: false for plain Adam."""
 
     def __init__(self, groups: Iterable[dict[str, Any]]) -> None:
-        super().__init__(groups, {"lr": 1.0, "decay": 0.0})
+        super().__init__(groups, {"lr": 1.0, "decay": 0.0, "rotate": True})
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> None:  # type: ignore[override]
         for group in self.param_groups:
             for weight in group["params"]:
                 if weight.grad is not None:
-                    move = _direction(weight.grad.reshape(len(weight), -1), self.state[weight])
+                    gradient = weight.grad.reshape(len(weight), -1)
+                    move = _direction(gradient, self.state[weight], group["rotate"])
                     weight.mul_(1 - group["lr"] * group["decay"])
                     weight.sub_(move.view_as(weight), alpha=group["lr"])
 
 
-def _direction(gradient: Tensor, state: dict[str, Any]) -> Tensor:
-    sides = [side for side, size in enumerate(gradient.shape) if 1 < size <= WIDEST_ROTATED]
+def _direction(gradient: Tensor, state: dict[str, Any], rotate: bool) -> Tensor:
+    sides = [side for side in (0, 1) if rotate and 1 < gradient.shape[side] <= WIDEST_ROTATED]
     if not state:
         state.update(count=0, mean=torch.zeros_like(gradient), square=torch.zeros_like(gradient))
         for side in sides:

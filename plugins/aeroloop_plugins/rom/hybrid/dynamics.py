@@ -1,0 +1,69 @@
+"""How the flow's state moves: the fitted linear step, and an LSTM that corrects it."""
+
+import torch
+from torch import Tensor, nn
+
+from ..training import tensor
+from .identification import LinearPath
+from .recurrence import Recurrence
+
+MEMORY = 32
+# Learned changes to the fitted path are scaled down, since a step's errors add up over a run.
+STEP_GAIN, OBSERVER_GAIN = 0.05, 0.3
+
+
+class Dynamics(nn.Module):
+    """Every learned part starts at zero, so training starts from the linear model."""
+
+    centre: Tensor
+    basis: Tensor
+    whitening: Tensor
+    observer: Tensor
+    step: Tensor
+
+    def __init__(self, path: LinearPath) -> None:
+        super().__init__()
+        features, self.states = path.observer.shape
+        self.inputs = len(path.step) - self.states - 1
+        whitening = (path.spread[0] * path.spread) ** -0.5
+        fitted = {"centre": path.centre, "basis": path.basis, "whitening": whitening}
+        for name, array in {**fitted, "observer": path.observer, "step": path.step}.items():
+            self.register_buffer(name, tensor(array), persistent=False)
+        self.observer_change = zeroed(nn.Linear(features, self.states + 2 * MEMORY))
+        self.step_change = zeroed(nn.Linear(self.states + MEMORY + self.inputs, self.states))
+        self.gates = nn.Linear(self.states + MEMORY + self.inputs, 4 * MEMORY)
+        with torch.no_grad():
+            self.gates.weight *= 0.3
+            self.gates.bias.uniform_(-1, 1)
+        self.uses_lstm = True
+
+    def observe(self, window: Tensor) -> tuple[Tensor, Tensor]:
+        """Read the state [x, h] and the LSTM's memory from (batch, WINDOW, [z, u])."""
+        features = (window.flatten(1) - self.centre) @ self.basis
+        fitted = nn.functional.pad(features @ self.observer, (0, 2 * MEMORY))
+        start = fitted + OBSERVER_GAIN * self.observer_change(features * self.whitening)
+        return start[:, :-MEMORY], start[:, -MEMORY:]
+
+    def forward(
+        self, state: Tensor, memory: Tensor, u: Tensor, noise: Tensor | float = 0.0
+    ) -> tuple[Tensor, Tensor]:
+        """Run under `u` (steps, batch, inputs). Return each step's [x, h], and the last memory."""
+        n, width = self.states, state.shape[1]
+        change = STEP_GAIN * self.step_change.weight.T
+        linear = torch.eye(n, device=u.device) + self.step[:n]
+        step = nn.functional.pad(linear, (0, 0, 0, MEMORY)) + change[:width]
+        drive = u @ (self.step[n:-1] + change[width:]) + self.step[-1]
+        drive = drive + STEP_GAIN * self.step_change.bias + noise
+        gates = self.gates.weight.T
+        # A closed output gate takes the LSTM out of the model.
+        gate_drive = u @ gates[width:] + self.gates.bias - (0 if self.uses_lstm else 1e3)
+        run: tuple[Tensor, Tensor] = Recurrence.apply(  # type: ignore[no-untyped-call]
+            state, memory, step, gates[:width], drive, gate_drive
+        )
+        return run
+
+
+def zeroed(layer: nn.Linear) -> nn.Linear:
+    for weight in layer.parameters():
+        nn.init.zeros_(weight)
+    return layer

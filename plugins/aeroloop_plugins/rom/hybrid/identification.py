@@ -1,0 +1,71 @@
+"""Fits the linear path by subspace identification (Van Overschee and De Moor 1994)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.linalg import eigh
+
+from aeroloop import Floats
+
+from ..regression import ridge, windows
+
+WINDOW = 16
+MOST_WINDOWS = 6000
+
+
+@dataclass(frozen=True)
+class LinearPath:
+    """A state x is read from the last `WINDOW` rows of [z, u], and then steps by itself.
+
+        features = (window - centre) @ basis,   x = features @ observer
+        x' = x + [x, u', 1] @ step
+
+    Attributes:
+        spread: The RMS of each feature.
+    """
+
+    centre: Floats
+    basis: Floats
+    spread: Floats
+    observer: Floats
+    step: Floats
+
+    @classmethod
+    def fit(cls, histories: Sequence[tuple[Floats, Floats]], features: int, states: int) -> Self:
+        """`histories` holds each run's POD coordinates z and inputs u."""
+        stride = 1 + sum(len(z) for z, _ in histories) // MOST_WINDOWS
+        parts = [_examples(z, u, stride) for z, u in histories]
+        past, later, future_z, future_u = (np.vstack(part) for part in zip(*parts, strict=True))
+        centre = past.mean(axis=0)
+        spread, basis = _principal(past - centre, features)
+        now, then = (past - centre) @ basis, (later - centre) @ basis
+        # The state is the part of the past that says most about the future, given the motion.
+        foresight = ridge(np.hstack([now, future_u]), future_z, 1e-2)[: now.shape[1]]
+        strength, directions = _principal(now @ foresight, states)
+        # Half whitened: faint states are neither lost in the noise nor as loud as the strong ones.
+        observer = foresight @ directions / np.sqrt(strength[0] * strength)
+        x, inputs = now @ observer, histories[0][1].shape[1]
+        regressors = np.hstack([x, future_u[:, :inputs], np.ones((len(x), 1))])
+        return cls(centre, basis, spread, observer, ridge(regressors, then @ observer - x, 1e-6))
+
+
+def _examples(z: Floats, u: Floats, stride: int) -> tuple[Floats, Floats, Floats, Floats]:
+    """Each window, the window one step later, and the z and u of the window that follows it."""
+    past = windows(np.hstack([z, u]), WINDOW)
+    return (
+        past[:-WINDOW:stride],
+        past[1 : 1 - WINDOW : stride],
+        windows(z, WINDOW)[WINDOW::stride],
+        windows(u, WINDOW)[WINDOW::stride],
+    )
+
+
+def _principal(rows: Floats, count: int) -> tuple[Floats, Floats]:
+    """The RMS along the strongest directions, and those directions."""
+    rows = rows.astype(float)
+    strongest = max(rows.shape[1] - count, 0), rows.shape[1] - 1
+    variance, directions = eigh(rows.T @ rows / len(rows), subset_by_index=strongest)
+    count = min(int((variance > 1e-9 * variance[-1]).sum()), len(rows) // 4)
+    return np.sqrt(variance[::-1][:count]), directions[:, ::-1][:, :count]

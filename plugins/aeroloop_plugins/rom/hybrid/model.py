@@ -1,0 +1,169 @@
+"""`hybrid_rom` with its default preset."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from aeroloop import Advance, Curve, Floats, Planform, Run, Tree, blocks
+
+from ..pod import Pod, PodSnapshots
+from ..regression import scale_of
+from ..settings import HybridSettings
+from ..training import choose_device, load_weights, seeded, tensor, weights_of
+from .curriculum import Curriculum
+from .decoder import Decoder
+from .dynamics import MEMORY, Dynamics
+from .free_runs import Network, Recordings, scarcity
+from .identification import WINDOW, LinearPath
+from .sites import Sites
+
+RANK, OBSERVED, FEATURES, STATES = 256, 64, 160, 48
+SITES = 1000
+GRID = (16, 8)  # nodes along the span and the chord
+# The networks see the motion only faintly, so they lean on the state, which generalises better.
+INPUT_SIZE = 0.03
+DECODED_AT_ONCE = 128
+
+
+class HybridRom:
+    warm_start = WINDOW
+
+    def __init__(self, settings: HybridSettings) -> None:
+        self.settings = settings
+        self._curves: dict[str, Curve] = {}
+
+    def fit(
+        self,
+        training: Sequence[Run],
+        validation: Sequence[Run],
+        *,
+        seed: int = 0,
+        checkpoint: Path | None = None,
+    ) -> None:
+        device = choose_device(self.settings.device)
+        self.pod = Pod.of(training, RANK)
+        self.sites = Sites.of(self.pod, SITES)
+        self.input_scale = scale_of(np.vstack([_with_rate(run.q) for run in training])) / INPUT_SIZE
+        known = [self._recorded(run) for run in training]
+        shrink = scarcity(sum(len(run.time) for run in training))
+        self.path = LinearPath.fit(
+            [(z, u) for z, u, _ in known], round(FEATURES / shrink), round(STATES / shrink)
+        )
+        self.site_spread = np.vstack([values for _, _, values in known]).std(axis=0)
+        self._place_sites(Planform(training[0].surface))
+        with seeded(seed):
+            self.network = self._network().to(device)
+        curriculum = Curriculum(self.network, self.settings, seed, checkpoint)
+        self._curves = curriculum.teach(
+            Recordings.of(known, self.network), self._recordings(validation)
+        )
+        self.network.cpu()
+
+    def refine(self, runs: Sequence[Run], *, seed: int = 0, checkpoint: Path | None = None) -> None:
+        self.network.to(choose_device(self.settings.device))
+        Curriculum(self.network, self.settings, seed, checkpoint).finish(self._recordings(runs))
+        self.network.cpu()
+
+    @torch.no_grad()
+    def predict(self, cp: Floats, q: Floats) -> list[PodSnapshots]:
+        u = np.stack([self._inputs(motion) for motion in q], axis=1)
+        windows = np.stack([self._window(cp, start) for start in u[:WINDOW].swapaxes(0, 1)])
+        states = self.network.states(tensor(windows), tensor(u[WINDOW:]))
+        return [PodSnapshots(self.pod, self._coordinates(case)) for case in states.unbind(1)]
+
+    def march(self, cp: Floats, q: Floats) -> Advance:
+        dynamics, last = self.network.dynamics, q[-1]
+        with torch.no_grad():
+            state, memory = dynamics.observe(tensor(self._window(cp, self._inputs(q))[None]))
+
+        @torch.no_grad()
+        def advance(amplitudes: Floats) -> Floats:
+            nonlocal state, memory, last
+            u = tensor(self._inputs(np.stack([last, amplitudes]))[1:])
+            (state,), memory = dynamics(state, memory, u[None])
+            last = np.array(amplitudes)
+            field: Floats = self.pod.fields(self._coordinates(torch.cat([state, u], dim=1)))[0]
+            return field
+
+        return advance
+
+    def curves(self) -> Mapping[str, Curve]:
+        return self._curves
+
+    def state(self) -> Tree:
+        return {
+            "pod": asdict(self.pod),
+            "sites": asdict(self.sites),
+            "path": asdict(self.path),
+            "input_scale": self.input_scale,
+            "site_spread": self.site_spread,
+            "grid": self.grid,
+            "weights": weights_of(self.network),
+            "curves": {name: asdict(curve) for name, curve in self._curves.items()},
+        }
+
+    def restore(self, state: Tree) -> None:
+        self.pod, self.sites = Pod(**state["pod"]), Sites(**state["sites"])
+        self.path, self.grid = LinearPath(**state["path"]), state["grid"]
+        self.input_scale, self.site_spread = state["input_scale"], state["site_spread"]
+        self._curves = {name: Curve(**curve) for name, curve in state["curves"].items()}
+        with seeded(0):
+            self.network = self._network()
+        load_weights(self.network, state["weights"])
+
+    @property
+    def _size(self) -> float:
+        """The RMS length of a fluctuation, as a vector over all points."""
+        return float(np.linalg.norm(self.pod.spread))
+
+    def _place_sites(self, planform: Planform) -> None:
+        grid = planform.fitted_grid(GRID[1], GRID[0])
+        nodes, weights = (part[self.sites.points] for part in grid.corners())
+        self.grid = {"shape": grid.shape[1:], "nodes": nodes, "weights": weights}
+
+    def _network(self) -> Network:
+        dynamics, spread = Dynamics(self.path), self.pod.spread
+        modes = (
+            self.sites.sample(self.pod.modes) * np.sqrt(spread[0] * spread)[:, None] / self._size
+        )
+        width = dynamics.states + MEMORY + dynamics.inputs
+        decoder = Decoder(width, modes, self.site_spread, **self.grid)
+        dynamics.uses_lstm, decoder.uses_cnn = self.settings.lstm, self.settings.cnn
+        return Network(dynamics, decoder)
+
+    def _inputs(self, q: Floats) -> Floats:
+        return _with_rate(q) / self.input_scale
+
+    def _observed(self, cp: Floats) -> Floats:
+        observed: Floats = (cp - self.pod.mean) @ self.pod.modes[:OBSERVED].T / self.pod.spread[0]
+        return observed
+
+    def _window(self, cp: Floats, u: Floats) -> Floats:
+        return np.hstack([self._observed(cp), u])
+
+    def _recorded(self, run: Run) -> tuple[Floats, Floats, Floats]:
+        """A run as z, u and the values at the sites."""
+        parts = [
+            (self._observed(cp), self.sites.sample(cp - self.pod.mean) / self._size)
+            for _, cp in blocks(run.cp)
+        ]
+        z, values = (np.vstack(part) for part in zip(*parts, strict=True))
+        return z, self._inputs(run.q), values
+
+    def _recordings(self, runs: Sequence[Run]) -> Recordings:
+        return Recordings.of([self._recorded(run) for run in runs], self.network)
+
+    def _coordinates(self, states: Tensor) -> Floats:
+        values = torch.cat([self.network.decoder(part) for part in states.split(DECODED_AT_ONCE)])
+        coordinates: Floats = values.numpy() @ self.sites.lift * self._size
+        return coordinates
+
+
+def _with_rate(q: Floats) -> Floats:
+    """The amplitudes and their backward differences, which is how solvers move their grids."""
+    rate = np.diff(q, axis=0)
+    return np.hstack([q, np.vstack([rate[:1], rate])])

@@ -1,0 +1,121 @@
+"""Reads and checks everything that a study names, before its folder is touched."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Self
+
+from ..data.run import Run
+from ..errors import InputError
+from ..files.loading import load_run
+from ..kinds.flow import FlowCase, FlowSolver
+from ..loop.workers import Recipe
+from ..spline.transfer import modes_on_surface
+from ..storage import Tree
+from ..study import StudyFile
+from .alignment import Domain
+from .fitting import check_solved, check_trainable
+from .flow_runs import FlowRuns
+from .plan import Plan
+from .response import Responses
+from .scoring import GIVEN
+from .spec import BuffetStudy
+from .teaching import contents
+from .wing import Wing
+
+
+@dataclass(frozen=True)
+class Setting:
+    """A study that is ready to run. All its runs are on the wing's points, in one order."""
+
+    study: BuffetStudy
+    wing: Wing
+    training: Sequence[Run]
+    tests: Sequence[Run]
+    plan: Plan
+    responses: Responses | None
+    recipe: Recipe | None
+    synthetic: bool
+
+    @classmethod
+    def of(cls, file: StudyFile, seed: int) -> Self:
+        study = file.parse(BuffetStudy)
+        file.create("surrogate", study.surrogate)
+        if study.execution.on == "export":
+            raise InputError(
+                f"{file.name}: flow runs cannot be exported as a table. Run them by other means, "
+                "and list their output under [data]."
+            )
+        training, tests = _recorded(file, study)
+        flow: FlowSolver | None = study.solver and file.create("solver", study.solver)
+        case = flow and flow.describe()
+        wing = Wing.of(_domain(case) if case else Domain.given(training[0]))
+        frequencies = masses = None
+        if study.modes:
+            modes = modes_on_surface(
+                study.modes,
+                wing.surface,
+                file.registry,
+                chord=wing.domain.chord,
+                folder=file.folder,
+            )
+            wing, frequencies, masses = (
+                wing.with_modes(modes.shapes),
+                modes.frequencies,
+                modes.masses,
+            )
+        recipe = None
+        if study.solver and case:
+            if wing.surface.modes is None:
+                raise InputError(f"{file.name}: the solver needs mode shapes. Add a [modes] table.")
+            recipe = Recipe.chosen(file, study.solver)
+            made = partial(FlowRuns.made, recipe.make, replace(case, surface=wing.surface))
+            recipe = replace(recipe, make=made)
+        return cls(
+            study,
+            wing,
+            [wing.adopt(run) for run in training],
+            [wing.adopt(run) for run in tests],
+            Plan.of(study, wing, seed, file.registry),
+            study.response and Responses.of(study.response, wing, frequencies, masses),
+            recipe,
+            bool(case and case.synthetic),
+        )
+
+    def identity(self, seed: int) -> Tree:
+        """What a folder's study must keep. With a solver it is little, to reuse the ledger."""
+        if self.study.solver:
+            return {"job": "buffet", "solver": self.study.solver.plugin}
+        return {
+            "job": "buffet",
+            "training data": [contents(run) for run in self.training],
+            "surrogate": self.study.surrogate.model_dump(),
+            "seed": seed,
+        }
+
+
+def _domain(case: FlowCase) -> Domain:
+    count = 0 if case.surface.modes is None else len(case.surface.modes)
+    return Domain(case.surface, count, case.step, case.mach, case.chord, case.speed)
+
+
+def _recorded(file: StudyFile, study: BuffetStudy) -> tuple[list[Run], list[Run]]:
+    training, tests = (
+        [load_run(source, file.registry) for source in sources]
+        for sources in (study.data.train, study.data.test)
+    )
+    if training:
+        check_trainable(training)
+    for run in tests:
+        check_solved(run, GIVEN + 2)
+    names = Counter(name.casefold() for name in [*(run.name for run in tests), *study.motions])
+    if repeated := [name for name, count in names.items() if count > 1]:
+        raise InputError(f"{file.name}: two tests are named {repeated[0]!r}. Give each its `name`.")
+    trained = {contents(run) for run in training} if tests else set()
+    if seen := [run.name for run in tests if contents(run) in trained]:
+        raise InputError(
+            f"{file.name}: the test {seen[0]!r} is also a training run, so its error would mean "
+            "nothing. List it once."
+        )
+    return training, tests
