@@ -7,7 +7,7 @@ from .settings import NetworkSettings, PyramidSettings, SklearnSettings, TuningS
 # Sample once, fit once, search the surrogate with a swarm, and solve only its optimum.
 OFFLINE_STUDY = {
     "search": {"policy": "replace", "samples": 300, "holdout": 40, "budget": 360, "refit": False},
-    "optimizer": {"plugin": "pso", "evaluations": 10_000},
+    "optimizer": {"plugin": "pso"},
 }
 
 

@@ -2,7 +2,7 @@
 
 The covariance is a sum of parts, each with its own learned variance:
 
-- a smooth (squared-exponential) and a rough (Matern 3/2) part, with one length for each input;
+- a smooth (squared-exponential) and a rough (Matern 3/2) part, each with a length for each input;
 - where the trend has failure modes, a smooth part that only designs of the same mode share;
 - one part for each block of the trend's basis functions, whose coefficients are integrated out;
 - noise.
@@ -17,10 +17,11 @@ from scipy.linalg import LinAlgError, cho_solve, cholesky, lapack, solve_triangu
 from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
 
-from aeroloop import Bools, Floats, Ints
+from aeroloop import Floats
 
 JITTER = 1e-11  # of the prior variance, which keeps the matrix positive definite
 LEAST_VARIANCE = 1e-10
+ROWS_AT_ONCE = 250
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,8 @@ class Sites:
     bases: Sequence[Floats]
     shares: Floats | None = None
 
-    def __getitem__(self, rows: Ints | Bools) -> "Sites":
+    def part(self, start: int) -> "Sites":
+        rows = slice(start, start + ROWS_AT_ONCE)
         shares = None if self.shares is None else self.shares[rows]
         return Sites(self.u[rows], [basis[rows] for basis in self.bases], shares)
 
@@ -45,7 +47,7 @@ class Sites:
 class Covariance:
     """The covariance between two sets of sites, for any hyperparameters.
 
-    These are logarithms, in order: each inverse length; the rough part's inverse length relative
+    These are logarithms, in order: the smooth part's inverse lengths; the rough part's, relative
     to those; the variances of the noise, the smooth part, the rough part and the other parts.
     """
 
@@ -57,10 +59,10 @@ class Covariance:
             self.same_mode = left.shares @ right.shares.T
 
     def __call__(self, hyper: Floats) -> Floats:
-        rates, self.ratio, self.variances = unpack(hyper, self.left.shape[1])
-        self.squared = cdist(self.left * rates, self.right * rates, "sqeuclidean")
-        smooth = np.exp(-0.5 * np.minimum(self.squared, 200))
-        reach = np.minimum(np.sqrt(3 * self.ratio**2 * self.squared), 100)
+        self.rates, self.variances = unpack(hyper, self.left.shape[1])
+        smooth, rough = (cdist(self.left * r, self.right * r, "sqeuclidean") for r in self.rates)
+        smooth = np.exp(-0.5 * np.minimum(smooth, 200))
+        reach = np.sqrt(3 * np.minimum(rough, 3000))
         self.decay = np.exp(-reach)
         self.parts = [smooth, (1 + reach) * self.decay, *self.products]
         if self.same_mode is not None:
@@ -70,22 +72,26 @@ class Covariance:
             total += variance * part
         return total
 
-    def gradient(self, hyper: Floats, pull: Floats, noise: Floats) -> Floats:
+    def gradient(self, pull: Floats, noise: Floats) -> Floats:
         """Contract `pull` with the derivatives of the matrix that the last call returned."""
-        scaled = self.left * np.exp(hyper[: self.left.shape[1]])
-        rough = (-1.5 * self.ratio**2 * self.variances[2]) * self.decay * pull
+
+        def by_rates(by_distance: Floats, rates: Floats) -> Floats:
+            v = self.left * rates
+            slope: Floats = 4 * (by_distance.sum(axis=1) @ v**2 - (by_distance @ v * v).sum(axis=0))
+            return slope
+
         smooth = self.variances[1] * self.parts[0]
         if self.same_mode is not None:
             smooth += self.variances[-1] * self.parts[-1]
-        by_distance = rough - 0.5 * smooth * pull
-        rates = 4 * (by_distance.sum(axis=1) @ scaled**2 - (by_distance @ scaled * scaled).sum(0))
+        rough = -1.5 * self.variances[2] * by_rates(self.decay * pull, self.rates[1])
+        both = rough - 0.5 * by_rates(smooth * pull, self.rates[0])
         parts = [pull.diagonal() @ noise, *(np.vdot(pull, part) for part in self.parts)]
-        return np.concatenate([rates, [2 * np.vdot(rough, self.squared)], self.variances * parts])
+        return np.concatenate([both, rough, self.variances * parts])
 
 
-def unpack(hyper: Floats, inputs: int) -> tuple[Floats, float, Floats]:
-    positive = np.exp(hyper)
-    return positive[:inputs], float(positive[inputs]), positive[inputs + 1 :]
+def unpack(hyper: Floats, inputs: int) -> tuple[Floats, Floats]:
+    """The inverse lengths of the smooth and the rough part, and the variances."""
+    return np.exp(hyper[: 2 * inputs].reshape(2, -1).cumsum(axis=0)), np.exp(hyper[2 * inputs :])
 
 
 def factorise(matrix: Floats, noise: Floats) -> Floats:
@@ -98,7 +104,7 @@ def factorise(matrix: Floats, noise: Floats) -> Floats:
 
 def invert(factor: Floats) -> Floats:
     lower: Floats = lapack.dpotri(factor, lower=True)[0]
-    whole = lower + lower.T
+    whole = lower.T + lower
     np.fill_diagonal(whole, lower.diagonal())
     return whole
 
@@ -108,13 +114,21 @@ def prior(sites: Sites, z: Floats, unexplained: float) -> tuple[Floats, Floats]:
     inputs = sites.u.shape[1]
     left = np.log(unexplained + LEAST_VARIANCE)
     rows = [(-np.log(1.2 * np.sqrt(inputs)), 1.3)] * inputs
-    rows += [(0.0, 1.0), (left - 7, 5.0), (left, 4.0), (left - 2, 4.0)]
+    rows += [(0.0, min(len(z) / (20 * inputs), 1.5))] * inputs
+    rows += [(left - 7, 5.0), (left, 4.0), (left - 2, 4.0)]
     if sites.shares is None:
         rows += [(np.log(z.var() + LEAST_VARIANCE), 4.0)] * len(sites.bases)
     else:
         rows += [(0.0, 0.7)] * len(sites.bases) + [(left, 3.0)]
     mean, deviation = np.array(rows).T
     return mean, deviation
+
+
+def first_guess(mean: Floats, inputs: int) -> Floats:
+    """Start noisier and rougher than the prior: from a smooth start the lengths tend to collapse."""
+    start = mean.copy()
+    start[2 * inputs : 2 * inputs + 3] += (3, -1, 1)
+    return start
 
 
 def most_probable(
@@ -127,9 +141,7 @@ def most_probable(
 ) -> Floats:
     """Maximise the marginal likelihood (equations 5.8 and 5.9) times the prior."""
     covariance, (mean, deviation) = Covariance(sites, sites), belief
-    inputs = sites.u.shape[1]
-    # Variances move over many more decades than lengths, so they take longer strides.
-    stride = np.where(np.arange(len(mean)) > inputs, 2.5, 1.0)
+    stride = np.minimum(deviation, 2.5)
 
     def cost(scaled: Floats) -> tuple[float, Floats]:
         hyper = scaled * stride
@@ -141,7 +153,7 @@ def most_probable(
         alpha = cho_solve((factor, True), z, check_finite=False)
         away = (hyper - mean) / deviation
         value = 0.5 * (z @ alpha + away @ away) + np.log(factor.diagonal()).sum()
-        slope = 0.5 * covariance.gradient(hyper, inverse - np.outer(alpha, alpha), noise)
+        slope = 0.5 * covariance.gradient(inverse - np.outer(alpha, alpha), noise)
         return value / len(z), (slope + away / deviation) * stride / len(z)
 
     limits = np.column_stack([mean - 6 * deviation, mean + 3 * deviation]) / stride[:, None]
@@ -164,29 +176,33 @@ class Posterior:
 
     @cached_property
     def _variances(self) -> Floats:
-        return unpack(self.hyper, self.sites.u.shape[1])[2]
+        return unpack(self.hyper, self.sites.u.shape[1])[1]
 
     @cached_property
     def _solved(self) -> tuple[Floats, Floats]:
-        matrix = Covariance(self.sites, self.sites)(self.hyper)
+        blocks = range(0, len(self.z), ROWS_AT_ONCE)  # the parts of a whole matrix would be large
+        matrix = np.vstack([self._cross(self.sites.part(start)) for start in blocks])
         factor = factorise(matrix, self._variances[0] * self.noise)
         return factor, cho_solve((factor, True), self.z, check_finite=False)
 
     def predict(self, sites: Sites) -> tuple[Floats, Floats]:
         """The mean and the standard deviation of a new observation (algorithm 2.1)."""
         factor, alpha = self._solved
-        cross = Covariance(sites, self.sites)(self.hyper)
+        cross = self._cross(sites)
         mean = cross @ alpha
         known = solve_triangular(factor, cross.T, lower=True, check_finite=False)
         blocks = [*sites.bases] if sites.shares is None else [*sites.bases, sites.shares]
         before = self._variances[1:3].sum() + self._variances[3:] @ [_norms(b) for b in blocks]
         return mean, np.sqrt(np.maximum(before - _norms(known.T), 0) + self._variances[0])
 
-    def left_out(self) -> tuple[Floats, Floats]:
-        """What `predict` would give at each site had that site been left out (equation 5.12)."""
-        factor, alpha = self._solved
-        precision = _norms(lapack.dtrtri(factor, lower=True)[0].T)
-        return self.z - alpha / precision, precision**-0.5
+    def _cross(self, sites: Sites) -> Floats:
+        return Covariance(sites, self.sites)(self.hyper)
+
+    def left_out(self, z: Floats) -> tuple[Floats, Floats]:
+        """The error and the deviation at each site, had it been left out of `z` (equation 5.12)."""
+        root = lapack.dtrtri(self._solved[0], lower=True)[0]
+        precision = _norms(root.T)
+        return -(root @ z @ root) / precision, precision**-0.5
 
 
 def _norms(rows: Floats) -> Floats:

@@ -1,34 +1,47 @@
 """A model of one output: changes of variable, a trend, and kriging of what the trend leaves."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
 
-from aeroloop import Floats, Tree
+from aeroloop import Floats, Ints
 
-from .envelope import Envelope, natural_side
-from .kriging import Posterior, Sites, most_probable, prior
+from .envelope import Envelope
+from .envelope_fit import fit_envelope
+from .kriging import Posterior, Sites, first_guess, most_probable, prior
+from .polynomials import bases
 from .scales import InputScale, OutputScale, spread
 
-EXPONENTS = (2.5, 1.0)  # of buckling and of stress, in a thickness
-MOST_CROSSED = 15  # inputs, beyond which the quadratic trend has no cross terms
+# Hyperparameters are found on the first rows of a large table, so its rows must be shuffled.
+ROWS_TO_TUNE = 350
+ROWS_TO_POLISH = 1000
+ROWS_THAT_SETTLE = 25  # for each input: with more, a fold's hyperparameters are the whole table's
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """One candidate model. `reversed_modes` takes the side that the data's slope does not suggest."""
+    """One candidate model. The trends other than `quadratic` are options of `fit_envelope`."""
 
-    trend: Literal["quadratic", "modes", "reversed_modes"]
-    log_inputs: bool
-    log_output: bool
+    trend: Literal["quadratic", "modes", "reversed_modes", "wary_modes"]
+    log_inputs: bool = True
+    log_output: bool = True
+
+    def on(self, x: Floats, y: Floats) -> Self:
+        """The same recipe, without the logarithms that these numbers do not allow."""
+        return replace(
+            self,
+            log_inputs=bool(InputScale.of(x, self.log_inputs).logged.any()),
+            log_output=OutputScale.of(y, self.log_output).warp != "linear",
+        )
 
 
 @dataclass(frozen=True)
 class Response:
     """A fitted recipe. It keeps its designs, and factorises their covariance when first asked."""
 
+    recipe: Recipe
     x: Floats
     y: Floats
     weights: Floats
@@ -38,50 +51,56 @@ class Response:
     hyper: Floats
 
     @classmethod
-    def fit(cls, recipe: Recipe, x: Floats, y: Floats, weights: Floats) -> Self:
+    def fit(
+        cls, recipe: Recipe, x: Floats, y: Floats, weights: Floats, hyper: Floats | None = None
+    ) -> Self:
         inputs, output = InputScale.of(x, recipe.log_inputs), OutputScale.of(y, recipe.log_output)
-        u, z = inputs(x), output(y)
-        envelope, unexplained = None, float(z.var())
+        envelope = None
         if recipe.trend != "quadratic":
-            side = natural_side(u, z) * (1 if recipe.trend == "modes" else -1)
-            envelope = _best_envelope(u, z, weights, side)
-            unexplained = 4 * envelope.scatter**2
-        model = cls(x, y, weights, inputs, output, envelope, np.empty(0))
-        seen = model._posterior
-        belief = prior(seen.sites, z, unexplained)
-        return replace(
-            model, hyper=most_probable(seen.sites, seen.z, seen.noise, belief, belief[0], 60)
-        )
+            options = (recipe.trend == "reversed_modes", recipe.trend == "wary_modes")
+            envelope = fit_envelope(inputs(x), output(y), weights, *options)
+        model = cls(recipe, x, y, weights, inputs, output, envelope, np.empty(0))
+        return model._tuned(ROWS_TO_TUNE, 60) if hyper is None else replace(model, hyper=hyper)
+
+    def polished(self) -> Self:
+        return self._tuned(ROWS_TO_POLISH, 20) if len(self.y) > 1.2 * ROWS_TO_TUNE else self
+
+    def refitted(self, rows: Ints) -> Self:
+        """The same recipe on some of the rows, for cross-validation."""
+        hyper = self.hyper if len(self.y) >= ROWS_THAT_SETTLE * self.x.shape[1] else None
+        return self.fit(self.recipe, self.x[rows], self.y[rows], self.weights[rows], hyper)
 
     @property
     def name(self) -> str:
-        if self.envelope is not None:
-            return f"{'lowest' if self.envelope.side > 0 else 'highest'} of power laws"
-        logged = {"inputs": self.inputs.logged.any(), "output": self.output.warp != "linear"}
+        if self.envelope is not None and len(self.envelope.laws) > 2:
+            which = "lowest" if self.envelope.side > 0 else "highest"
+            return f"the {which} of {len(self.envelope.laws) - 1} failure modes"
+        logged = {"inputs": self.recipe.log_inputs, "output": self.recipe.log_output}
         which = " and ".join(name for name, used in logged.items() if used)
-        return f"kriging on logarithms of the {which}" if which else "kriging"
+        return f"kriging on log {which}" if which else "kriging"
 
     def predict(self, x: Floats) -> tuple[Floats, Floats]:
-        offset, sites = self._sites(x)
+        trend, sites = self._sites(x)
         mean, deviation = self._posterior.predict(sites)
-        return self.output.invert(offset + mean, deviation)
+        return self.output.invert(trend + mean, deviation)
 
     def left_out(self) -> tuple[Floats, Floats]:
         """Predict each design from the others, with the hyperparameters and creases held."""
-        mean, deviation = self._posterior.left_out()
-        return self.output.invert(self.output(self.y) - self._posterior.z + mean, deviation)
+        seen = self._posterior
+        errors, deviation = seen.left_out(self._before_trend(seen.z, seen.sites))
+        return self.output.invert(self.output(self.y) + errors, deviation)
 
-    def state(self) -> Tree:
-        return asdict(self)
+    def _tuned(self, rows: int, evaluations: int) -> Self:
+        x, z = self.x[:rows], self.output(self.y[:rows])
+        trend, sites = self._sites(x)
+        belief = prior(sites, z, 4 * self.envelope.scatter**2 if self.envelope else float(z.var()))
+        start = self.hyper if len(self.hyper) else first_guess(belief[0], x.shape[1])
+        z, noise = self._before_trend(z - trend, sites), 1 / self.weights[:rows]
+        return replace(self, hyper=most_probable(sites, z, noise, belief, start, evaluations))
 
-    @classmethod
-    def restored(cls, state: Tree) -> Self:
-        parts = {
-            "inputs": InputScale(**state["inputs"]),
-            "output": OutputScale(**state["output"]),
-            "envelope": state["envelope"] and Envelope(**state["envelope"]),
-        }
-        return cls(**{**state, **parts})
+    def _before_trend(self, residual: Floats, sites: Sites) -> Floats:
+        """Put back what the envelope took from these rows, or they would seem too easy."""
+        return residual + self.envelope.learned(sites.bases[0]) if self.envelope else residual
 
     @cached_property
     def _spread(self) -> Floats:
@@ -89,23 +108,13 @@ class Response:
 
     @cached_property
     def _posterior(self) -> Posterior:
-        offset, sites = self._sites(self.x)
-        return Posterior(sites, self.output(self.y) - offset, 1 / self.weights, self.hyper)
+        trend, sites = self._sites(self.x)
+        return Posterior(sites, self.output(self.y) - trend, 1 / self.weights, self.hyper)
 
     def _sites(self, x: Floats) -> tuple[Floats, Sites]:
         u = self.inputs(x)
-        unit, inputs = u / self._spread, u.shape[1]
-        if self.envelope is not None:
-            offset, basis, shares = self.envelope.linearised(u)
-            return offset, Sites(unit, [basis], shares)
-        bases = [np.column_stack([np.ones(len(u)), unit / np.sqrt(inputs)]), unit**2 / inputs]
-        if 1 < inputs <= MOST_CROSSED:
-            first, second = np.triu_indices(inputs, 1)
-            bases.append(unit[:, first] * unit[:, second] / inputs)
-        return np.zeros(len(u)), Sites(unit, bases)
-
-
-def _best_envelope(u: Floats, z: Floats, weights: Floats, side: float) -> Envelope:
-    fits = [Envelope.guess(u, z, side, power).fitted(u, z, weights, 12) for power in EXPONENTS]
-    best = min(fits, key=lambda fit: fit[1])[0]
-    return best.fitted(u, z, weights, 8 if len(z) < 80 else 25)[0]
+        unit = u / self._spread
+        if self.envelope is None:
+            return np.zeros(len(u)), Sites(unit, bases(unit))
+        trend, basis, shares = self.envelope(u)
+        return trend, Sites(unit, [basis], shares)

@@ -44,7 +44,7 @@ class InputScale:
 
 @dataclass(frozen=True)
 class OutputScale:
-    """Centres one output. `asinh` acts as a logarithm but lets values cross zero."""
+    """Centres one output. `asinh` acts as a logarithm but lets a few values cross zero."""
 
     warp: Warp
     unit: float
@@ -56,7 +56,7 @@ class OutputScale:
         unit = float(spread(y)) / SPREAD
         if logarithmic and ((y > 0).all() or (y < 0).all()):
             warp, unit = "log", float(np.sign(y[0]))
-        elif logarithmic and y.any():
+        elif logarithmic and abs(np.sign(y).mean()) >= 0.8:
             warp, unit = "asinh", float(np.quantile(np.abs(y[y != 0]), 0.25))
         return cls(warp, unit, float(cls(warp, unit)(y).mean()))
 

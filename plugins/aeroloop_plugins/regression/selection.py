@@ -1,76 +1,172 @@
 """The surrogates that choose a model for each output by cross-validation."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import compress
+from typing import TypeAlias
+
 import numpy as np
 
-from aeroloop import Floats, Settings, Tree
+from aeroloop import Floats, Ints, Settings, Tree, track
 
+from .blend import Blend, as_tree, blended, from_tree, stacked_shares
 from .calibration import folds, merge_repeats, widening
-from .response import Recipe, Response
+from .polynomials import Polynomial
+from .response import ROWS_THAT_SETTLE, Recipe, Response
+from .trees import KINDS, Trees
 
 LEAST_WEIGHT = 1e-4
-EXACT = 1e-4  # of an output's spread: a held-out error that no other model is tried against
 ROWS_AT_ONCE = 500
+MOST_KRIGED_ROWS = 4000
+ENOUGH_HELD_OUT = 240
+ROWS_TO_BLEND = 30
+ROWS_FOR_TREES = 100
+SMOOTH = 0.03  # of an output's spread: an error so small that trees are not tried against it
+OUTCLASSED = 2.0  # times the least error, at which a model leaves the contest
+
+Entrant: TypeAlias = Response | str  # or a kind of trees
 
 
 class Auto:
-    """Tries plain kriging, kriging on logarithms and failure modes on each output."""
+    """Tries kriging with and without logarithms, failure modes, and trees on each output."""
 
-    recipes: tuple[Recipe, ...] = (
+    recipes: Sequence[Recipe] = (
         Recipe("quadratic", log_inputs=False, log_output=False),
-        Recipe("quadratic", log_inputs=True, log_output=True),
-        Recipe("modes", log_inputs=True, log_output=True),
+        Recipe("quadratic"),
+        Recipe("modes"),
+        Recipe("reversed_modes"),
+        Recipe("quadratic", log_output=False),
+        Recipe("quadratic", log_inputs=False),
     )
+    search_recipes: Sequence[Recipe] = (*recipes[:2], Recipe("wary_modes"))
+    trees: Sequence[str] = KINDS
 
     def __init__(self, settings: Settings) -> None:
-        self.responses: list[Response] = []
-        self.widths = self.scatter = np.empty(0)
+        self.blends: list[Blend] = []
+        self.scatter = np.empty(0)
 
     def fit(self, x: Floats, y: Floats, *, seed: int = 0, weights: Floats | None = None) -> None:
-        searching = weights is not None
-        weights = np.ones_like(y) if weights is None else np.clip(weights, LEAST_WEIGHT, 1)
-        x, y, weights, self.scatter = merge_repeats(x, y, weights)
-        self.responses, widths = [], []
-        for column, weight in zip(y.T, weights.T, strict=True):
-            tried = []
-            for recipe in self.recipes:
-                response = Response.fit(recipe, x, column, weight)
-                mean, deviation = response.left_out()
-                error = np.sqrt(np.average((mean - column) ** 2, weights=weight))
-                tried.append((error, recipe, response, mean, deviation))
-                if error <= EXACT * column.std():
-                    break
-            _, recipe, response, mean, deviation = min(tried, key=lambda one: one[0])
-            optimism = 1 + 1.5 * x.shape[1] / len(x)
-            if not searching:
-                optimism = 1.0
-                for kept, held in folds(len(x), 5, seed):
-                    part = Response.fit(recipe, x[kept], column[kept], weight[kept])
-                    mean[held], deviation[held] = part.predict(x[held])
-            self.responses.append(response)
-            widths.append(optimism * widening(mean - column, deviation, weight))
-        self.widths = np.array(widths)
+        """With `weights`, as in a search that refits after every solve, no fold is refitted."""
+        given = np.ones_like(y) if weights is None else np.clip(weights, LEAST_WEIGHT, 1)
+        x, y, given, self.scatter = merge_repeats(x, y, given)
+        order = np.random.default_rng(seed).permutation(len(x))
+        self.blends = []
+        with track("Fitting outputs", y.shape[1]) as advance:
+            for column, weight in zip(y[order].T, given[order].T, strict=True):
+                contest = _Contest(x[order], column, weight, seed)
+                if exact := Polynomial.exact(contest.x, column):
+                    self.blends.append(Blend([exact]))
+                elif weights is None:
+                    self.blends.append(contest.thorough(self.recipes, self.trees))
+                else:
+                    self.blends.append(contest.quick(self.search_recipes))
+                advance(1)
 
     def predict(self, x: Floats) -> tuple[Floats, Floats]:
-        mean, deviation = np.empty((2, len(x), len(self.responses)))
+        mean, deviation = np.empty((2, len(x), len(self.blends)))
         for start in range(0, len(x), ROWS_AT_ONCE):
             rows = slice(start, start + ROWS_AT_ONCE)
-            for index, response in enumerate(self.responses):
-                mean[rows, index], deviation[rows, index] = response.predict(x[rows])
-        return mean, np.hypot(deviation * self.widths, self.scatter)
+            for index, blend in enumerate(self.blends):
+                mean[rows, index], deviation[rows, index] = blend.predict(x[rows])
+        return mean, np.hypot(deviation, self.scatter)
 
     def describe(self) -> list[str]:
-        return [response.name for response in self.responses]
+        return [blend.name for blend in self.blends]
 
     def state(self) -> Tree:
-        responses = [response.state() for response in self.responses]
-        return {"responses": responses, "widths": self.widths, "scatter": self.scatter}
+        return {"blends": as_tree(self.blends), "scatter": self.scatter}
 
     def restore(self, state: Tree) -> None:
-        self.responses = [Response.restored(one) for one in state["responses"]]
-        self.widths, self.scatter = state["widths"], state["scatter"]
+        self.blends, self.scatter = from_tree(state["blends"]), state["scatter"]
 
 
 class FailureModes(Auto):
-    """The lowest (or highest) of several power laws, or a single one where that does better."""
+    """The lowest or highest of several power laws, or a single one where that does better."""
 
-    recipes = Auto.recipes[1:]
+    recipes = Auto.recipes[1:4]
+    search_recipes = Auto.search_recipes[1:]
+    trees = ()
+
+
+@dataclass(frozen=True)
+class _Contest:
+    """One output's rows, in random order."""
+
+    x: Floats
+    y: Floats
+    weights: Floats
+    seed: int
+
+    def quick(self, recipes: Sequence[Recipe]) -> Blend:
+        """Choose and calibrate by leaving out one row at a time, which has a closed form."""
+        best = self._ranked(recipes)[0][1]
+        mean, deviation = best.left_out()
+        # That form holds the hyperparameters, which have seen the row.
+        optimism = 1 + 1.5 * self.x.shape[1] / len(best.y)
+        return Blend([best], width=optimism * widening(mean - best.y, deviation, best.weights))
+
+    def thorough(self, recipes: Sequence[Recipe], trees: Sequence[str]) -> Blend:
+        """Refit the promising models on folds, then blend and calibrate on the rows held out."""
+        entrants = self._entrants(recipes, trees)
+        actual, found = np.empty(0), np.empty((2, len(entrants), 0))
+        for kept, held in self._folds():
+            answers = [self._refitted(entrant, kept).predict(self.x[held]) for entrant in entrants]
+            found = np.dstack([found, np.stack(answers, axis=1)])
+            actual = np.append(actual, self.y[held])
+            if len(actual) >= ROWS_TO_BLEND:
+                errors = np.abs(found[0] - actual).mean(axis=1)
+                staying = errors <= OUTCLASSED * errors.min()
+                staying[0] = True
+                entrants, found = list(compress(entrants, staying)), found[:, staying]
+        return self._blend(entrants, found, actual)
+
+    def _entrants(self, recipes: Sequence[Recipe], trees: Sequence[str]) -> list[Entrant]:
+        ranked = self._ranked(recipes)
+        least = ranked[0][0]
+        # Failure modes flatter themselves in that ranking, so the best smooth model always enters.
+        smooth = next(response for _, response in ranked if response.envelope is None)
+        entrants: list[Entrant] = [
+            response.polished()
+            for place, (error, response) in enumerate(ranked)
+            if response is smooth or (place < 2 and error <= OUTCLASSED * least)
+        ]
+        rough = len(self.y) >= ROWS_FOR_TREES and least > SMOOTH * self.y.std()
+        return [*entrants, *(trees if rough else ())]
+
+    def _ranked(self, recipes: Sequence[Recipe]) -> list[tuple[float, Response]]:
+        """The recipes fitted, in order of their leave-one-out error."""
+        x, y, weights = (part[:MOST_KRIGED_ROWS] for part in (self.x, self.y, self.weights))
+        ranked = []
+        for recipe in dict.fromkeys(recipe.on(x, y) for recipe in recipes):
+            response = Response.fit(recipe, x, y, weights)
+            error = np.sqrt(np.average((response.left_out()[0] - y) ** 2, weights=weights))
+            ranked.append((error, replace(response)))  # the copy leaves its large factor behind
+            if response.envelope and all(OUTCLASSED * error < other for other, _ in ranked[:-1]):
+                break
+        return sorted(ranked, key=lambda pair: pair[0])
+
+    def _blend(self, entrants: Sequence[Entrant], found: Floats, actual: Floats) -> Blend:
+        errors = found[0] - actual
+        shares = np.eye(len(entrants))[np.square(errors).sum(axis=1).argmin()]
+        if len(actual) >= ROWS_TO_BLEND:
+            shares = stacked_shares(errors)
+        # Trees have no error bar, so a response leads even if it has no share.
+        lead = np.where([isinstance(one, Response) for one in entrants], shares, -1).argmax()
+        used = [lead, *(at for at in np.flatnonzero(shares) if at != lead)]
+        mean, deviation = blended(shares[used], *found[:, used])
+        members = [
+            Trees.fit(entrant, self.x, self.y, self.seed) if isinstance(entrant, str) else entrant
+            for entrant in (entrants[at] for at in used)
+        ]
+        return Blend(members, shares[used].tolist(), widening(mean - actual, deviation))
+
+    def _folds(self) -> list[tuple[Ints, Ints]]:
+        rows = min(len(self.y), MOST_KRIGED_ROWS)
+        every = folds(rows, 10 if rows >= ROWS_THAT_SETTLE * self.x.shape[1] else 5, self.seed)
+        return every[: -(-ENOUGH_HELD_OUT // len(every[0][1]))]
+
+    def _refitted(self, entrant: Entrant, kept: Ints) -> Response | Trees:
+        if isinstance(entrant, Response):
+            return entrant.refitted(kept)
+        kept = np.append(kept, np.arange(MOST_KRIGED_ROWS, len(self.y)))
+        return Trees.fit(entrant, self.x[kept], self.y[kept], self.seed)
