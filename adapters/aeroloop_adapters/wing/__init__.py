@@ -2,7 +2,7 @@
 
 from aeroloop import Plugin, hookimpl
 
-from .settings import Calculix, Wing, WingModes
+from .settings import Calculix, Mapdl, Wing, WingModes
 
 
 @hookimpl
@@ -17,8 +17,14 @@ def aeroloop_solvers() -> list[Plugin]:
         Plugin(
             "calculix",
             "The parametric wing on CalculiX (ccx), with S8R elements.",
-            f"{__name__}.calculix:CalculixSolver",
+            f"{__name__}.calculix.solver:CalculixSolver",
             Calculix,
+        ),
+        Plugin(
+            "mapdl",
+            "The parametric wing on ANSYS Mechanical APDL, through PyMAPDL or in batch.",
+            f"{__name__}.mapdl.solver:MapdlSolver",
+            Mapdl,
         ),
     ]
 

@@ -5,22 +5,26 @@ fastest.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from math import isqrt
+from typing import TypeAlias
 
 import numpy as np
 from numpy.polynomial.legendre import leggauss
 
 from aeroloop import Floats, Ints
 
+# Places along r or along s.
+Line: TypeAlias = tuple[float, ...]
+
 # Corners in turn, then mid-sides and centre: the order of VTK, CalculiX and MAPDL.
 AROUND = {4: [0, 1, 3, 2], 9: [0, 2, 8, 6, 1, 5, 7, 3, 4]}
-# Every solver reports stress at the 2 x 2 Gauss points.
-STRESS_POINTS: Floats = leggauss(2)[0]
-CENTRE = np.zeros(1)
+CENTRE = (0.0,)
+# Elements whose normals scatter by more than this about their mean meet in a fold.
+FOLD_ANGLE = np.radians(6)
 
 
-def lagrange(knots: Floats, at: Floats, slope: bool = False) -> Floats:
+def lagrange(knots: Floats | Line, at: Floats | Line, slope: bool = False) -> Floats:
     """Weights (at, knots) that give the polynomial through values at `knots`, or its slope."""
     basis = np.linalg.inv(np.vander(knots, increasing=True))
     if slope:
@@ -28,9 +32,21 @@ def lagrange(knots: Floats, at: Floats, slope: bool = False) -> Floats:
     return np.asarray(np.vander(at, len(basis), increasing=True) @ basis)
 
 
-def between(grid: tuple[Floats, Floats], r: Floats, s: Floats) -> Floats:
-    """Weights (points, grid points) that carry values from one grid of points to another."""
-    return np.kron(lagrange(grid[1], s), lagrange(grid[0], r))
+@cache
+def gauss(count: int) -> tuple[Line, Floats]:
+    """Gauss points along one direction, and the weights of their square grid."""
+    points, weights = leggauss(count)
+    return tuple(points), np.kron(weights, weights)
+
+
+@cache
+def between(grid: tuple[Line, Line], r: Line, s: Line, slope: int | None = None) -> Floats:
+    """Weights (points, grid points) that carry values to another grid, or a slope by r or s."""
+    return np.kron(lagrange(grid[1], s, slope == 1), lagrange(grid[0], r, slope == 0))
+
+
+# Every solver reports stress at the 2 x 2 Gauss points.
+STRESS_POINTS = gauss(2)[0]
 
 
 def unit(vectors: Floats) -> Floats:
@@ -55,31 +71,29 @@ class Quads:
         return isqrt(self.cells.shape[1]) - 1
 
     @property
-    def knots(self) -> Floats:
-        return np.linspace(-1, 1, self.order + 1)
+    def knots(self) -> Line:
+        return (-1.0, 1.0) if self.order == 1 else (-1.0, 0.0, 1.0)
 
-    def shapes(self, r: Floats, s: Floats) -> Floats:
+    def shapes(self, r: Line, s: Line) -> Floats:
         """Shape functions (points, n) on the grid of `r` and `s`."""
         return between((self.knots, self.knots), r, s)
 
-    def slopes(self, r: Floats, s: Floats) -> Floats:
+    def slopes(self, r: Line, s: Line) -> Floats:
         """Their derivatives (points, 2, n) by r and by s."""
-        by_r = np.kron(lagrange(self.knots, s), lagrange(self.knots, r, slope=True))
-        by_s = np.kron(lagrange(self.knots, s, slope=True), lagrange(self.knots, r))
-        return np.stack([by_r, by_s], axis=1)
+        return np.stack([between((self.knots, self.knots), r, s, by) for by in (0, 1)], axis=1)
 
-    def tangents(self, r: Floats, s: Floats) -> Floats:
+    def tangents(self, r: Line, s: Line) -> Floats:
         """Derivatives (E, points, 2, 3) of position by r and by s."""
         slopes = self.slopes(r, s)
         flat = slopes.reshape(-1, slopes.shape[-1]) @ self.points[self.cells]
         return np.asarray(flat.reshape(len(self), -1, 2, 3))
 
-    def normals(self, r: Floats, s: Floats) -> Floats:
+    def normals(self, r: Line, s: Line) -> Floats:
         """Normals (E, points, 3), each as long as the area per unit of r and s."""
         tangents = self.tangents(r, s)
         return np.cross(tangents[:, :, 0], tangents[:, :, 1])
 
-    def frames(self, r: Floats, s: Floats) -> Floats:
+    def frames(self, r: Line, s: Line) -> Floats:
         """Unit axes (E, points, 2, 3) in the surface, the first as near the central r as can be."""
         normals = unit(self.normals(r, s))
         second = unit(np.cross(normals, self.tangents(CENTRE, CENTRE)[:, :, 0]))
@@ -88,9 +102,9 @@ class Quads:
     @cached_property
     def areas(self) -> Floats:
         """The integral (E, n) of each shape function over its element."""
-        at, weights = leggauss(self.order + 1)
+        at, weights = gauss(self.order + 1)
         stretch = np.linalg.norm(self.normals(at, at), axis=-1)
-        return np.asarray((stretch * np.kron(weights, weights)) @ self.shapes(at, at))
+        return np.asarray((stretch * weights) @ self.shapes(at, at))
 
     def gather(self, shares: Floats) -> Floats:
         """Add up what the elements give their nodes: (E, n, ...) becomes (N, ...)."""

@@ -4,12 +4,13 @@ The defaults are the wing of the sizing paper. What the paper leaves out (chords
 stations, section breaks, flanges and stringer sizes) is assumed.
 """
 
+import os
 from itertools import pairwise
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from aeroloop import Settings
+from aeroloop import InputPath, Settings
 
 
 def _rising(values: tuple[float, ...]) -> tuple[float, ...]:
@@ -26,8 +27,8 @@ Fractions = Annotated[tuple[Fraction, ...], Field(max_length=200), AfterValidato
 
 class Planform(Settings):
     semi_span: Positive = 16955
-    root_chord: Positive = 5000
-    tip_chord: Positive = 1500
+    root_chord: Positive = 4400
+    tip_chord: Positive = 1800
     sweep: float = Field(25, ge=-60, le=60)
     """Of the quarter-chord line, in degrees."""
     dihedral: float = Field(0, ge=-30, le=30)
@@ -50,28 +51,28 @@ class Ordinates(Settings):
 
 
 class Ribs(Settings):
-    stations: Fractions = (0, 0.08, 0.16, 0.24, 0.33, 0.42, 0.52, 0.63, 0.74, 0.86, 1)
+    stations: Fractions = (0, 0.08, 0.16, 0.24, 0.34, 0.44, 0.55, 0.66, 0.77, 0.88, 1)
     """Fractions of the semi-span, from 0 to 1."""
-    section_breaks: tuple[int, ...] = (4, 7, 9)
+    section_breaks: tuple[int, ...] = (4, 8, 10)
     """The ribs, counted from 1, at which a new spanwise section starts."""
     start: Fraction = 0.04
     end: Fraction = 0.97
     """Each rib's web reaches from `start` to `end` of the chord."""
-    flange: Length = 60
+    flange: Length = 80
 
 
 class Spars(Settings):
     front: Fraction = 0.2
     rear: Fraction = 0.65
-    flange: Length = 150
+    flange: Length = 185
     """Width at the root. It shrinks with the chord."""
 
 
 class Stringers(Settings):
     count: int = Field(4, ge=0, le=100)
     """On each skin, evenly spaced between the spars."""
-    height: Positive = 70
-    flange: Length = 40
+    height: Positive = 65
+    flange: Length = 25
     """Sizes at the root. They shrink with the chord."""
 
 
@@ -171,7 +172,7 @@ class Wing(Settings):
     }
     """Thickness variables by name."""
     stress_length: float = Field(150, ge=10)
-    """Side of the patches over which stress is averaged."""
+    """Longest side of the patches over which stress is averaged."""
     mesh: MeshSettings = MeshSettings()
 
 
@@ -187,4 +188,50 @@ class Program(Wing):
 
 
 class Calculix(Program):
-    executable: str = "ccx"
+    refinement: float = Field(2.7, ge=1, le=10)
+    """S8R needs this many times the elements of shell_fe, along each direction."""
+    focus: bool = True
+    """Refine only where shell_fe finds the buckle and the peak stress, and coarsen the rest."""
+    ccx: str = "ccx"
+    """The program's name or full path."""
+
+
+class Mapdl(Program):
+    refinement: float = Field(2, ge=1, le=10)
+    """Multiplies mesh.density, because eight-node shells need a finer mesh than shell_fe."""
+    mapdl_executable: InputPath | None = None
+    """The MAPDL to launch. By default the newest that is installed."""
+    cores: int = Field(2, ge=1)
+    licence: str | None = None
+    """A licence feature to ask for, such as "meba"."""
+    host: str | None = None
+    port: int | None = Field(None, ge=1, le=65535)
+    """With `host` or `port`, a running MAPDL is used and none is launched."""
+    transport: Literal["uds", "wnua", "mtls", "insecure"] | None = None
+    """By default the secure local one: wnua on Windows, and uds elsewhere."""
+    certs_dir: InputPath | None = None
+    uds_dir: InputPath | None = None
+    start_timeout: int = Field(120, ge=5)
+    """Seconds to wait for MAPDL to start or answer."""
+    batch: InputPath | None = None
+    """A folder in which to leave the deck, and later to find its results. Needs no PyMAPDL."""
+
+    @property
+    def connects(self) -> bool:
+        return bool(self.host or self.port)
+
+    @property
+    def transport_mode(self) -> str:
+        return self.transport or ("wnua" if os.name == "nt" else "uds")
+
+    @model_validator(mode="after")
+    def _has_one_way_to_run(self) -> Self:
+        if sum(map(bool, (self.batch, self.connects, self.mapdl_executable))) > 1:
+            raise ValueError("give only one of batch, mapdl_executable, and host or port.")
+        local = self.host in (None, "localhost", "127.0.0.1")
+        if not local and self.transport not in ("mtls", "insecure"):
+            raise ValueError(
+                'another host needs transport = "mtls" with certs_dir; or "insecure", which lets '
+                "anyone who reaches the port run commands there."
+            )
+        return self

@@ -10,7 +10,7 @@ from aeroloop import InputError, Modes
 from .fe.analysis import Analysis
 from .fe.assembly import Assembly
 from .fe.element import plane_stress
-from .model.wing import FREQUENCIES, KG_PER_TONNE, MM_PER_M, CaseResult, Design, Results
+from .model.wing import FREQUENCIES, KG_PER_TONNE, MM_PER_M, CaseResult, Design, Results, WingModel
 from .settings import WingModes
 from .solver import WingSolver
 
@@ -21,7 +21,7 @@ class ShellSolver(WingSolver):
         elasticity = plane_stress(self.wing.material.modulus, self.wing.material.poisson)
         return Analysis(Assembly(self.model.quads, elasticity, ties=self.model.ties))
 
-    def analyse(self, design: Design, folder: Path) -> Results:
+    def analyse(self, model: WingModel, design: Design, folder: Path | None = None) -> Results:
         found = self.analysis.solve(design.thickness, design.density, design.forces, FREQUENCIES)
         cases = zip(
             found.displacements, found.stresses, found.load_factors, found.buckles, strict=True

@@ -1,6 +1,7 @@
 """What the wing's three solvers share: the model, the outputs and the pictures."""
 
 from abc import ABC, abstractmethod
+from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,6 +10,7 @@ import numpy as np
 
 from aeroloop import Answer, Floats, InputError, Values, read_tree, write_tree
 
+from .model.refinement import Refinement
 from .model.wing import Design, Results, WingModel
 from .settings import Wing
 
@@ -30,20 +32,26 @@ class WingSolver(ABC):
     def model(self) -> WingModel:
         return WingModel(self.wing)
 
+    def model_for(self, question: Values) -> WingModel:
+        """The model on which to solve one design."""
+        return self.model
+
     @abstractmethod
-    def analyse(self, design: Design, folder: Path) -> Results: ...
+    def analyse(self, model: WingModel, design: Design, folder: Path) -> Results: ...
 
     def fingerprint(self) -> object:
-        wing = self.wing.model_dump(mode="json", include=set(Wing.model_fields))
+        wing = self.wing.model_dump(
+            mode="json", include={*Wing.model_fields, "refinement", "focus"}
+        )
         return {"solver": type(self).__name__, "revision": REVISION, "wing": wing}
 
     def solve(self, question: Values, folder: Path) -> Answer:
-        model, names = self.model, list(self.wing.cases)
+        model, names = self.model_for(question), list(self.wing.cases)
         design = model.design(question)
-        results = self.analyse(design, folder)
+        results = self.analyse(model, design, folder)
         stresses = [model.patch_stress(case.stress) for case in results.cases]
         safety = [self.wing.material.yield_stress / float(stress.max()) for stress in stresses]
-        stability = [case.load_factor for case in results.cases]
+        stability = [float(case.load_factor) for case in results.cases]
         stressed, unstable = int(np.argmin(safety)), int(np.argmin(stability))
         values = {
             "mass": results.mass,
@@ -62,6 +70,7 @@ class WingSolver(ABC):
                 values |= {f"{output}_{n}": f for n, f in zip(names, factors, strict=True)}
                 notes[output] += f", in case {names[int(np.argmin(factors))]}"
         shapes = {
+            "refinement": asdict(model.refinement),
             "variables": dict(design.variables),
             "values": values,
             "notes": notes,
@@ -78,10 +87,11 @@ class WingSolver(ABC):
         from .pictures import draw, write_vtk
 
         shapes = read_tree(folder / SHAPES, "wing solve")
-        if len(shapes["stress"]) != len(self.model.quads):
+        model = WingModel(self.wing, Refinement(**shapes["refinement"]))
+        if len(shapes["stress"]) != len(model.quads):
             raise InputError(f"{folder} was solved on another mesh. Use the same settings.")
-        write_vtk(self.model, shapes, folder / "wing.vtu")
-        return draw(self.model, shapes)
+        write_vtk(model, shapes, folder / "wing.vtu")
+        return draw(model, shapes)
 
 
 def _compact(shape: Floats) -> Floats:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import rslab
 
 from aeroloop import Floats, SolveError
 
-from .assembly import Assembly, Prestress
+from .assembly import Assembly
 from .lanczos import Lanczos
 
 # A solve for eight vectors costs little more than a solve for two.
@@ -66,7 +67,7 @@ class Analysis:
         guesses = []
         for stresses in found.stresses if buckling else []:
             prestress = assembly.prestress(stresses, thickness)
-            rough = Lanczos(prestress.times, self._random(BLOCK))
+            rough = Lanczos(partial(self.assembly.geometric_times, prestress), self._random(BLOCK))
             _iterate(factor, [*pending, (rough, _top_converged(1, ROUGH_RESIDUAL))])
             guesses.append((prestress, 1 / rough.estimates[-1], rough.vectors(slice(-BLOCK, None))))
             del rough
@@ -84,7 +85,7 @@ class Analysis:
         return found
 
     def _lowest_buckle(
-        self, stiffness: Floats, prestress: Prestress, bound: float, guesses: Floats
+        self, stiffness: Floats, prestress: Floats, bound: float, guesses: Floats
     ) -> tuple[float, Floats]:
         """The lowest positive buckling factor and its shape, given an upper bound.
 
@@ -94,7 +95,11 @@ class Analysis:
         factor, shift, count = self._bracket(stiffness, prestress, 1.002 * bound)
         start = guesses[-count:]
         noise = self._random(len(start), seed=1)
-        lanczos = Lanczos(prestress.times, start + 1e-6 * start.std() * noise, shift)
+        lanczos = Lanczos(
+            partial(self.assembly.geometric_times, prestress),
+            start + 1e-6 * start.std() * noise,
+            shift,
+        )
 
         def all_found(run: Lanczos) -> bool:
             below, residuals = run.estimates[:count], run.residuals[:count]
@@ -109,14 +114,12 @@ class Analysis:
         return float(shift + 1 / lanczos.estimates[count - 1]), lanczos.vectors(lowest)[0]
 
     def _bracket(
-        self, stiffness: Floats, prestress: Prestress, shift: float
+        self, stiffness: Floats, prestress: Floats, shift: float
     ) -> tuple[Any, float, int]:
         """Factorise at a shift that has some buckling factors below it, but not too many."""
         low, high = 0.0, np.inf
         for attempt in range(MOST_SHIFTS):
-            shifted = stiffness.copy()
-            shifted[self.assembly.translation_slots] -= shift * prestress.values
-            factor, count = self._factorise(shifted)
+            factor, count = self._factorise(stiffness + self.assembly.geometric(-shift * prestress))
             if 0 < count <= MOST_BELOW:
                 return factor, shift, count
             del factor

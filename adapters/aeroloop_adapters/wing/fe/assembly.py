@@ -1,33 +1,18 @@
 """All that a mesh's matrices have in common, so that each set of thicknesses is a few products."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
 
 import numpy as np
 from scipy import sparse
 
-from aeroloop import Bools, Floats
+from aeroloop import Bools, Floats, Ints
 
 from ..quads import Quads
 from .element import Elements
 from .freedoms import Freedoms, Pattern
 
 # Elements whose intermediate arrays fit in a processor's cache together.
-BATCH = 200
-
-
-@dataclass(frozen=True)
-class Prestress:
-    """The loss of stiffness G under a load: the shell buckles where K - factor * G is singular.
-
-    Attributes:
-        values: Its upper triangle, at `Assembly.translation_slots`.
-    """
-
-    values: Floats
-    matrix: sparse.csr_array
-
-    def times(self, vectors: Floats) -> Floats:
-        return np.stack([self.matrix @ vector for vector in vectors])
+BATCH = 150
 
 
 class Assembly:
@@ -55,25 +40,25 @@ class Assembly:
         tie_pairs = tied * (count + 1) + count
 
         ranked = np.argsort(quads.cells, axis=1)
-        self._ends = [ranked[:, end] for end in np.triu_indices(ranked.shape[1])]
-        first, second = (np.take_along_axis(quads.cells, end, 1) for end in self._ends)
-        self._pairs = first.astype(np.int64) * (count + 1) + second
+        ends = np.stack([ranked[:, end] for end in np.triu_indices(ranked.shape[1])])
+        first, second = (np.take_along_axis(quads.cells, end, 1) for end in ends)
+        pairs = first.astype(np.int64) * (count + 1) + second
         active = np.vstack([self.freedoms.active, np.full(6, self.multipliers > 0)])
-        self.pattern = Pattern(active, np.append(self._pairs, tie_pairs))
+        self.pattern = Pattern(active, np.append(pairs, tie_pairs))
 
         blocks = np.zeros((len(tied), 6, 6))
         blocks[:-1, :3] = ties[:, tied[:-1]].transpose(1, 2, 0)
         stored, slots = self.pattern.locate(tie_pairs)
         self._tie_slots, self._tie_values = slots[stored], blocks[stored]
+        self._map_entries(pairs, ends)
         self._integrate(elasticity)
-        self._map_translations()
 
     def stiffness(self, thickness: Floats) -> Floats:
         """The values of K, bordered by the ties, in the order of `pattern`."""
-        values = self._linear @ thickness
-        values += self._cubic @ thickness**3
+        values = self._summed(self._linear, thickness)
+        values += self._summed(self._cubic, thickness**3)
         values[self._tie_slots] = self._tie_values
-        return np.asarray(values)
+        return values
 
     def masses(self, thickness: Floats, density: Floats) -> Floats:
         """The diagonal of the mass matrix. Lumping costs these elements no order of accuracy."""
@@ -90,15 +75,28 @@ class Assembly:
         half = self._bending @ motion.reshape(count, -1, 1) * (thickness / 2)[:, None, None]
         return np.stack([(middle + side * half).reshape(count, 4, 3) for side in (-1, 1)], axis=2)
 
-    def prestress(self, stresses: Floats, thickness: Floats) -> Prestress:
-        compression = -stresses.mean(axis=2).reshape(-1, 1, 12) * thickness[:, None, None]
-        shares = (compression @ self._geometric).ravel()
-        by_pair = np.bincount(self._pair_of.ravel(), shares, len(self.pattern.pairs))
-        values, layout = by_pair[self._translation_pairs], self._translation_layout
-        return Prestress(
-            values,
-            sparse.csr_array((by_pair[layout.data], layout.indices, layout.indptr), layout.shape),
-        )
+    def prestress(self, stresses: Floats, thickness: Floats) -> Floats:
+        """The weighted compressive forces (E, G, 2, 2) that make up the geometric stiffness G.
+
+        The shell buckles where K - factor G is singular.
+        """
+        compression = self._work @ stresses.mean(axis=2) * -thickness[:, None, None]
+        return np.asarray(compression[..., [[0, 2], [2, 1]]])
+
+    def geometric(self, prestress: Floats) -> Floats:
+        """The values of G, in the order of `pattern`."""
+        shares = np.empty(len(self._slots))
+        for batch, entries in self._batches():
+            matrices = self._work_of(prestress, batch, self._gradients[batch])
+            shares[entries] = matrices.ravel()[self._picks[entries]]
+        return self._summed(shares, np.ones(len(self.quads)))
+
+    def geometric_times(self, prestress: Floats, vectors: Floats) -> Floats:
+        """G times each row of `vectors`, which is quicker element by element than by its values."""
+        local = (self._to_elements @ vectors.T).reshape(len(self.quads), -1, len(vectors))
+        for batch, _ in self._batches():
+            local[batch] = self._work_of(prestress, batch, self._gradients[batch] @ local[batch])
+        return np.ascontiguousarray((self._to_elements.T @ local.reshape(-1, len(vectors))).T)
 
     def loads(self, forces: Floats) -> Floats:
         """Turn nodal forces (N, 3) into a right-hand side."""
@@ -113,47 +111,55 @@ class Assembly:
     def _pack(self, nodal: Floats) -> Floats:
         return np.pad(nodal[self.freedoms.active], (0, self.multipliers))
 
+    def _work_of(self, prestress: Floats, batch: slice, gradients: Floats) -> Floats:
+        pairs = gradients.reshape(len(gradients), -1, 2, gradients.shape[-1])
+        forces = (prestress[batch] @ pairs).reshape(gradients.shape)
+        return np.asarray(self._gradients[batch].mT @ forces)
+
+    def _summed(self, shares: Floats, by_element: Floats) -> Floats:
+        shape = (len(self.pattern.indices), len(self.quads))
+        return np.asarray(sparse.csc_array((shares, self._slots, self._starts), shape) @ by_element)
+
+    def _batches(self) -> Iterator[tuple[slice, slice]]:
+        """Some elements, and their entries."""
+        for start in range(0, len(self.quads), BATCH):
+            stop = min(start + BATCH, len(self.quads))
+            yield slice(start, stop), slice(self._starts[start], self._starts[stop])
+
+    def _map_entries(self, pairs: Ints, ends: Ints) -> None:
+        """List the entries to pick from each batch of element matrices, and their slots."""
+        active = self.pattern.active[self.quads.cells].reshape(len(self.quads), -1)
+        sizes, width = active.sum(axis=1), active.shape[1]
+        starts = np.concatenate([[0], (sizes * (sizes + 1) // 2).cumsum()])
+        self._starts = starts.astype(np.int32)
+        self._slots, self._picks = np.empty((2, starts[-1]), np.int32)
+        within = (width * np.arange(6)[:, None] + np.arange(6)).astype(np.int32)
+        for batch, entries in self._batches():
+            stored, slots = self.pattern.locate(pairs[batch])
+            rows = width * np.arange(len(stored))[:, None] + 6 * ends[0, batch]
+            corners = (width * rows + 6 * ends[1, batch]).astype(np.int32)
+            self._slots[entries] = slots[stored]
+            self._picks[entries] = (corners[..., None, None] + within)[stored]
+        unknowns = self.pattern.number[self.quads.cells].reshape(active.shape)[active]
+        self._to_elements = sparse.csr_array(
+            (np.ones(len(unknowns)), unknowns, np.append(0, active.cumsum())),
+            (active.size, self.pattern.size),
+        )
+
     def _integrate(self, elasticity: Floats) -> None:
         count, nodes = self.quads.cells.shape
-        sizes = self.pattern.active.sum(axis=1)[self.quads.cells].sum(axis=1)
-        indptr = np.concatenate([[0], (sizes * (sizes + 1) // 2).cumsum()])
-        indptr = indptr.astype(sparse.get_index_dtype(maxval=indptr[-1]))
-        slots, linear, cubic = (np.empty(indptr[-1], kind) for kind in (indptr.dtype, float, float))
+        self._linear, self._cubic = np.empty(len(self._slots)), np.empty(len(self._slots))
         self._membrane = np.empty((count, 12, 3 * nodes))
         self._bending = np.empty((count, 12, 6 * nodes))
-        self._geometric = np.empty((count, 12, self._pairs.shape[1]))
-        for start in range(0, count, BATCH):
-            batch = slice(start, min(start + BATCH, count))
-            quads, entries = self.quads[batch], slice(indptr[start], indptr[batch.stop])
+        self._gradients = np.empty((count, 2 * (nodes + 8), 6 * nodes))
+        self._work = np.empty((count, nodes + 8, 4))
+        for batch, entries in self._batches():
+            quads = self.quads[batch]
             axes = self.freedoms.axes[quads.cells]
             elements = Elements(quads, self.freedoms.directors[batch], axes)
-            each, (first, second) = np.arange(len(quads))[:, None], (e[batch] for e in self._ends)
-            stored, positions = self.pattern.locate(self._pairs[batch])
-            slots[entries] = positions[stored]
-            linear[entries], cubic[entries] = (
-                part[each, first, :, second][stored] for part in elements.stiffness(elasticity)
+            self._linear[entries], self._cubic[entries] = (
+                part.ravel()[self._picks[entries]] for part in elements.stiffness(elasticity)
             )
             self._membrane[batch], self._bending[batch] = elements.stresses(elasticity)
-            self._geometric[batch] = elements.stress_stiffness()[each, :, first, second].mT
-        shape = (len(self.pattern.indices), count)
-        self._linear = sparse.csc_array((linear, slots, indptr), shape)
-        self._cubic = sparse.csc_array((cubic, slots, indptr), shape)
-
-    def _map_translations(self) -> None:
-        """G ties each translation only to the same translation of the neighbouring nodes."""
-        pattern = self.pattern
-        self._pair_of = np.searchsorted(pattern.pairs, self._pairs)
-        first, second = np.divmod(pattern.pairs, len(pattern.active))
-        moving = pattern.active[first, :3] & pattern.active[second, :3]
-        pair, axis = np.nonzero(moving & (second < len(self.quads.points))[:, None])
-        first, second = first[pair], second[pair]
-        self._translation_pairs = pair
-        self.translation_slots = (
-            pattern.starts[first, axis] + pattern.offsets[pair] + pattern.rank[second, axis]
-        )
-        rows, columns = (pattern.number[node, axis].astype(np.int32) for node in (first, second))
-        below = rows != columns
-        places = np.append(rows, columns[below]), np.append(columns, rows[below])
-        self._translation_layout = sparse.csr_array(
-            (np.append(pair, pair[below]), places), (pattern.size, pattern.size)
-        )
+            gradients, self._work[batch] = elements.gradients()
+            self._gradients[batch] = gradients.reshape(len(quads), -1, 6 * nodes)

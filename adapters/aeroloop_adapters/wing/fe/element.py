@@ -8,11 +8,10 @@ A node has three translations and three rotations. Strains are (xx, yy, 2xy) in 
 """
 
 import numpy as np
-from numpy.polynomial.legendre import leggauss
 
 from aeroloop import Floats
 
-from ..quads import CENTRE, STRESS_POINTS, Quads, between
+from ..quads import CENTRE, STRESS_POINTS, Line, Quads, between, gauss
 
 SHEAR_FACTOR = 5 / 6
 
@@ -41,16 +40,16 @@ class Elements:
         self.quads, self.directors = quads, directors
         # How the tip of each director moves for each of its node's rotations.
         self.swing = np.cross(axes, directors[:, :, None])
-        reduced = leggauss(quads.order)[0]
-        self.gauss, weights = leggauss(quads.order + 1)
+        reduced = gauss(quads.order)[0]
+        self.gauss, weights = gauss(quads.order + 1)
         self.tying = [(reduced, self.gauss), (self.gauss, reduced), (reduced, reduced)]
         self.centre = self._jacobian(CENTRE, CENTRE)
         self.jacobian = self._jacobian(self.gauss, self.gauss)
-        self.weights = np.kron(weights, weights) * np.linalg.det(self.jacobian)
+        self.weights = weights * np.linalg.det(self.jacobian)
         tied = [self._in_plane(0, 0), self._in_plane(1, 1), self._in_plane(0, 1)]
         self.membrane = np.concatenate([strain for strain, _ in tied], axis=1)
         self.bending = np.concatenate([curvature for _, curvature in tied], axis=1)
-        self.shear = np.concatenate([self._transverse(0), self._transverse(1)], axis=1)
+        self.shear = np.concatenate([self._transverse(a, *self.tying[a]) for a in (0, 1)], axis=1)
 
     def stiffness(self, elasticity: Floats) -> tuple[Floats, Floats]:
         """The parts (E, n, 6, n, 6) of the stiffness that grow with thickness and with its cube."""
@@ -74,19 +73,28 @@ class Elements:
         spread = spread.reshape(len(self.quads), 12, -1)
         return spread @ self.membrane, spread @ self.bending
 
-    def stress_stiffness(self) -> Floats:
-        """(E, 12, n, n): the geometric stiffness, alike in x, y and z, per unit membrane force."""
-        slopes = _inverse(self.jacobian) @ self.quads.slopes(self.gauss, self.gauss)
-        x, y = slopes[:, :, 0], slopes[:, :, 1]
-        left, right = np.stack([x, y, x], axis=2), np.stack([x, y, y], axis=2)
-        products = left[..., :, None] * right[..., None, :]
-        products[:, :, 2] += products[:, :, 2].mT
-        shares = between((STRESS_POINTS, STRESS_POINTS), self.gauss, self.gauss)
-        count, nodes = self.quads.cells.shape
-        summed = (shares.T * self.weights[:, None]) @ products.reshape(count, len(shares), -1)
-        return np.asarray(summed.reshape(count, 12, nodes, nodes))
+    def gradients(self) -> tuple[Floats, Floats]:
+        """The displacement gradients on which membrane forces do work when the shell buckles.
 
-    def _jacobian(self, r: Floats, s: Floats) -> Floats:
+        Returns:
+            Operators (E, G, 2, 6n) by x and by y, and the weights (E, G, 4) that turn forces at
+            the stress points into each one's share of the work.
+        """
+        count, nodes = self.quads.cells.shape
+        slopes = _inverse(self.jacobian) @ np.stack([self._slope(0), self._slope(1)], axis=2)
+        points = STRESS_POINTS, STRESS_POINTS
+        jacobian, frames = self._jacobian(*points), self.quads.frames(*points)
+        by_frame = _inverse(jacobian) @ self.quads.slopes(*points)
+        in_plane = np.zeros((count, 4, 2, 2, nodes, 6))
+        in_plane[..., :3] = by_frame[:, :, None, :, :, None] * frames[:, :, :, None, None]
+        operators = [part.reshape(count, -1, 2, 6 * nodes) for part in (slopes, in_plane)]
+        weights = [
+            self.weights[..., None] * between(points, self.gauss, self.gauss),
+            np.repeat(np.linalg.det(jacobian)[..., None] * np.eye(4), 2, axis=1),
+        ]
+        return np.concatenate(operators, axis=1), np.concatenate(weights, axis=1)
+
+    def _jacobian(self, r: Line, s: Line) -> Floats:
         return self.quads.tangents(r, s) @ self.quads.frames(r, s).mT
 
     def _in_plane(self, a: int, b: int) -> tuple[Floats, Floats]:
@@ -107,25 +115,36 @@ class Elements:
         curvature = np.concatenate([gradient(fanning[:, :, :, None]), gradient(turning)], axis=-1)
         return strain.reshape(*strain.shape[:2], -1), curvature.reshape(*strain.shape[:2], -1)
 
-    def _transverse(self, a: int) -> Floats:
-        """One covariant transverse shear strain at its tying points."""
-        r, s = self.tying[a]
+    def _transverse(self, a: int, r: Line, s: Line, turning: bool = True) -> Floats:
+        """One covariant transverse shear strain; without `turning`, the slope of the deflection."""
         shapes = self.quads.shapes(r, s)
         sliding = self.quads.slopes(r, s)[:, a, :, None] * (shapes @ self.directors)[:, :, None]
-        turning = shapes[..., None] * self._swing_along(self.quads.tangents(r, s)[:, :, a])
-        return np.concatenate([sliding, turning], axis=-1).reshape(*sliding.shape[:2], -1)
+        swing = turning * shapes[..., None] * self._swing_along(self.quads.tangents(r, s)[:, :, a])
+        return np.concatenate([sliding, swing], axis=-1).reshape(*sliding.shape[:2], -1)
+
+    def _slope(self, a: int) -> Floats:
+        """The slope of the deflection, with the higher-order part that the rotations know of.
+
+        With it a buckle needs fewer elements. Along a long, narrow element it is scaled down by
+        the aspect ratio: else that strip could buckle as a column, unheld by its neighbours.
+        """
+        points = self.gauss, self.gauss
+        tied = between(self.tying[a], *points) @ self._transverse(a, *self.tying[a])
+        squareness = np.linalg.det(self.centre) / (self.centre[:, :, a] ** 2).sum(axis=-1)
+        higher = np.minimum(squareness, 1)[..., None] * (tied - self._transverse(a, *points))
+        return np.asarray(self._transverse(a, *points, turning=False) + higher)
 
     def _swing_along(self, directions: Floats) -> Floats:
         count, nodes = self.quads.cells.shape
         along = directions @ self.swing.reshape(count, -1, 3).mT
         return np.asarray(along.reshape(count, -1, nodes, 3))
 
-    def _spread_in_plane(self, at: Floats) -> Floats:
+    def _spread_in_plane(self, at: Line) -> Floats:
         (a, b), (c, d) = np.moveaxis(_inverse(self.centre), (-2, -1), (0, 1))
         rows = [[a * a, b * b, a * b], [c * c, d * d, c * d], [2 * a * c, 2 * b * d, a * d + b * c]]
         return self._spread(np.moveaxis(np.array(rows), (0, 1), (-2, -1)), at)
 
-    def _spread(self, to_frame: Floats, at: Floats) -> Floats:
+    def _spread(self, to_frame: Floats, at: Line) -> Floats:
         """(E, points, components, tied): from tied values to strains in the frames."""
         return np.concatenate(
             [

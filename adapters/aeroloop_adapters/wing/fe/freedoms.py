@@ -5,10 +5,7 @@ from scipy import sparse
 
 from aeroloop import Bools, Floats, Ints
 
-from ..quads import Quads, unit
-
-# Elements whose normals scatter by more than this about their mean meet in a fold.
-FOLD_ANGLE = np.radians(6)
+from ..quads import FOLD_ANGLE, Quads, unit
 
 
 class Freedoms:

@@ -5,13 +5,15 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import linalg, sparse
 
-from aeroloop import Floats, Ints
+from aeroloop import Floats, Ints, SolveError
 
 from ..quads import AROUND, STRESS_POINTS
 from .wing import Design, WingModel
 
 # The eight-node element's value at its centre, from its corners and mid-sides.
 CENTRE_WEIGHTS = np.repeat([-0.25, 0.5], 4)
+# Where xx, yy, zz, xy, xz and yz stand in a tensor.
+TENSOR = [[0, 3, 4], [3, 1, 5], [4, 5, 2]]
 
 
 class ExportedMesh:
@@ -25,6 +27,7 @@ class ExportedMesh:
     def __init__(self, model: WingModel) -> None:
         self.quads = quads = model.quads
         self._ties = model.ties
+        self.support_centre: Floats = model.ties[0, :, 0] @ quads.points
         around = quads.cells[:, AROUND[quads.cells.shape[1]]]
         kept, cells = np.unique(around[:, :8], return_inverse=True)
         self.points, self.cells = quads.points[kept], cells + 1
@@ -58,9 +61,16 @@ class ExportedMesh:
             yield [(i // 3 + 1, i % 3 + 1, row[i]) for i in [leader, *others]], mix
 
     def in_frames(self, stress: Floats) -> Floats:
-        """Turn stress tensors (E, 4, 2, 3, 3) in global axes into the model's xx, yy and xy."""
+        """Turn global stresses (E, 4, 2, 6) into the model's xx, yy and xy."""
         frames = self.quads.frames(STRESS_POINTS, STRESS_POINTS)[:, :, None]
-        return np.asarray((frames @ stress @ frames.mT)[..., [0, 1, 0], [0, 1, 1]])
+        return np.asarray((frames @ stress[..., TENSOR] @ frames.mT)[..., [0, 1, 0], [0, 1, 1]])
+
+
+def lowest_positive(factors: Floats) -> int:
+    """Which buckling mode counts. A negative factor belongs to the reversed load."""
+    if not (factors > 0).any():
+        raise SolveError("no positive buckling factor was found.")
+    return int(np.where(factors > 0, factors, np.inf).argmin())
 
 
 def sections(design: Design) -> tuple[Floats, Ints]:

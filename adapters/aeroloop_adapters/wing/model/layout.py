@@ -9,12 +9,14 @@ from aeroloop import Floats, SolveError
 from ..settings import Wing
 from .aerofoil import surfaces
 from .axis import Axis
+from .refinement import Refinement
 
 # Elements at density 1. Buckles are about as long as a panel is wide, and need two elements each.
-PER_BAY = 5
+PER_BAY = 6
 PER_PANEL = 2
 PER_CHORD = 12
-PER_WEB = 2
+PER_WEB = 3
+PER_SUPPORT = 2.5
 # Stringers may take this much of the wing's depth from each side.
 DEEPEST_STRINGER = 0.4
 
@@ -29,8 +31,8 @@ class Layout:
         flange: Across a stringer's flange, in mm at the root. None if it has none.
     """
 
-    def __init__(self, wing: Wing) -> None:
-        self.wing = wing
+    def __init__(self, wing: Wing, refinement: Refinement) -> None:
+        self.wing, self._refinement = wing, refinement
         plan, spars, stringers = wing.planform, wing.spars, wing.stringers
         self.ribs = np.array(wing.ribs.stations) * plan.semi_span
         self.webs = np.linspace(spars.front, spars.rear, stringers.count + 2)
@@ -42,7 +44,8 @@ class Layout:
         self.chord = self._chord_axis()
         deepest = self._thickness(self.webs).max() * plan.root_chord
         bands = np.array([stringers.height, deepest - 2 * stringers.height, stringers.height])
-        self.depth = self._axis(np.arange(4.0), np.array([0.5, PER_WEB, 0.5]), bands)
+        rows = np.array([0.5, PER_WEB, 0.5]) * refinement.in_depth
+        self.depth = self._axis(np.arange(4.0), rows, bands)
         width = np.array([stringers.flange])
         self.flange = self._axis(np.append(0, width), np.array([0.5]), width) if width[0] else None
 
@@ -70,13 +73,16 @@ class Layout:
     def _axis(self, breaks: Floats, elements: Floats, lengths: Floats) -> Axis:
         mesh = self.wing.mesh
         counts = _at_least_one(elements * mesh.density) * (2 // mesh.order)
-        return Axis(breaks, counts, _at_least_one(lengths / self.wing.stress_length), mesh.order)
+        patches = np.ceil(np.maximum(lengths / self.wing.stress_length - 1e-9, 1)).astype(int)
+        return Axis(breaks, counts, patches, mesh.order)
 
     def _span_axis(self) -> Axis:
         flanges = [*self.rib_flanges, *(self.rib_flanges + self.wing.ribs.flange)]
         breaks = _merged(self.ribs, [*flanges, self.wing.support], 1e-5 * self.ribs[-1])
         bays = np.diff(self.ribs)[np.searchsorted(self.ribs, breaks[1:]) - 1]
-        return self._axis(breaks, PER_BAY * np.diff(breaks) / bays, np.diff(breaks))
+        lengths, held = np.diff(breaks), breaks[1:] <= self.wing.support
+        elements = lengths * np.maximum(PER_BAY / bays, held * PER_SUPPORT / self.wing.support)
+        return self._axis(breaks, elements * self._refinement.along_span(breaks, bays), lengths)
 
     def _chord_axis(self) -> Axis:
         front, rear, ribs = self.webs[0], self.webs[-1], self.wing.ribs
@@ -86,6 +92,7 @@ class Layout:
         in_box = (breaks[1:] > front) & (breaks[:-1] < rear)
         elements = widths * np.where(in_box, PER_PANEL / (self.webs[1] - front), PER_CHORD)
         elements[0] = max(elements[0], 1)
+        elements *= self._refinement.along_chord(breaks)
         return self._axis(breaks, elements, widths * self.wing.planform.root_chord)
 
     def _thickness(self, chord: Floats) -> Floats:
@@ -111,7 +118,7 @@ class Layout:
         _require(2 * wing.ribs.flange < np.diff(self.ribs).min(), "ribs.flange fills half a bay")
         _require(wing.support <= self.ribs[-1], "the support is longer than the wing")
         pitch = (self.webs[1] - front) * chord
-        _require(2 * wing.spars.flange < pitch, "spars.flange fills half a skin panel")
+        _require(2 * self.spar_flange < rear - front, "the spars' flanges overlap")
         _require(wing.stringers.flange < pitch, "stringers.flange reaches the next web")
         _require(
             self._thickness(np.linspace(0.001, 0.999, 500)).min() > 0,

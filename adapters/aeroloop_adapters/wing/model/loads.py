@@ -1,11 +1,10 @@
 """Loads as consistent nodal forces, and the support as equations, the same for every solver."""
 
 import numpy as np
-from numpy.polynomial.legendre import leggauss
 
 from aeroloop import Floats
 
-from ..quads import Quads, lagrange
+from ..quads import Quads, gauss, lagrange
 from ..settings import Case, Force, Wing
 from .mesh import WingMesh
 
@@ -51,15 +50,15 @@ def _band(quads: Quads, start: float, end: float) -> tuple[Floats, Floats]:
 
     Returns shape functions (E, points, n) and normals (E, points, 3) as long as each point's area.
     """
-    at, weights = leggauss(quads.order + 1)
+    at, weights = gauss(quads.order + 1)
     inner, outer = quads.points[quads.cells[:, [0, -1]], 1].T
     low, high = (np.clip(2 * (y - inner) / (outer - inner) - 1, -1, 1) for y in (start, end))
-    s = (low + high)[:, None] / 2 + (high - low)[:, None] / 2 * at
+    s = (low + high)[:, None] / 2 + (high - low)[:, None] / 2 * np.array(at)
     along = lagrange(quads.knots, s.ravel()).reshape(len(quads), len(at), -1)
     shapes = np.einsum("eaj,bi->eabji", along, lagrange(quads.knots, at))
     shapes = shapes.reshape(len(quads), len(at) ** 2, -1)
     normals = shapes @ quads.normals(quads.knots, quads.knots)
-    return shapes, normals * np.outer((high - low) / 2, np.kron(weights, weights))[..., None]
+    return shapes, normals * np.outer((high - low) / 2, weights)[..., None]
 
 
 def _nodal_areas(quads: Quads, start: float, end: float) -> Floats:

@@ -15,6 +15,7 @@ from .layout import Layout
 from .loads import GRAVITY, applied_forces, support_ties
 from .mesh import WingMesh
 from .parts import assign
+from .refinement import Refinement
 
 FREQUENCIES = 4
 KG_PER_TONNE = 1e3
@@ -73,9 +74,9 @@ class WingModel:
         ties: (6, N, 3) the support's equations.
     """
 
-    def __init__(self, wing: Wing) -> None:
-        self.wing = wing
-        self.mesh = mesh = WingMesh(Layout(wing))
+    def __init__(self, wing: Wing, refinement: Refinement | None = None) -> None:
+        self.wing, self.refinement = wing, refinement or Refinement()
+        self.mesh = mesh = WingMesh(Layout(wing, self.refinement))
         self.quads = mesh.quads
         self.variable = assign(mesh.parts, wing.groups)
         self.ties = support_ties(wing, mesh)
@@ -122,7 +123,17 @@ class WingModel:
 
     def most_bent(self, shape: Floats) -> int:
         """The element that moves furthest out of its own plane."""
-        return int(np.abs(np.vecdot(shape[self.quads.cells].mean(axis=1), self._normals)).argmax())
+        return int(self._out_of_plane(shape).argmax())
+
+    def hot_spots(self, results: Results, factor: float) -> Refinement:
+        """Refine where the critical buckle moves most, and where the stress is highest."""
+        buckle = min(results.cases, key=lambda case: case.load_factor).buckle
+        bending = self._out_of_plane(buckle)
+        stress = self.by_element(np.max([self.patch_stress(c.stress) for c in results.cases], 0))
+        hot = np.flatnonzero((bending > 0.3 * bending.max()) | (stress > 0.9 * stress.max()))
+        span = self.quads.points[self.quads.cells[hot], 1].mean(axis=1)
+        skins = np.isin(hot, self.mesh.of_kind("skins", self.mesh.part))
+        return Refinement(factor, span.tolist(), self.mesh.chord[hot].tolist(), not skins.all())
 
     def describe(self, element: int) -> str:
         """Name an element's part, its variable and its place."""
@@ -132,6 +143,9 @@ class WingModel:
             f"{flange}{self.mesh.parts[part]} ({self.variable[part]}), "
             f"{span.mean() / MM_PER_M:.2f} m from the root at {self.mesh.chord[element]:.0%} chord"
         )
+
+    def _out_of_plane(self, shape: Floats) -> Floats:
+        return np.abs(np.vecdot(shape[self.quads.cells], self._normals[:, None])).mean(axis=1)
 
     def _checked(self, name: str, value: object) -> float:
         if name not in self.wing.groups:

@@ -1,0 +1,1 @@
+"""The wing on CalculiX, with S8R elements."""

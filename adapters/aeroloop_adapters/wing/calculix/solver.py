@@ -1,0 +1,73 @@
+"""The `calculix` solver: runs ccx, and guards against the answers that it gets wrong in silence."""
+
+import re
+import shutil
+from functools import cached_property
+from pathlib import Path
+
+from aeroloop import InputError, SolveError, SolverUnavailableError, Values, run_program
+
+from ..model.export import ExportedMesh
+from ..model.refinement import Refinement
+from ..model.wing import Design, Results, WingModel
+from ..settings import Calculix
+from ..shell_fe import ShellSolver
+from ..solver import WingSolver
+from .deck import deck
+from .results import read_results
+
+JOB = "wing"
+# ccx finds the buckling factors nearest 1 and skips those far below it. So the load is scaled down
+# until the lowest factor found is so high that no other can hide below 1.
+LOAD_SCALES = (1e-3, 1e-6, 1e-9)
+TRUSTED_FACTOR = 15
+# With more threads, SPOOLES gives eigenvalues that change from run to run.
+THREAD_VARIABLES = ["OMP_NUM_THREADS", "NUMBER_OF_CPUS", "CCX_NPROC_EQUATION_SOLVER"]
+
+
+class CalculixSolver(WingSolver):
+    def __init__(self, settings: Calculix) -> None:
+        if settings.mesh.order != 2:
+            raise InputError("calculix: its linear shells are far too stiff. Use mesh.order = 2.")
+        super().__init__(settings)
+        self.settings = settings
+
+    @cached_property
+    def program(self) -> str:
+        if found := shutil.which(self.settings.ccx):
+            return str(Path(found).absolute())
+        raise SolverUnavailableError(
+            f"{self.settings.ccx} was not found. Install CalculiX (Debian: calculix-ccx; "
+            "conda-forge: calculix), or set `ccx` to its path."
+        )
+
+    def model_for(self, question: Values) -> WingModel:
+        factor = self.settings.refinement
+        if not self.settings.focus or not self.program:
+            return WingModel(self.wing, Refinement(factor))
+        guide = ShellSolver(self.wing)
+        found = guide.analyse(guide.model, guide.model.design(question))
+        return WingModel(self.wing, guide.model.hot_spots(found, factor))
+
+    def analyse(self, model: WingModel, design: Design, folder: Path) -> Results:
+        mesh = ExportedMesh(model)
+        for scale in LOAD_SCALES:
+            text = deck(mesh, self.wing.material, design, scale)
+            (folder / f"{JOB}.inp").write_text(text, encoding="ascii")
+            results = read_results(self._run(folder), mesh, len(design.forces), scale)
+            if all(case.load_factor / scale > TRUSTED_FACTOR for case in results.cases):
+                return results
+        raise SolveError("the wing buckles under a vanishing load: it is nearly singular.")
+
+    def _run(self, folder: Path) -> str:
+        log, listing = folder / f"{JOB}.log", folder / f"{JOB}.dat"
+        listing.unlink(missing_ok=True)
+        one_thread = dict.fromkeys(THREAD_VARIABLES, "1")
+        status = run_program([self.program, "-i", JOB], log, self.settings.timeout, one_thread)
+        text = log.read_text(encoding="latin-1")
+        # ccx can end with status 0 after an error.
+        if error := re.search(r"\*ERROR.*(\n {3,}\S.*)*", text):
+            raise SolveError(f"CalculiX: {' '.join(error[0].split())}. See {log}.")
+        if status or "Job finished" not in text or not listing.exists():
+            raise SolveError(f"CalculiX stopped early, with status {status}. See {log}.")
+        return listing.read_text(encoding="latin-1")
