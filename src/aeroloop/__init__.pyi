@@ -18,6 +18,7 @@ from .data.run_file import read_run as read_run
 from .data.run_file import write_run as write_run
 from .data.space import Space as Space
 from .data.space import Variable as Variable
+from .data.space import among as among
 from .data.space import distinct as distinct
 from .data.surface import Surface as Surface
 from .data.table import Table as Table
@@ -55,7 +56,10 @@ from .kinds.solver import Illustrator as Illustrator
 from .kinds.solver import Solver as Solver
 from .kinds.surrogate import Curve as Curve
 from .kinds.surrogate import FieldSurrogate as FieldSurrogate
+from .kinds.surrogate import Refinable as Refinable
+from .kinds.surrogate import Steppable as Steppable
 from .kinds.surrogate import TableSurrogate as TableSurrogate
+from .kinds.surrogate import Traceable as Traceable
 from .models import fit as fit
 from .models import load_model as load_model
 from .models import predict as predict
@@ -82,6 +86,7 @@ from .storage import atomic as atomic
 from .storage import digest as digest
 from .storage import read_tree as read_tree
 from .storage import write_tree as write_tree
+from .study import Outcome as Outcome
 from .tabular.estimator import Regressor as Regressor
 from .tabular.fitting import fit_table as fit_table
 from .tabular.model import TableModel as TableModel

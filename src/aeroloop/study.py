@@ -13,7 +13,7 @@ from .settings import AnySettings, Choice, validate
 
 BUNDLED = Path(__file__).parent / "studies"
 BUNDLED_FOR_JOB: dict[Job, str] = {"buffet": "buffet", "sizing": "wing"}
-BUFFET_TABLES = {"data", "sweep", "excitation", "response"}
+BUFFET_TABLES = {"data", "sweep", "excitation", "response", "motions"}
 MOST_BYTES = 1_000_000
 
 
@@ -33,7 +33,7 @@ class StudyFile:
 
     @property
     def job(self) -> Job:
-        return "buffet" if BUFFET_TABLES & self.tables.keys() else "sizing"
+        return "buffet" if BUFFET_TABLES & set(map(str.lower, self.tables)) else "sizing"
 
     def parse(self, model: type[AnySettings]) -> AnySettings:
         return validate(model, self.tables, self.name, self.folder)

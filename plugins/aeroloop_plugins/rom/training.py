@@ -93,7 +93,7 @@ class Stage:
                 for step in range(progress.done, min(progress.done + self.check_every, self.steps)):
                     for group, rate in zip(self.optimizer.param_groups, rates, strict=True):
                         group["lr"] = rate * self.schedule(step / self.steps)
-                    # Numbers drawn from the step's own seed make a resumed fit equal an unbroken one.
+                    # With a seed for each step, a resumed fit equals an unbroken one.
                     losses.append(self._descend(step, np.random.default_rng([seed, step])))
                     advance(1)
                 self._check(progress, losses)

@@ -115,6 +115,10 @@ class Response(Settings):
         return self
 
 
+class Surrogate(Choice):
+    plugin: str = "hybrid_rom"
+
+
 class BuffetStudy(Settings):
     title: str | None = None
     description: str = ""
@@ -123,7 +127,7 @@ class BuffetStudy(Settings):
     solver: Choice | None = None
     modes: ModesOnSurface | None = None
     excitation: Excitation | None = None
-    surrogate: Choice = Choice(plugin="hybrid_rom")
+    surrogate: Surrogate = Surrogate()
     motions: dict[str, Motion] = Field(default_factory=dict)
     sweep: Sweep | None = None
     response: Response | None = None

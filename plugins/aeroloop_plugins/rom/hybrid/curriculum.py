@@ -1,4 +1,4 @@
-"""The order in which the hybrid model learns: linear path, then LSTM, then CNN; short runs first."""
+"""The order in which the hybrid model learns: linear path, LSTM, CNN; short runs first."""
 
 from dataclasses import dataclass
 from functools import partial

@@ -60,6 +60,15 @@ class Decoder(nn.Module):
     def per_site(self) -> list[nn.Parameter]:
         return [self.thresholds, self.jumps, self.offsets]
 
+    @torch.no_grad()
+    def start_from(self, readout: Floats) -> None:
+        """Set the linear part from a fitted (width + 1, rank) matrix whose last row is the bias."""
+        rank = readout.shape[1]
+        self.linear.weight[:rank], self.linear.bias[:rank] = (
+            tensor(readout[:-1].T),
+            tensor(readout[-1]),
+        )
+
     def forward(self, states: Tensor) -> Tensor:
         """(rows, width) to (rows, sites)."""
         values: Tensor = self.linear(states) @ self.modes

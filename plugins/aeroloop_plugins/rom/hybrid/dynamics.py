@@ -8,6 +8,7 @@ from .identification import LinearPath
 from .recurrence import Recurrence
 
 MEMORY = 32
+GATE_SIZE = 0.3
 # Learned changes to the fitted path are scaled down, since a step's errors add up over a run.
 STEP_GAIN, OBSERVER_GAIN = 0.05, 0.3
 
@@ -33,7 +34,7 @@ class Dynamics(nn.Module):
         self.step_change = zeroed(nn.Linear(self.states + MEMORY + self.inputs, self.states))
         self.gates = nn.Linear(self.states + MEMORY + self.inputs, 4 * MEMORY)
         with torch.no_grad():
-            self.gates.weight *= 0.3
+            self.gates.weight *= GATE_SIZE
             self.gates.bias.uniform_(-1, 1)
         self.uses_lstm = True
 

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from aeroloop import Floats
+from aeroloop import Floats, Ints
 
 from ..training import tensor
 from .decoder import Decoder
@@ -76,8 +76,8 @@ class Recordings:
         rows = starts + np.arange(length)[:, None]
         inside = np.flatnonzero(rows < end)
         rows = np.minimum(rows, end - 1)
-        u = self.observed[:, -dynamics.inputs :][rows]
-        start = dynamics.observe(self.observed[starts[:, None] + np.arange(-WINDOW, 0)])
+        u = self._inputs(rows, network)
+        start = dynamics.observe(self._windows(starts))
         swell = 1 + noise(AMPLITUDE_NOISE, BATCH, 1)
         lack = scarcity(self.ends[-1])
         jolts = noise(STEP_NOISE * lack**2, length, BATCH, dynamics.states)
@@ -89,12 +89,20 @@ class Recordings:
         return error
 
     def error(self, network: Network) -> float:
-        """The RMS error of one free run through each whole run."""
-        squares = []
+        """The mean error of overlapping free runs. One long run would be a matter of luck."""
+        errors = []
         for first, end in pairwise(self.ends):
-            rows = self.observed[first:end]
-            u = rows[WINDOW:, None, -network.dynamics.inputs :]
-            thinned = slice(None, None, 1 + len(u) // 200)
-            predicted = network.decoder(network.states(rows[None, :WINDOW], u)[thinned, 0])
-            squares.append(((predicted - self.values[first + WINDOW : end][thinned]) ** 2).sum(1))
-        return float(torch.cat(squares).mean().sqrt())
+            length = (end - first - WINDOW) // 2
+            starts = np.linspace(first + WINDOW, end - length, 6).astype(int)
+            rows = starts + np.arange(length)[:, None]
+            states = network.states(self._windows(starts), self._inputs(rows, network))
+            thinned = slice(None, None, 1 + length // 40)
+            predicted = network.decoder(states[thinned].flatten(0, 1))
+            errors.append((predicted - self.values[rows[thinned].ravel()]).norm(dim=1))
+        return float(torch.cat(errors).mean())
+
+    def _windows(self, starts: Ints) -> Tensor:
+        return self.observed[starts[:, None] + np.arange(-WINDOW, 0)]
+
+    def _inputs(self, rows: Ints, network: Network) -> Tensor:
+        return self.observed[:, -network.dynamics.inputs :][rows]

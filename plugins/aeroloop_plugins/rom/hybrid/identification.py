@@ -20,7 +20,7 @@ class LinearPath:
     """A state x is read from the last `WINDOW` rows of [z, u], and then steps by itself.
 
         features = (window - centre) @ basis,   x = features @ observer
-        x' = x + [x, u', 1] @ step
+        x' = x + [x, u', 1] @ step,            z' = [x', u', 1] @ readout
 
     Attributes:
         spread: The RMS of each feature.
@@ -31,6 +31,7 @@ class LinearPath:
     spread: Floats
     observer: Floats
     step: Floats
+    readout: Floats
 
     @classmethod
     def fit(cls, histories: Sequence[tuple[Floats, Floats]], features: int, states: int) -> Self:
@@ -46,9 +47,12 @@ class LinearPath:
         strength, directions = _principal(now @ foresight, states)
         # Half whitened: faint states are neither lost in the noise nor as loud as the strong ones.
         observer = foresight @ directions / np.sqrt(strength[0] * strength)
-        x, inputs = now @ observer, histories[0][1].shape[1]
-        regressors = np.hstack([x, future_u[:, :inputs], np.ones((len(x), 1))])
-        return cls(centre, basis, spread, observer, ridge(regressors, then @ observer - x, 1e-6))
+        x, next_x = now @ observer, then @ observer
+        next_z, next_u = (future[:, : future.shape[1] // WINDOW] for future in (future_z, future_u))
+        drive = np.hstack([next_u, np.ones((len(x), 1))])
+        step = ridge(np.hstack([x, drive]), next_x - x, 1e-6)
+        readout = ridge(np.hstack([next_x, drive]), next_z, 1e-5)
+        return cls(centre, basis, spread, observer, step, readout)
 
 
 def _examples(z: Floats, u: Floats, stride: int) -> tuple[Floats, Floats, Floats, Floats]:

@@ -132,6 +132,8 @@ class HybridRom:
         )
         width = dynamics.states + MEMORY + dynamics.inputs
         decoder = Decoder(width, modes, self.site_spread, **self.grid)
+        readout = np.insert(self.path.readout, [dynamics.states] * MEMORY, 0, axis=0)
+        decoder.start_from(readout * np.sqrt(spread[0] / spread[: readout.shape[1]]))
         dynamics.uses_lstm, decoder.uses_cnn = self.settings.lstm, self.settings.cnn
         return Network(dynamics, decoder)
 

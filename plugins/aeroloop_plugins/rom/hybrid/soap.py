@@ -25,7 +25,7 @@ class Soap(torch.optim.Optimizer):
         for group in self.param_groups:
             for weight in group["params"]:
                 if weight.grad is not None:
-                    gradient = weight.grad.reshape(len(weight), -1)
+                    gradient = weight.grad.reshape(len(weight), -1).contiguous()
                     move = _direction(gradient, self.state[weight], group["rotate"])
                     weight.mul_(1 - group["lr"] * group["decay"])
                     weight.sub_(move.view_as(weight), alpha=group["lr"])
@@ -43,7 +43,7 @@ def _direction(gradient: Tensor, state: dict[str, Any], rotate: bool) -> Tensor:
         rows = gradient.T if side else gradient
         state[f"covariance{side}"].addmm_(rows, rows.T, beta=COVARIANCE, alpha=1 - COVARIANCE)
         if count % STEPS_BETWEEN_ROTATIONS == 0 or count in (1, 4, 10):
-            basis = torch.linalg.eigh(state[f"covariance{side}"].double())[1].float()
+            basis = torch.linalg.eigh(state[f"covariance{side}"].double())[1].float().contiguous()
             state["square"] = _along(side, (state[f"basis{side}"].T @ basis) ** 2, state["square"])
             state[f"basis{side}"] = basis
     mean = state["mean"].lerp_(gradient, 1 - MOMENTUM)

@@ -1,0 +1,146 @@
+import json
+from contextlib import contextmanager
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+import aeroloop
+from aeroloop.buffet import study as buffet_study
+from aeroloop_adapters.flow.buffet_model import BuffetModel
+from tests.synthetic import SMALL, harmonic_run, training_run
+
+STUDY = {
+    "solver": {"plugin": "buffet_model", **SMALL},
+    "surrogate": {"plugin": "pod_linear", "rank": 16, "delays": 2},
+    "excitation": {"steps": 300, "amplitude": 0.001},
+    "sweep": {"frequencies": [0.3, 0.4], "amplitudes": 0.0005, "modes": 1, "tolerance": 5},
+}
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    """Runs the study without its pictures."""
+    monkeypatch.setattr(buffet_study, "sections", lambda findings: [])
+    return lambda **overrides: aeroloop.run(STUDY, out=tmp_path, overrides=overrides)
+
+
+@pytest.fixture
+def marches(monkeypatch):
+    """Counts the solver's runs. Entries put into `faults` by run number change its pressure."""
+    log, real = SimpleNamespace(count=0, faults={}), BuffetModel.march
+
+    @contextmanager
+    def march(self, folder, case):
+        fault = log.faults.get(log.count, lambda cp: cp)
+        log.count += 1
+        with real(self, folder, case) as advance:
+            yield lambda q: fault(advance(q))
+
+    monkeypatch.setattr(BuffetModel, "march", march)
+    return log
+
+
+def sources(outcome):
+    return [case["source"] for case in outcome.summary["sweep"]]
+
+
+def test_auto_solves_what_it_doubts_and_learns_from_it(run):
+    outcome = run(sweep={"amplitudes": [0.0005, 0.0036]})
+    assert sources(outcome) == ["surrogate", "surrogate", "solver", "solver"]
+    assert "outside the trained amplitudes" in outcome.summary["sweep"][2]["reason"]
+    assert outcome.summary["solver_calls"] == 3
+    assert aeroloop.load_model(outcome.folder / "model.h5").envelope.highest[0] > 0.0035
+    assert outcome.passed
+    assert outcome.summary["synthetic"]
+
+
+@pytest.mark.parametrize("policy", ["auto", "replace"])
+def test_the_worst_load_is_solved(run, policy):
+    cases = run(sweep={"policy": policy, "amplitudes": [0.0001, 0.001]}).summary["sweep"]
+    worst = max(cases, key=lambda case: case["result"]["loads"]["Root bending moment"]["peak"])
+    assert (worst["source"], worst["reason"]) == ("solver", "worst load")
+    assert not cases[0]["checked"]
+
+
+def test_a_doubted_case_beyond_the_budget_fails_the_study(run):
+    outcome = run(sweep={"amplitudes": 0.0036, "budget": 0})
+    assert sources(outcome) == ["surrogate", "surrogate"]
+    assert not outcome.passed
+
+
+def test_verify_flags_the_solver_run_that_went_wrong(run, marches):
+    marches.faults[2] = lambda cp: 0.3 * cp
+    outcome = run(sweep={"policy": "verify", "tolerance": 0.2})
+    assert [bool(case["doubts"]) for case in outcome.summary["sweep"]] == [False, True]
+    assert not outcome.passed
+
+
+def test_a_run_with_nan_is_a_failure_and_not_data(run, marches):
+    marches.faults[1] = lambda cp: np.nan * cp
+    outcome = run(sweep={"policy": "verify"})
+    assert outcome.summary["sweep"][0]["result"] is None
+    assert "finite cp" in outcome.summary["failures"][0]
+
+
+def test_answers_are_reused_until_the_solver_changes(run, marches):
+    first = run().summary
+    paid = marches.count
+    assert run().summary["sweep"] == first["sweep"]
+    run(sweep={"tolerance": 6, "budget": 9})
+    assert marches.count == paid == first["solver_calls"]
+    run(solver={"frequency": 0.61})
+    assert marches.count >= paid + 2
+
+
+def test_the_coupled_rom_follows_the_coupled_solver(run):
+    response = {"frequencies": [0.04, 0.06], "masses": [300, 300], "kick": 0.0005, "steps": 150}
+    outcome = run(response={**response, "dynamic_pressures": [0.05, 1e4], "solve": 0.05})
+    predicted, wild, solved = outcome.summary["responses"]
+    assert (predicted["source"], solved["source"]) == ("surrogate", "solver")
+    assert predicted["frequency"] == pytest.approx(solved["frequency"], rel=0.02)
+    assert predicted["peak_displacement"] == pytest.approx(solved["peak_displacement"], rel=0.1)
+    assert not predicted["doubts"]
+    assert "outside the trained amplitudes" in wild["doubts"][0]
+
+
+def test_a_recorded_study_leaves_a_report_a_model_and_paraview_files(cli, tmp_path):
+    aeroloop.write_run(tmp_path / "train.h5", training_run())
+    aeroloop.write_run(tmp_path / "test.h5", harmonic_run())
+    (tmp_path / "gust.csv").write_text("time;q1;q2\n0;0;0\n20;0,001;0\n40;0;0\n")
+    (tmp_path / "s.toml").write_text(
+        """
+        [data]
+        train = "train.h5"
+        test = [{ files = "test.h5", name = "<b>$x_</b>/.." }]
+        [motions]
+        gust = { kind = "table", file = "gust.csv" }
+        [sweep]
+        frequencies = 0.3
+        modes = 1
+        [response]
+        frequencies = [0.04, 0.06]
+        masses = [300, 300]
+        dynamic_pressures = 0.05
+        steps = 80
+        """
+    )
+    arguments = ["run", "s.toml", "--plugin", "pod_linear", "--out", "out"]
+    assert cli(*arguments).status == 0
+    summary = json.loads((tmp_path / "out/summary.json").read_text())
+    assert summary["solver_calls"] == 0
+    assert summary["tests"]["<b>$x_</b>/.."]["error"] < 0.6
+    assert [case["checked"] for case in summary["sweep"]] == [False, False, True]
+    assert summary["sweep"][2]["frequency"] == pytest.approx(0.6 * 16 / 27)
+    page = (tmp_path / "out/report.html").read_text()
+    assert "<b>" not in page
+    assert "predicted, unchecked" in page
+    gust = aeroloop.read_run(tmp_path / "out/predictions/gust.h5")
+    assert gust.predicted_from == 32
+    assert gust.q[32 + 29, 0] == pytest.approx(0.001, rel=0.01)
+    assert len(list((tmp_path / "out/paraview").glob("*.pvd"))) == 2
+
+    refused = cli(*arguments, "--seed", "1")
+    assert refused.status == 2
+    assert "holds another study" in refused.err
+    assert (tmp_path / "out/report.html").read_text() == page
