@@ -17,7 +17,7 @@ from .shapes import Shape, hertz
 ROW = re.compile(r"[ 0] *(\d+) +G +(.*)")
 WHOLE_ROW = re.compile(r"(E[-+]\d\d| 0\.0) *$")
 ECHOED = re.compile(r" +\d+- {8}(.*)")
-EIGENVALUE_ROW = re.compile(r"[ 0] *(\d+) +\d+((?: +\S+){5})\s*$")
+EIGENVALUE_ROW = re.compile(r"[ 0] *(\d+) +\d+((?: +-?\d\.\S+){5})\s*$")
 HEADING = re.compile(r"(?:[A-Z] {1,3}){6}")
 VECTOR = re.compile(r"R E A L +E I G E N V E C T O R +N O \. +(\d+)")
 STATED = re.compile(r"(EIGENVALUE|CYCLES|SUBCASE|SUBCASE ID|MODE) *=? +([-+\d.E]+)(?!\S)")
@@ -127,6 +127,8 @@ def read_punch(path: Path) -> Results:
     blocks: dict[str, list[_Rows]] = {"$EIGENVECTOR": [], "$DISPLACEMENTS": []}
     results, header, rows, first = Results(), "", None, list[str]()
     for line in _whole_lines(path):
+        if not line.endswith("\n") and line.strip() and len(line) < 72:
+            raise InputError("the last line is cut short. Copy the file again.")
         line = line[:72]
         if line.startswith("$"):
             header = "" if line.startswith("$TITLE") else header + line.strip() + " "

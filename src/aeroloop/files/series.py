@@ -39,6 +39,7 @@ class Series:
         steps: (T,) the solver's step numbers, ascending.
         step_offset: How many more steps had been taken than the number says.
         time: (T,) in seconds.
+        time_step: The seconds in one of the solver's steps, as its case states them.
         point_ids: (N,) the numbers of the points in the solver's grid.
         grid_scale: The factor by which the grid's own coordinates have been multiplied.
         positions: Returns the (N, 3) coordinates in one snapshot.
@@ -52,6 +53,7 @@ class Series:
     steps: Ints | None = None
     step_offset: int = 0
     time: Floats | None = None
+    time_step: float | None = None
     point_ids: Ints | None = None
     grid_scale: float = 1.0
     positions: Callable[[int], Floats] | None = None

@@ -9,6 +9,7 @@ from scipy.spatial import KDTree
 
 from ..arrays import Bools, Floats, Ints
 from ..data.modes import Modes
+from ..data.surface import Surface
 from ..errors import InputError
 from ..files.sources import ModesOnSurface
 from .selection import MIRROR, is_full, symmetries
@@ -102,14 +103,15 @@ def numbered(node_ids: Ints, ranges: Sequence[int | str]) -> Bools:
     return kept
 
 
-def supporting(nodes: Floats, points: Floats) -> Bools:
+def supporting(nodes: Floats, surface: Surface) -> Bools:
     """Mark the nodes that lie near the surface or are the nearest to some part of it.
 
     The others belong to components that the surface lacks, such as engines or a fin.
     """
-    size = np.ptp(points, axis=0).max()
-    sample = _sample(points)
-    kept: Bools = np.isfinite(KDTree(sample).query(nodes, distance_upper_bound=NEAR * size)[0])
+    points, sample = surface.points, _sample(surface.points)
+    edges = np.linalg.norm(np.diff(points[surface.cells], axis=1), axis=2)
+    reach = max(NEAR * np.ptp(points, axis=0).max(), edges.max(initial=0))
+    kept: Bools = np.isfinite(KDTree(sample).query(nodes, distance_upper_bound=reach)[0])
     kept[KDTree(nodes).query(sample)[1]] = True
     return kept
 

@@ -8,7 +8,7 @@ from ..arrays import Floats, Ints
 # Nodes say nothing about a direction in which they spread over less than this share of the surface.
 THIN = 0.1
 FLAT = 1e-5  # of the structure's size: coordinates printed in eight columns are no more exact
-STRAIGHT = 0.1  # the greatest width over length of nodes that count as a line
+IN_LINE = 0.7  # of the nodes round a node of a bare beam; the rest may be a pylon or a mass
 
 
 def principal_axes(nodes: Floats) -> tuple[Floats, Floats]:
@@ -51,15 +51,16 @@ def stick_arms(nodes: Floats, points: Floats) -> tuple[Ints, Floats]:
     distance, nearest = tree.query(points[:: len(points) // 20_000 + 1])
     reach = np.zeros(len(nodes))
     np.maximum.at(reach, nearest, distance)
-    spacing = tree.query(nodes, [3])[0][:, 0]
+    spacing, closest = tree.query(nodes, 3)
     parents, arms = [np.arange(len(nodes))], [np.zeros_like(nodes, float)]
     for node in np.flatnonzero(reach):
-        around = nodes[tree.query_ball_point(nodes[node], spacing[node] + 2 * reach[node])]
-        axes = principal_axes(around)[1]
-        length, width, _ = np.ptp(around @ axes.T, axis=0)
-        if width < STRAIGHT * length and width < reach[node] / 2:
-            parents.append(np.full(4, node))
-            arms.append(reach[node] * np.vstack([axes[1:], -axes[1:]]))
+        across = principal_axes(nodes[closest[node]])[1][1:]
+        near = tree.query_ball_point(nodes[node], 1.01 * spacing[node, 2] + 2 * reach[node])
+        aside = np.linalg.norm((nodes[near] - nodes[node]) @ across.T, axis=1)
+        if np.mean(aside < reach[node] / 3) > IN_LINE:
+            cross = reach[node] * np.vstack([across, -across])
+            arms.append(cross[tree.query(nodes[node] + cross)[0] > reach[node] / 2])
+            parents.append(np.full(len(arms[-1]), node))
     return np.concatenate(parents), np.vstack(arms)
 
 

@@ -176,7 +176,7 @@ def _transfer(modes: Modes, surface: Surface, wanted: ModesOnSurface) -> Surface
     if (same := _own_points(nodes, points)) is not None:
         modes = modes.of_nodes(same)
         return SurfaceModes(replace(surface, modes=modes.translations), modes.translations, modes)
-    modes, groups = _grouped(modes, points, wanted)
+    modes, groups = _grouped(modes, surface, wanted)
     components = _components(modes, groups, points, STRUCTURES.get(wanted.structure))
     shapes = _carry(modes, components[0])
     for part in components[1:]:
@@ -192,15 +192,17 @@ def _own_points(nodes: Floats, points: Floats) -> Ints | None:
     return twins(points, nodes) if len(nodes) >= len(points) else None
 
 
-def _grouped(modes: Modes, points: Floats, wanted: ModesOnSurface) -> tuple[Modes, list[Ints]]:
+def _grouped(modes: Modes, surface: Surface, wanted: ModesOnSurface) -> tuple[Modes, list[Ints]]:
     """Choose the nodes of each component."""
     nodes = placement.nodes_of(modes)
     named = list(wanted.components.values()) or [wanted.nodes]
     masks = [placement.numbered(modes.node_ids, ranges) for ranges in named if ranges]
     if not wanted.extrapolate:
-        placement.require_overlap(nodes[np.any(masks, axis=0)] if masks else nodes, points, wanted)
+        placement.require_overlap(
+            nodes[np.any(masks, axis=0)] if masks else nodes, surface.points, wanted
+        )
     if not masks:
-        masks = [placement.supporting(nodes, points) | wanted.extrapolate]
+        masks = [placement.supporting(nodes, surface) | wanted.extrapolate]
         if apart := np.count_nonzero(~masks[0]):
             modes = modes.noting(f"Left out {apart} nodes that lie away from the surface.")
     groups = [np.flatnonzero(mask) for mask in masks]

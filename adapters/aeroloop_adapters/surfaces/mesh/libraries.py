@@ -20,8 +20,9 @@ from ..zones import NO_CELLS, Cells, Zone, padded
 
 INDEXES = (".pvd", ".series")
 XML = (".vtu", ".vtp", ".vts", ".pvtu", ".pvtp")
+XDMF = (".xdmf", ".xmf")
 # These may hold several times in one file.
-TIMED = (".cgns", ".case", ".encas", ".vtkhdf", ".e", ".exo", ".ex2", ".xdmf", ".xmf")
+TIMED = (".cgns", ".case", ".encas", ".vtkhdf", ".e", ".exo", ".ex2", *XDMF)
 PYVISTA = (*XML, ".vtm", ".vtk", *TIMED, ".stl", ".ply", ".obj")
 MESHIO = (".msh", ".med", ".avs", ".ugrid", ".off")
 
@@ -42,10 +43,12 @@ def instants_in(path: Path) -> list[Instant]:
     suffix = path.suffix.lower()
     if suffix in INDEXES:
         return _indexed(path)
+    if suffix in XDMF and b"XInclude" in opening(path):
+        return _meshio_series(path)
     times: list[float] = []
     if suffix in TIMED or (suffix in XML and b'"TimeValue"' in opening(path)):
         with _complaints():
-            reader = _reader(path).reader
+            reader = _reader(path)
             times = list(
                 reader.GetOutputInformation(0).Get(reader.GetExecutive().TIME_STEPS()) or []
             )
@@ -62,7 +65,7 @@ def read_mesh(path: Path, time: float | None = None) -> list[Zone]:
     with _complaints():
         if path.suffix.lower() in MESHIO:
             return list(_zones(pyvista.from_meshio(_with_meshio(path)), ""))
-        reader = _reader(path).reader
+        reader = _reader(path)
         reader.Update() if time is None else reader.UpdateTimeStep(time)
         return list(_zones(pyvista.wrap(reader.GetOutputDataObject(0)), ""))
 
@@ -70,10 +73,36 @@ def read_mesh(path: Path, time: float | None = None) -> list[Zone]:
 def _reader(path: Path) -> Any:
     import pyvista
 
-    alias = {".xmf": ".xdmf", ".encas": ".case"}.get(path.suffix.lower(), path.suffix.lower())
-    reader = pyvista.get_reader(path, force_ext=alias)
-    reader.reader.UpdateInformation()
+    suffix = path.suffix.lower().replace(".encas", ".case")
+    if suffix in XDMF:
+        # PyVista's wrapper fails on a file without times.
+        from vtkmodules.vtkIOXdmf2 import vtkXdmfReader
+
+        reader = vtkXdmfReader()
+        reader.SetFileName(str(path))
+    else:
+        reader = pyvista.get_reader(path, force_ext=suffix).reader
+    reader.UpdateInformation()
     return reader
+
+
+def _meshio_series(path: Path) -> list[Instant]:
+    """An XDMF series whose steps include one shared mesh, which VTK would read twice."""
+    import meshio
+    import pyvista
+
+    try:
+        reader = meshio.xdmf.TimeSeriesReader(path)
+        points, cells = reader.read_points_cells()
+    except meshio.ReadError as error:
+        raise InputError(f"this XDMF series cannot be read ({error}). Export it as PVD.") from None
+
+    def zones(step: int) -> list[Zone]:
+        mesh = meshio.Mesh(points, cells, *reader.read_data(step)[1:])
+        return list(_zones(pyvista.from_meshio(mesh), ""))
+
+    times = [float(grid.find("Time").get("Value")) for grid in reader.collection]
+    return [Instant(path, partial(zones, step), time=time) for step, time in enumerate(times)]
 
 
 def _with_meshio(path: Path) -> Any:

@@ -114,7 +114,8 @@ class MeshSource:
         markers = list(map(str, self.settings.markers or (config.plotted if config else [])))
         with reading(path):
             zones = [su2.read_grid(path, markers)]
-            return grid_of(str(path), Layout(zones, None), zones)
+            grid = grid_of(str(path), Layout(zones, None), zones)
+        return replace(grid, **config.flow()) if config else grid
 
 
 def _rank(path: Path) -> int | None:
@@ -189,6 +190,6 @@ def _as_su2(series: Series, config: su2.Config | None, first: Path) -> Series:
         series = replace(series, time=time, step_offset=1)
     if config is None:
         return series
-    mach, chord = config.number("MACH_NUMBER") or None, config.number("REF_LENGTH") or None
-    series = replace(series, mach=mach, chord=chord, speed=config.speed)
-    return series.noting(f"Took the flow and the time step from {config.path.name}.")
+    return replace(series, **config.flow()).noting(
+        f"Took the flow and the time step from {config.path.name}."
+    )

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path, PureWindowsPath
-from typing import Self, TextIO
+from typing import Any, Self, TextIO
 
 import numpy as np
 
@@ -63,6 +63,11 @@ class Config:
         if self.word("SYSTEM_MEASUREMENTS") == "US" or self.word("SOLVER").startswith("INC"):
             return None
         return self.number("MACH_NUMBER") * float(np.sqrt(self.gamma * self._gas())) or None
+
+    def flow(self) -> dict[str, Any]:
+        """The free stream and the time step, by their names in `Series`."""
+        mach, chord = self.number("MACH_NUMBER") or None, self.number("REF_LENGTH") or None
+        return {"mach": mach, "chord": chord, "speed": self.speed, "time_step": self.time_step}
 
     def _gas(self) -> float:
         """Pressure over density in the free stream."""

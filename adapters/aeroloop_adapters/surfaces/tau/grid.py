@@ -50,7 +50,8 @@ def read_grid(
     others = {n: boundary for n, boundary in boundaries.items() if n not in chosen}
     note = f"Took marker {_listing({n: boundaries[n] for n in chosen})} from {path.name}"
     note += f", and left out {_listing(others)}." if others else "."
-    return replace(Series.at_rest(str(path), surface, ids), grid_scale=scale).noting(note)
+    flow = parameters.flow() if parameters else {}
+    return replace(Series.at_rest(str(path), surface, ids), grid_scale=scale, **flow).noting(note)
 
 
 def read_deformation(path: Path, scale: float) -> Series:

@@ -5,13 +5,14 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
-from typing import Self
+from typing import Any, Self
 
 from aeroloop import InputError
 
 from ..instants import opening
 
 MOST_BYTES = 50_000_000
+GAMMA, GAS_CONSTANT = 1.4, 287.0  # TAU's air
 DEFORMED = re.compile(r"([._]def(ormed)?([._]\d+)?)+$")
 TELLTALE = re.compile(rb"^[ \t]*(Primary grid filename[ \t]*:|block end)", re.MULTILINE)
 # Logs and scripts quote the parameters.
@@ -67,10 +68,27 @@ class Parameters:
 
     @property
     def grid_scale(self) -> float:
-        text = self.values.get("grid scale", "1")
-        if not re.fullmatch(r"\d*\.?\d*([eE][-+]?\d+)?", text) or not float(text or 0):
-            raise InputError(f"{self.path}: `Grid scale` is {text!r}. Give a positive number.")
-        return float(text)
+        if "grid scale" in self.values and not self.number("grid scale"):
+            raise InputError(f"{self.path}: `Grid scale` is not a positive number. Correct it.")
+        return self.number("grid scale") or 1.0
+
+    def number(self, key: str) -> float | None:
+        """A positive number; None for a placeholder too."""
+        text = self.values.get(key, "")
+        return (
+            float(text) or None if re.fullmatch(r"(\d+\.?|\.\d)\d*([eE][-+]?\d+)?", text) else None
+        )
+
+    def flow(self) -> dict[str, Any]:
+        """The free stream and the time step, by their names in `Series`."""
+        mach, kelvin = self.number("reference mach number"), self.number("reference temperature")
+        speed = mach * (GAMMA * GAS_CONSTANT * kelvin) ** 0.5 if mach and kelvin else None
+        return {
+            "mach": mach,
+            "speed": self.number("reference velocity") or speed,
+            "chord": self.number("reynolds length"),
+            "time_step": self.number("unsteady physical time step size"),
+        }
 
     @property
     def grid_name(self) -> str:
@@ -96,13 +114,15 @@ def parameters_near(file: Path, grid: Path | None) -> Parameters | None:
         mappings += [each for each in found if not each.grid_name]
         found = [each for each in found if each.grid_name]
         found = [each for each in found if _names(each, grid or file)] or found
-        if len({(Path(each.grid_name).name, each.values.get("grid scale")) for each in found}) > 1:
+        usable = [each for each in found if each.find(each.grid_name)]
+        if len({(each.find(each.grid_name), each.grid_scale) for each in usable}) > 1:
             raise InputError(
-                f"{' and '.join(str(each.path) for each in found[:2])} name different grids. "
+                f"{' and '.join(str(each.path) for each in usable[:2])} name different grids. "
                 "Choose one with --set parameters=FILE."
             )
         if found:
-            chosen = max(found, key=lambda each: len(each.boundaries))
+            # A template has placeholders, and the file that TAU ran has grown.
+            chosen = max(usable or found, key=lambda each: each.path.stat().st_size)
             chosen.boundaries = chosen.boundaries or (mappings[0].boundaries if mappings else {})
             return chosen
     return mappings[0] if len(mappings) == 1 else None

@@ -14,13 +14,13 @@ from aeroloop import Floats, Frames, InputError, Ints, Series, Surface, places
 from ..instants import in_order, reading, require_finite, title
 from ..zones import NO_CELLS, find_cp, find_field
 from .netcdf import opened, require_whole
+from .parameters import GAMMA
 
 UNSTEADY = re.compile(r"_i=(\d+)_t=(\d+\.?\d*(?:[eE][-+]?\d+)?)")
 STEADY = re.compile(r"\.pval\.(\d+)")
 DOMAIN = re.compile(r"[._]domain_\d+$")
 SOLUTION = re.compile(rf"(\.pval\.unsteady{UNSTEADY.pattern}|{STEADY.pattern})([._]domain_\d+)?$")
 FACTS = ("actual_step", "actual_time", "ref_time", "ref_mach", "ref_length", "ref_velocity")
-GAMMA = 1.4
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,46 @@
+"""The flow solver `tau`: the user's own TAU commands, run once for each time step."""
+
+from typing import Annotated
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat
+
+from aeroloop import InputPath, Markers, Plugin, Settings
+
+Command = Annotated[list[str], Field(min_length=1)]
+
+
+class TauSettings(Settings):
+    parameters: InputPath
+    """The parameter file, set up for dual time stepping and RBF deformation. It is only read."""
+    restart: InputPath
+    """The solution of the undisturbed flow, from which every run starts."""
+    commands: Annotated[list[Command], Field(min_length=1)]
+    """What deforms the grid and solves one step. Each must wait until its work is done.
+
+    {parameters}, {deformation}, {step}, {time} and {case} in an argument are filled in.
+    """
+    grid: InputPath | None = None
+    """The undeformed primary grid. By default the one that the parameter file names."""
+    markers: Markers | None = None
+    """The walls that move and whose pressure is wanted. By default those that TAU writes."""
+    files: list[InputPath] = Field(default_factory=list)
+    """Other files that the commands need in their folder."""
+    time_step: PositiveFloat | None = None
+    """In seconds. By default the parameter file's."""
+    chord: PositiveFloat | None = None
+    """By default the Reynolds length."""
+    drop: NonNegativeFloat = 1.0
+    """Orders by which the monitor file's residual must fall in each step; 0 for no check."""
+    residual: NonNegativeFloat = 0.0
+    """A residual so low that a step passes however little it fell."""
+    timeout: PositiveFloat | None = None
+    """Seconds for one command."""
+
+
+PLUGIN = Plugin(
+    "tau",
+    "DLR TAU through your own commands, with a deformation file for each step.",
+    f"{__name__}.solver:Tau",
+    TauSettings,
+    job="buffet",
+)

@@ -1,0 +1,93 @@
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from aeroloop import InputError, SolveError, SolverUnavailableError, digest
+from aeroloop_adapters.flow.tau import TauSettings
+from aeroloop_adapters.flow.tau.solver import Tau
+from tests.adapters.surfaces import cases
+
+STAND_IN = [sys.executable, str(Path(__file__).with_name("tau_stand_in.py")), "{parameters}"]
+FLOW = """
+  Reference Mach number: 0.8
+  Reference temperature: 288.15
+  Reynolds length: 0.4
+  Unsteady physical time step size: 0.002
+  Unsteady physical time steps: 200
+  RBF basis coordinates and deflections filename: old.nc
+  group end
+"""
+
+
+@pytest.fixture
+def case(tmp_path):
+    folder = cases.write_case(tmp_path / "case", [7], scale=0.001)
+    (folder / "wing.para").write_text(FLOW + (folder / "wing.para").read_text())
+    return folder
+
+
+def solver(case, command=STAND_IN):
+    restart = next((case / "Outputs").iterdir())
+    return Tau(TauSettings(parameters=case / "wing.para", restart=restart, commands=[command]))
+
+
+def march(tau, folder, amplitudes):
+    flow = tau.describe()
+    surface = replace(flow.surface, modes=cases.shapes(flow.surface.points))
+    with tau.march(folder, replace(flow, surface=surface)) as advance:
+        return surface, [advance(np.array(q)) for q in amplitudes]
+
+
+def contents(folder):
+    return digest(sorted(path for path in folder.rglob("*") if path.is_file()))
+
+
+def test_steps_follow_each_other_from_the_restart_and_leave_the_case_alone(case, tmp_path):
+    before, amplitudes = contents(case), [[0.001, 0], [0.002, 0.003]]
+    surface, answers = march(solver(case), tmp_path / "run", amplitudes)
+    expected = cases.pressure(surface.points, 7)
+    for q, cp in zip(amplitudes, answers, strict=True):
+        expected = 1e3 * np.tensordot(q, surface.modes, 1)[:, 2] + expected / 2
+        np.testing.assert_allclose(cp, expected, atol=1e-6)
+    assert contents(case) == before
+
+
+def test_the_flow_is_that_of_the_parameter_file(case):
+    flow = solver(case).describe()
+    assert (flow.step, flow.mach, flow.chord) == (0.002, 0.8, 0.4)
+    assert flow.speed == pytest.approx(0.8 * 340.3, rel=1e-3)
+
+
+def test_the_fingerprint_follows_the_grid_and_the_users_script(case):
+    def fingerprint():
+        return digest(solver(case, ["sh", "{case}/step.sh"]).fingerprint())
+
+    (case / "step.sh").write_text("solve")
+    first = fingerprint()
+    (case / "step.sh").write_text("solve harder")
+    second = fingerprint()
+    cases.write_grid(case / "Mesh/wing.grid", cases.wing(), volume=1)
+    assert len({first, second, fingerprint(), fingerprint()}) == 3
+
+
+@pytest.mark.parametrize(
+    ("command", "error", "message"),
+    [
+        ([*STAND_IN, "stall"], SolveError, "did not converge"),
+        ([*STAND_IN, "nan"], SolveError, "NaN"),
+        ([sys.executable, "-c", "exit(3)"], SolveError, "status 3 in step 1"),
+        ([sys.executable, "-c", ""], SolveError, "wrote no surface solution"),
+        (["{case}/no_such_program"], SolverUnavailableError, "cannot be started"),
+    ],
+)
+def test_a_failed_step_is_no_data(case, tmp_path, command, error, message):
+    with pytest.raises(error, match=message):
+        march(solver(case, command), tmp_path / "run", [[0.001, 0]])
+
+
+def test_a_case_without_deformation_is_refused(tmp_path):
+    with pytest.raises(InputError, match="Add an RBF group"):
+        solver(cases.write_case(tmp_path, [1]))

@@ -1,0 +1,160 @@
+import json
+
+import numpy as np
+import pytest
+
+import aeroloop
+from aeroloop import InputError
+from tests.adapters.surfaces import cases
+
+WING = cases.wing()
+IDS = cases.point_ids(WING)
+ORDER = np.argsort(IDS)
+
+
+@pytest.fixture
+def case(tmp_path):
+    return cases.write_case(tmp_path / "case", range(8, 13))
+
+
+def solutions(case):
+    return sorted((case / "Outputs").iterdir())
+
+
+def expected(steps):
+    return [cases.pressure(WING.points[ORDER], step) for step in steps]
+
+
+def test_a_case_folder_gives_the_undeformed_wall_in_step_order_and_seconds(case):
+    run = aeroloop.load_run(case)
+    np.testing.assert_allclose(run.surface.points, WING.points[ORDER])
+    np.testing.assert_allclose(run.cp[:], expected(range(8, 13)), atol=1e-6)
+    np.testing.assert_allclose(run.time, cases.STEP * np.arange(8, 13))
+    assert (run.mach, run.chord, run.speed) == (cases.MACH, cases.CHORD, cases.SPEED)
+
+
+def test_mixed_faces_are_wound_out_of_the_body(case):
+    surface = aeroloop.load_run(case).surface
+    a, b, c = surface.points[surface.triangles.T]
+    assert len(a) == len(WING.triangles)
+    assert (np.cross(b - a, c - a)[:, 2] * (a + b + c)[:, 2] > 0).all()
+
+
+@pytest.mark.parametrize(("markers", "points"), [(["wing"], 216), ([13], 120), (["4", 13], 216)])
+def test_markers_by_name_or_number(case, markers, points):
+    assert aeroloop.inspect(case, markers=markers)["points"] == points
+
+
+@pytest.mark.parametrize(
+    ("marker", "message"), [("wnig", "Did you mean 'WING'"), (1, "no value at 4 of the 4 points")]
+)
+def test_a_wrong_marker_is_named(case, marker, message):
+    with pytest.raises(InputError, match=message):
+        aeroloop.inspect(case, markers=[marker])
+
+
+@pytest.mark.parametrize("form", ["NETCDF3_CLASSIC", "NETCDF3_64BIT_DATA", "NETCDF4"])
+def test_any_container_without_a_parameter_file(case, tmp_path, form):
+    (case / "wing.para").unlink()
+    grid = cases.write_grid(tmp_path / "far/away/mesh", WING, form=form)
+    run = aeroloop.load(solutions(case), geometry=grid)
+    np.testing.assert_allclose(run.surface.points, WING.points[ORDER])
+
+
+def test_a_separate_boundary_mapping(case):
+    mapping, _, rest = (case / "wing.para").read_text().partition("   Boundary mapping filename")
+    (case / "Mesh/wing.bmap").write_text(mapping.replace("4, 13", "4-13"))
+    rest = rest.replace("(thisfile)", "C:\\runs\\Mesh\\wing.bmap")
+    (case / "wing.para").write_text("Boundary mapping filename" + rest)
+    assert aeroloop.inspect(case / "Mesh/wing.grid")["points"] == len(IDS)
+
+
+def test_the_deformed_grid_is_never_taken_for_the_undeformed_one(case):
+    (case / "Mesh/wing.grid").unlink()
+    assert "x_range" not in aeroloop.inspect(case)
+    with pytest.raises(InputError, match="--geometry"):
+        aeroloop.load_run(case)
+
+
+def test_grid_scale_gives_metres_and_deformation_files_stay_in_grid_units(tmp_path):
+    case = cases.write_case(tmp_path / "case", [1], scale=0.001)
+    modal = cases.write_modal_run(tmp_path / "wing.f06")
+    result = aeroloop.spline_modes(modal, case, tmp_path / "modes", units="mm")
+    np.testing.assert_allclose(result.surface.points, WING.points[ORDER])
+    with cases.netCDF4.Dataset(tmp_path / "modes/mode_2.nc") as file:
+        assert file.data_model == "NETCDF3_CLASSIC"
+        np.testing.assert_array_equal(file["global_id"][:], IDS[ORDER])
+        np.testing.assert_allclose(file["y"][:], 1e3 * WING.points[ORDER, 1])
+        np.testing.assert_allclose(file["dz"][:], 1e3 * WING.modes[0, ORDER, 2], atol=3)
+
+
+def test_domains_are_joined_by_id_even_if_shared_empty_or_redrawn(case):
+    for path in solutions(case):
+        path.unlink()
+    for step, cut in ((1, 100), (2, 50)):
+        cp = cases.pressure(WING.points, step)
+        for domain, part in enumerate([np.s_[:0], np.s_[cut - 5 :], np.s_[:cut]]):
+            last = cases.write_solution(
+                case / "Outputs/wing.M0.79", step, IDS[part], f".domain_{domain}", cp=cp[part]
+            )
+    np.testing.assert_allclose(aeroloop.load_run(case).cp[:], expected([1, 2]), atol=1e-6)
+    last.unlink()
+    with pytest.raises(InputError, match=r"i=2_.*all domains"):
+        aeroloop.inspect(case)
+
+
+def test_cp_is_rebuilt_from_pressure(tmp_path):
+    cp = cases.pressure(WING.points, 1)
+    pascals = cases.PRESSURE + cp * cases.DENSITY * cases.SPEED**2 / 2
+    path = cases.write_solution(tmp_path / "a", 1, IDS, pressure=pascals, density=1 + 0 * cp)
+    np.testing.assert_allclose(aeroloop.read_series(path).cp[:][0], cp, atol=1e-6)
+    with pytest.raises(InputError, match="Surface output values"):
+        aeroloop.inspect(cases.write_solution(tmp_path / "b", 1, IDS, yplus=cp))
+
+
+def test_coordinates_in_the_solution_give_the_motion(case, tmp_path):
+    q = cases.motion(range(8, 13))
+    for step, amplitudes in zip(range(8, 13), q, strict=True):
+        x, y, z = (WING.points + np.tensordot(amplitudes, WING.modes, 1)).T
+        cases.write_solution(case / "Outputs/wing.M0.79", step, IDS, cp=x, x=x, y=y, z=z)
+    modes = {"file": cases.write_modal_run(tmp_path / "wing.f06"), "units": "mm"}
+    np.testing.assert_allclose(aeroloop.load(case, modes=modes).q, q, atol=2e-4)
+
+
+def test_a_missing_step_is_named(case, cli):
+    solutions(case)[0].unlink()
+    assert json.loads(cli("inspect", case, "--json").out)["missing_steps"] == ["10"]
+    refused = cli("convert", case, "--out", "run.h5")
+    assert refused.status == 2
+    assert "lacks step 10" in refused.err
+    assert "2 snapshots" in cli("convert", case, "--steps", "11:12", "--out", "run.h5").out
+
+
+def test_a_repeated_step_is_named(case):
+    cases.write_solution(case / "Outputs/restart", 9, IDS, cp=WING.points[:, 0])
+    with pytest.raises(InputError, match="both hold step 9"):
+        aeroloop.inspect(case)
+
+
+@pytest.mark.parametrize("kept", [0, 3, 100, 2000, -8])
+def test_a_truncated_step_is_named_and_nothing_is_written(case, cli, tmp_path, kept):
+    path = solutions(case)[2]
+    path.write_bytes(path.read_bytes()[:kept])
+    result = cli("convert", case, "--out", "run.h5")
+    assert result.status == 2
+    assert path.name in result.err
+    assert not list(tmp_path.glob("*.h5"))
+
+
+def test_a_diverged_step_is_named(case):
+    cases.write_solution(case / "Outputs/wing.M0.79", 13, IDS, cp=np.full(len(IDS), np.nan))
+    with pytest.raises(InputError, match=r"i=13_.*NaN"):
+        aeroloop.inspect(case)
+
+
+def test_converted_files_that_a_wildcard_picks_up_are_passed_over_aloud(case):
+    first = solutions(case)[0]
+    first.with_name(first.name + ".geo").write_text("EnSight geometry")
+    facts = aeroloop.inspect(case / "Outputs/*.surface.pval.*")
+    assert facts["snapshots"] == 5
+    assert ".geo" in facts["notes"][-1]
