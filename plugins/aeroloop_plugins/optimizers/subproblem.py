@@ -4,13 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize
 
 from aeroloop import Bools, Floats, Space, distinct
 
-STEP = 1e-5  # of finite differences, in unit coordinates
+from .descent import descend
+
 DRAWS = 200
-MOST_GAUGE_SETS = 6
+RULE_WEIGHT = 1e3  # a design may break a limit, but never a rule
+MOST_GAUGE_SETS = 4
 
 
 class Coordinates:
@@ -38,7 +39,7 @@ class Coordinates:
 
 @dataclass(frozen=True)
 class Subproblem:
-    """`scores` maps designs to a cost of order one, then margins that must not be negative."""
+    """`scores` maps designs to a cost, then margins that must not be negative."""
 
     coordinates: Coordinates
     scores: Callable[[Floats], Floats]
@@ -61,14 +62,14 @@ class Subproblem:
         if not len(x):
             return x
         scores = self._scores(x)
-        violation = np.maximum(-scores[:, 1:] - 1e-6, 0).sum(axis=1)
+        violation = np.maximum(-scores[:, 1:], 0).sum(axis=1)
         return x[np.lexsort((scores[:, 0], violation))]
 
     def _scores(self, x: Floats) -> Floats:
-        rules = self.coordinates.space.margins(x) - 1e-7  # what SLSQP may overstep
-        scores = np.hstack([self.scores(x), rules])
-        worst = np.where(np.arange(scores.shape[1]) == 0, 1e6, -1e6)
-        return np.where(np.isfinite(scores), np.clip(scores, -1e6, 1e6), worst)
+        rules = self.coordinates.space.margins(x)
+        scores = np.hstack([self.scores(x), RULE_WEIGHT * rules])
+        worst = np.where(np.arange(scores.shape[1]) == 0, 1e30, -1e30)
+        return np.where(np.isfinite(scores), scores, worst)
 
     def _on_gauges(self, x: Floats, rng: np.random.Generator) -> Floats:
         """Try the gauges around `x`, and fit the continuous variables to the best sets of them."""
@@ -88,44 +89,22 @@ class Subproblem:
         return tried
 
     def _descend(self, start: Floats, free: Bools) -> Floats:
-        """Run SLSQP on the `free` variables, with one call of the model for each gradient."""
+        """Return the best design on a descent in the `free` variables."""
         if not free.any():
             return start
-        origin, nudges = self.coordinates.encode(start), STEP * np.eye(len(start))[free]
-        seen: dict[bytes, tuple[Floats, Floats]] = {}
+        origin = self.coordinates.encode(start)
 
-        def design(values: Floats) -> Floats:
-            unit = origin.copy()
-            unit[free] = values
-            return unit
+        def designs(values: Floats) -> Floats:
+            unit = np.tile(origin, (len(values), 1))
+            unit[:, free] = values
+            return np.where(free, self.coordinates.decode(unit), start)
 
-        def linearised(values: Floats) -> tuple[Floats, Floats]:
-            if values.tobytes() not in seen:
-                signs = np.where(values > 0.5, -1, 1)[:, None]  # never step out of bounds
-                units = design(values) + np.vstack([0 * origin, signs * nudges])
-                scores = self._scores(self.coordinates.decode(units))
-                slopes = (scores[1:] - scores[0]) / (signs * STEP)
-                seen[values.tobytes()] = scores[0], np.ascontiguousarray(slopes.T)
-            return seen[values.tobytes()]
-
-        margins = {
-            "type": "ineq",
-            "fun": lambda values: linearised(values)[0][1:],
-            "jac": lambda values: linearised(values)[1][1:],
-        }
-        low, high = self.low[free], self.high[free]
-        first = np.clip(origin[free], low, high)
-        minimize(
-            lambda values: (linearised(values)[0][0], linearised(values)[1][0]),
-            first,
-            jac=True,
-            method="SLSQP",
-            bounds=np.column_stack([low, high]),
-            constraints=[margins] if len(linearised(first)[0]) > 1 else [],
-            options={"maxiter": 40, "ftol": 1e-7},
+        path = descend(
+            lambda values: self._scores(designs(values)),
+            origin[free],
+            self.low[free],
+            self.high[free],
+            hard=len(self.coordinates.space.rules),
         )
-        # SLSQP may end on a worse point than it passed, if the margins cannot all be met.
-        visited = np.array([design(np.frombuffer(key)) for key in seen])
-        visited = self.coordinates.decode(visited[np.isfinite(visited).all(axis=1)])
-        best: Floats = self.ranked(np.where(free, visited, start))[0]
+        best: Floats = self.ranked(designs(path))[0]
         return best

@@ -7,14 +7,22 @@ from typing import Any
 import numpy as np
 
 from aeroloop import Floats, Predictor, Problem, Results, clearance
+from aeroloop.data.space import among
 
-from . import TrustRegionSettings
+from . import EvolutionSettings, TrustRegionSettings
+from .evolution import LShade
 from .subproblem import Coordinates, Subproblem
 
 FEWEST_ROWS = 3
-SMALLEST_RADIUS = 1e-3
+SMALLEST_RADIUS = 0.05
+GROW, SHRINK = 1.5, 0.7
+# Standard deviations kept from each limit, after so many infeasible proposals in a row. The first
+# oversteps on purpose: only a design past a limit shows which failure mode sets it.
+CAUTION = (-0.3, 0.2, 0.6, 1.0)
 LEAST_MARGIN = 1e-4
-K = dict(n0=2, kappa=(0.0, 0.5), shrink=0.7, grow=1.5, pen=1.0, fails=2)
+VIOLATION_PRICE = 9  # deviations of the objective, for missing a limit by its whole value
+APART = 1e-5
+MOST_IDLE = 3
 
 
 class TrustRegion:
@@ -23,33 +31,32 @@ class TrustRegion:
 
     def search(self, problem: Problem, rng: np.random.Generator) -> None:
         if problem.cheap:
-            _search_directly(problem, rng)
-            return
-        # Each step has its own seed, since a resumed study recalls proposals and draws nothing.
-        seeds = partial(rng.integers, 2**62)
-        _sample(problem, seeds)
+            LShade(EvolutionSettings.model_validate({})).search(problem, rng)
+        elif _sample(problem, rng):
+            self._iterate(problem, rng)
+
+    def _iterate(self, problem: Problem, rng: np.random.Generator) -> None:
         radius, idle, missed = self.settings.radius, 0, 0
-        while problem.remaining and radius > SMALLEST_RADIUS and idle < 3:
+        while problem.remaining and idle < MOST_IDLE:
             history = problem.history
-            kappa = K["kappa"][min(missed, len(K["kappa"]) - 1)]
-            step = Step(problem, history, radius, kappa, np.random.default_rng(seeds()))
+            # A step has a generator of its own, since a resumed study recalls it and draws nothing.
+            step = Step(problem, history, radius, missed, rng.spawn(1)[0])
             x, mean, deviation = map(np.array, problem.recall(step.propose))
             if not len(x):
                 return
-            before = step.centre()
             results = problem.solve(x, (mean, deviation))
-            after = Step(problem, problem.history, radius, kappa, rng).centre()
-            missed = 0 if results.violation.min() == 0 else missed + 1
-            best = history.best()
-            promise = problem.goal.assess(x, mean)
-            small = best.violation[0] == 0 and (
-                best.cost[0] - promise.cost[0] <= self.settings.tolerance * abs(best.cost[0])
-            )
-            idle = idle + 1 if small else 0
-            if (after == before).all():
-                radius *= K["shrink"]
-            else:
-                radius = min(radius * K["grow"], self.settings.radius)
+            missed = 0 if _violation(problem, results).min() == 0 else missed + 1
+            idle = 0 if self._promising(problem, history, mean) else idle + 1
+            moved = (_centre(problem, problem.history) != _centre(problem, history)).any()
+            radius *= GROW if moved else SHRINK
+            radius = min(max(radius, SMALLEST_RADIUS), self.settings.radius)
+
+    def _promising(self, problem: Problem, history: Results, expected: Floats) -> bool:
+        feasible = (_violation(problem, history) == 0) & problem.space.allows(history.x)
+        if not feasible.any():
+            return True
+        best, hope = ((problem.goal.sign * y[:, 0]).min() for y in (history.y[feasible], expected))
+        return bool(best - hope > self.settings.tolerance * abs(best))
 
 
 @dataclass(frozen=True)
@@ -57,52 +64,81 @@ class Step:
     problem: Problem
     history: Results
     radius: float
-    caution: float
+    missed: int
     rng: np.random.Generator
 
-    def centre(self) -> Floats:
-        goal, space, history = self.problem.goal, self.problem.space, self.history
-        usable = history[history.ok]
-        cost = goal.sign * usable.y[:, 0]
-        violation = np.maximum(-goal.margins(usable.y), 0).sum(axis=1)
-        merit = cost + K["pen"] * 3 * cost.std() * violation
-        centre: Floats = np.clip(usable.x[merit.argmin()], space.lower, space.upper)
-        return centre
-
     def propose(self) -> list[Any]:
-        space = self.problem.space
-        coordinates, centre = Coordinates(space), self.centre()
-        predict = self.problem.learn(self.history, centre)
-        unit = coordinates.encode(centre)
-        taken = coordinates.encode(self.history.x)
-        x = np.empty((0, len(space)))
-        for place in range(min(self.problem.batch, self.problem.remaining)):
-            low, high = np.clip([unit - self.radius, unit + self.radius], 0, 1)
-            scores = partial(self._scores, predict, self.caution + place)
-            for design in Subproblem(coordinates, scores, low, high).candidates(centre, self.rng):
-                if np.abs(taken - coordinates.encode(design)).max(axis=1).min() > 1e-5:
-                    x, taken = (
-                        np.vstack([x, design]),
-                        np.vstack([taken, coordinates.encode(design)]),
-                    )
+        """Return a batch of new designs, their predicted outputs and the deviations of those."""
+        problem = self.problem
+        coordinates, centre = Coordinates(problem.space), _centre(problem, self.history)
+        predict, unit = problem.learn(self.history, centre), coordinates.encode(centre)
+        x = self.history.x
+        for place in range(min(problem.batch, problem.remaining)):
+            last = problem.remaining == place + 1
+            caution = CAUTION[-1 if last else (self.missed + place) % len(CAUTION)]
+            scores = partial(self._scores, predict, caution)
+            # The others of a batch look in boxes of random shape, so that they differ.
+            shape = self.rng.uniform(0.2, 2, (2, len(unit))) if place > 1 else np.ones((2, 1))
+            for reach in (self.radius * shape, np.ones((2, 1))):
+                low, high = np.clip(unit + reach * [[-1], [1]], 0, 1)
+                found = Subproblem(coordinates, scores, low, high).candidates(centre, self.rng)
+                taken = coordinates.encode(x)
+                new = (
+                    d for d in found if np.abs(taken - coordinates.encode(d)).max(1).min() > APART
+                )
+                if (design := next(new, None)) is not None:
+                    x = np.vstack([x, design])
                     break
+        x = x[len(self.history) :]
         return [part.tolist() for part in (x, *(predict(x) if len(x) else (x, x)))]
 
     def _scores(self, predict: Predictor, caution: float, x: Floats) -> Floats:
-        goal, history = self.problem.goal, self.history
+        goal = self.problem.goal
         mean, deviation = predict(x)
-        spread = history.y[history.ok, 0].std() or 1.0
         margins = goal.margins(mean) - caution * deviation[:, goal.columns] * np.abs(goal.slopes)
-        room = clearance(self.problem.space, x, history)
-        return np.column_stack([goal.sign * mean[:, 0] / spread, margins - LEAST_MARGIN, room])
+        # A stock design may lie exactly on a limit; a continuous one would miss it by round-off.
+        bold = caution < 0 and self.problem.space.discrete.all()
+        margins += LEAST_MARGIN if bold else -LEAST_MARGIN
+        room = clearance(self.problem.space, x, self.history)
+        return np.column_stack([goal.sign * mean[:, 0], margins, room])
 
 
-def _sample(problem: Problem, seeds: Any) -> None:
+def _violation(problem: Problem, results: Results) -> Floats:
+    """Measure by the limits themselves: a penalty cost has no slope to follow."""
+    shortfall = np.maximum(-problem.goal.margins(results.y), 0).sum(axis=1)
+    return np.where(results.ok, shortfall, np.inf)
+
+
+def _centre(problem: Problem, history: Results) -> Floats:
+    """Return the best design. Once one is feasible, a far lighter one that nearly is may win."""
+    space, allowed = problem.space, history.ok & problem.space.allows(history.x)
+    usable = history[allowed if allowed.any() else history.ok]
+    cost, violation = problem.goal.sign * usable.y[:, 0], _violation(problem, usable)
+    merit = cost + VIOLATION_PRICE * cost.std() * violation if violation.min() == 0 else violation
+    centre: Floats = np.clip(usable.x[merit.argmin()], space.lower, space.upper)
+    return centre
+
+
+def _sample(problem: Problem, rng: np.random.Generator) -> bool:
+    """Solve designs all over the space, and say whether they are enough for a model."""
     space = problem.space
-    wanted = max(min(len(space) + K["n0"], problem.remaining // 2), FEWEST_ROWS)
-    rng = np.random.default_rng(seeds())
-    problem.solve(space.sample(wanted, rng))
+    problem.solve(problem.starts[~among(problem.starts, problem.history.x)])
+    half = (problem.remaining + len(problem.history)) // 2
+    wanted = max(min(len(space) + 1, half), FEWEST_ROWS)
+    while problem.remaining:
+        history = problem.history
+        solved = int(history.ok.sum())
+        lacking = max(wanted - solved - problem.prior_rows, 1 - solved)
+        if lacking <= 0:
+            return True
+        count = problem.recall(partial(_whole_batches, problem, lacking))
+        drawn = space.sample(count, rng)
+        if among(drawn, history.x).any():
+            drawn = space.sample(len(history) + count, rng)
+        if not len(problem.solve(drawn[~among(drawn, history.x)][:count])):
+            break
+    return False
 
 
-def _search_directly(problem: Problem, rng: np.random.Generator) -> None:
-    pass
+def _whole_batches(problem: Problem, count: int) -> int:
+    return -(-count // problem.batch) * problem.batch

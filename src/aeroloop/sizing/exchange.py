@@ -78,7 +78,7 @@ def import_results(
         inputs = [name for name in calls[cases[0]].question if find(given, name)]
         values = numbers(given, [*outputs, *inputs], path).tolist()
         column = find(given, FAILED)
-        reasons = given.frame[column].fillna("").astype(str) if column else [""] * len(cases)
+        reasons = given.frame[column].astype("string").fillna("") if column else [""] * len(cases)
         new = {}
         for case, row, reason in zip(cases, values, reasons, strict=True):
             call, where = calls[case], f"{path}: case {case}"
