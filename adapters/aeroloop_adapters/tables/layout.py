@@ -17,7 +17,9 @@ SEPARATORS = "\t;,| "
 SAMPLE = 200  # rows from which the layout is judged
 MOST_COLUMNS = 5_000
 MOST_CELLS = 20_000_000
-COMMENT = re.compile(r"""\s*"?(#(?![A-Z/0]+[!?]|N/A)|%|!|//|sep=|```)""")
+COMMENT = re.compile(
+    r"""\s*"?(#(?![A-Z/0]+[!?]|N/A)|%|!|//|sep=|```|(TITLE|VARIABLES) *=|ZONE [A-Z]+ *=)"""
+)
 TOTALS = re.compile(r"(grand |sub)?(totals?|summe?|gesamt|mean|average|mittelwert):?", re.I)
 UNIT = re.compile(
     r"[\[(].*[\])]|[-%]|°.?|deg|rad|(?:[kmcMGµμ]?(?:m|g|s|N|Pa|Hz|W|J|K|t|bar)|in|ft|lbf?|[pk]si|dB)"
@@ -77,7 +79,10 @@ def find_separator(lines: Sequence[str]) -> str:
 
 def text_block(lines: Sequence[str], separator: str) -> Block:
     """Read a delimited table. A comment names the columns only if nothing else does."""
-    comments = [line.lstrip(" #%!/") if COMMENT.match(line) else "" for line in lines[:SAMPLE]]
+    comments = [
+        re.sub(r"^[\s#%!/]*(VARIABLES *=)?", "", line) if COMMENT.match(line) else ""
+        for line in lines[:SAMPLE]
+    ]
     spare = [row for at, text in enumerate(comments) for row in split([text], separator, at + 1)]
     rows = collect(split(("" if COMMENT.match(line) else line for line in lines), separator))
     return find_block(rows, spare, aligned=separator != " ")

@@ -21,7 +21,7 @@ _FORM = (
 )
 FORMS = {
     ".": re.compile(_FORM.format(group=",", mark=r"\.") + r"|[-+]?inf(inity)?", re.ASCII),
-    ",": re.compile(_FORM.format(group=".", mark=",") + r"|[-+]?inf(inity)?", re.ASCII),
+    ",": re.compile(_FORM.format(group=".", mark=",(?=\\d)") + r"|[-+]?inf(inity)?", re.ASCII),
 }
 # The typographic minus and apostrophe, and Fortran's exponent.
 PLAIN = str.maketrans("\u2212\u2019d", "-'e")

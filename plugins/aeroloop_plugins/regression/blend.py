@@ -9,6 +9,7 @@ from scipy.optimize import nnls
 
 from aeroloop import Floats
 
+from .committee import Committee
 from .envelope import Envelope
 from .polynomials import Polynomial
 from .response import Recipe, Response
@@ -22,7 +23,7 @@ LEAST_SHARE = 0.15
 class Blend:
     """The first member gives the error bar its shape, and `width` its size."""
 
-    members: Sequence[Polynomial | Response | Trees]
+    members: Sequence[Committee | Polynomial | Response | Trees]
     shares: Sequence[float] = (1.0,)
     width: float = 1.0
 
@@ -59,9 +60,9 @@ def stacked_shares(errors: Floats) -> Floats:
         used[np.where(used, shares, np.inf).argmin()] = False
 
 
+MEMBERS = (Committee, Polynomial, Response, Trees)
 PARTS = {
-    kind.__name__: kind
-    for kind in (Blend, Envelope, InputScale, OutputScale, Polynomial, Recipe, Response, Trees)
+    kind.__name__: kind for kind in (Blend, Envelope, InputScale, OutputScale, Recipe, *MEMBERS)
 }
 
 

@@ -25,14 +25,9 @@ ROWS_TO_GROW = 100
 STEPS = np.array([1.0, 0.5, 0.2, 0.05, 0.0])
 
 
-def fit_envelope(u: Floats, z: Floats, weights: Floats, reverse: bool, wary: bool) -> Envelope:
-    """Fit a minimum to what grows with size, as strength does, and else a maximum.
-
-    Args:
-        reverse: Make the other choice.
-        wary: Keep the branches that no design has shown yet.
-    """
-    side = 1.0 if (_power_law(u, z)[0].sum() >= 0) != reverse else -1.0
+def fit_envelope(u: Floats, z: Floats, weights: Floats, reverse: bool) -> Envelope:
+    """Fit the minimum or maximum that `natural_side` suggests, or with `reverse` the other."""
+    side = natural_side(u, z) * (-1 if reverse else 1)
     everything = _Designs(u, side * z, weights)
     designs = everything[np.arange(min(len(z), MOST_ROWS))]
     starts = [designs.refined(designs.guess(side, power), 11) for power in EXPONENTS]
@@ -43,8 +38,7 @@ def fit_envelope(u: Floats, z: Floats, weights: Floats, reverse: bool, wary: boo
         designs = everything[np.union1d(order[: MOST_ROWS // 4], np.arange(MOST_ROWS * 3 // 4))]
     if len(z) >= ROWS_TO_GROW:
         envelope = designs.grown(envelope)
-    if not wary:
-        envelope = designs.pruned(designs.refined(envelope, 6)[0])
+    envelope = designs.pruned(designs.refined(envelope, 6)[0])
     return designs.refined(envelope, 8)[0]
 
 
@@ -69,9 +63,8 @@ class _Designs:
 
     @cached_property
     def rises(self) -> Floats:
-        """A law for each input that changes only with it: its own way if clear, else as most do."""
-        slopes, certainty = _power_law(self.u, self.z)
-        signs = np.where(certainty > 3, np.sign(slopes), np.sign(slopes.sum()) or 1.0)
+        """For each input, a law that has an exponent of 1 or -1 in it and no other term."""
+        signs = signs_of_slopes(self.u, self.z)
         return signs[:, None] * np.eye(len(signs), self.known.shape[1], 1)
 
     def misfit(self, envelope: Envelope) -> Floats:
@@ -188,6 +181,17 @@ class _Designs:
         misfit = self.z - soft_minimum(branches, envelope.softness)[0]
         surprise = np.sum((tried - envelope.start) ** 2 / envelope.variances(), axis=(1, 2))
         return replace(envelope, laws=tried[np.argmin(misfit**2 @ (1 / noise) + surprise)])
+
+
+def natural_side(u: Floats, z: Floats) -> float:
+    """What grows with size, as strength does, is a minimum (1); what falls is a maximum (-1)."""
+    return 1.0 if _power_law(u, z)[0].sum() >= 0 else -1.0
+
+
+def signs_of_slopes(u: Floats, z: Floats) -> Floats:
+    """Which way each input moves the output: its own way if that is clear, else as most do."""
+    slopes, certainty = _power_law(u, z)
+    return np.where(certainty > 3, np.sign(slopes), natural_side(u, z))
 
 
 def _power_law(u: Floats, z: Floats) -> tuple[Floats, Floats]:

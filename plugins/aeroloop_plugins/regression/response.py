@@ -22,9 +22,9 @@ ROWS_THAT_SETTLE = 25  # for each input: with more, a fold's hyperparameters are
 
 @dataclass(frozen=True)
 class Recipe:
-    """One candidate model. The trends other than `quadratic` are options of `fit_envelope`."""
+    """One candidate model. `reversed_modes` takes the side that the data's slope does not suggest."""
 
-    trend: Literal["quadratic", "modes", "reversed_modes", "wary_modes"]
+    trend: Literal["quadratic", "modes", "reversed_modes"]
     log_inputs: bool = True
     log_output: bool = True
 
@@ -57,8 +57,7 @@ class Response:
         inputs, output = InputScale.of(x, recipe.log_inputs), OutputScale.of(y, recipe.log_output)
         envelope = None
         if recipe.trend != "quadratic":
-            options = (recipe.trend == "reversed_modes", recipe.trend == "wary_modes")
-            envelope = fit_envelope(inputs(x), output(y), weights, *options)
+            envelope = fit_envelope(inputs(x), output(y), weights, recipe.trend != "modes")
         model = cls(recipe, x, y, weights, inputs, output, envelope, np.empty(0))
         return model._tuned(ROWS_TO_TUNE, 60) if hyper is None else replace(model, hyper=hyper)
 

@@ -29,12 +29,12 @@ class InputScale:
     gain: Floats
 
     @classmethod
-    def of(cls, x: Floats, logarithmic: bool) -> Self:
+    def of(cls, x: Floats, logarithmic: bool, weights: Floats | None = None) -> Self:
         logged = (x > 0).all(axis=0) & logarithmic
         floor = np.where(logged, x.min(axis=0) / 100, 1.0)
         raw = cls(logged, floor, np.zeros(x.shape[1]), np.ones(x.shape[1]))(x)
         gain = np.where(logged, 1.0, SPREAD / spread(raw)) * (np.ptp(raw, axis=0) > 0)
-        return cls(logged, floor, raw.mean(axis=0), gain)
+        return cls(logged, floor, np.average(raw, axis=0, weights=weights), gain)
 
     def __call__(self, x: Floats) -> Floats:
         raw = np.where(self.logged, np.log(np.maximum(x, self.floor)), x)

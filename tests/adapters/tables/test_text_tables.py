@@ -40,6 +40,7 @@ def read(tmp_path):
         "Sizing results, March\n\n" + CLEAN + "Total,9504.75\n",
         "Wing,\n" + CLEAN + "exported by hand,\n",
         "# skin mass\n1.5 10485.25\n2.25 -980.5\n",
+        'TITLE="A run"\nVARIABLES= "skin" "mass"\n\n 1.5 10485.25\n 2.25 -980.5\n',
         "skin,mass\nmm,kg\n1.5,10485.25\n2.25,-980.5\n",
         "skin,mass\n1.5,10485.25\nskin,mass\n2.25,-980.5\n",
     ],
@@ -68,6 +69,11 @@ def test_an_empty_result_is_nan_even_in_the_first_row(read, cell):
 def test_a_table_without_a_header_keeps_its_first_row(read):
     table = read("1 2\n3 4\n", name="table.dat")
     assert table.frame.to_dict("list") == {"column_1": [1, 3], "column_2": [2, 4]}
+
+
+def test_whole_numbers_before_a_comma_and_a_space_are_not_decimals(read):
+    table = read('"id","x","y"\n0, 0, 0.01\n1, 1, 0.02\n2, 0, 0.03\n')
+    assert table.frame.to_dict("list") == {"id": [0, 1, 2], "x": [0, 1, 0], "y": [0.01, 0.02, 0.03]}
 
 
 def test_a_stray_word_makes_text_and_is_pointed_out(read):

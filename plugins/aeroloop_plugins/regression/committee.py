@@ -1,0 +1,97 @@
+"""Many envelopes that all agree with a few designs: what a search needs while it has few solves.
+
+One best fit hides how little is known about the modes that no design has shown yet. Here each
+member draws a prior of its own, with those modes at its own heights, and is then fitted
+(randomised maximum likelihood). The members' spread says where a solve would teach the most.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from aeroloop import Floats
+
+from .envelope import soft_minimum
+from .envelope_fit import natural_side, signs_of_slopes
+from .scales import InputScale, OutputScale
+
+DRAWN, KEPT = 48, 16
+SHARPNESS = 0.01  # the final softness of the creases, in logarithms
+# The creases and the misfit allowed narrow step by step, so that the branches can find their designs.
+SCHEDULE = np.concatenate([np.geomspace(0.15, SHARPNESS, 18), np.full(6, SHARPNESS)])
+DAMPING = 0.7
+
+
+@dataclass(frozen=True)
+class Committee:
+    """The members that fit best.
+
+    Attributes:
+        laws: The constant and the exponents, by member and branch.
+        errors: Of each design had it been left out, with the creases held, and their `deviations`.
+    """
+
+    inputs: InputScale
+    output: OutputScale
+    side: float
+    laws: Floats
+    y: Floats
+    errors: Floats
+    deviations: Floats
+
+    @classmethod
+    def fit(cls, x: Floats, y: Floats, weights: Floats, seed: int) -> Self:
+        inputs, output = InputScale.of(x, True, weights), OutputScale.of(y, True)
+        u, z = inputs(x), output(y)
+        side = natural_side(u, z)
+        known, z = _terms(u), side * z
+        start, freedom = _priors(u, z, np.random.default_rng([seed, len(z)]))
+        laws, variances = start, (freedom**2).reshape(DRAWN, 1, -1)
+        for width in SCHEDULE:
+            noise = (0.4 * width) ** 2 / weights
+            value, shares = soft_minimum(known @ laws.mT, width)
+            basis = (shares[..., None] * known[:, None, :]).reshape(DRAWN, len(z), -1)
+            gram = basis * variances @ basis.mT + np.diag(noise)
+            target = (z - value)[..., None] + basis @ (laws - start).reshape(DRAWN, -1, 1)
+            alpha = np.linalg.solve(gram, target)
+            best = start + (alpha.mT @ basis * variances).reshape(laws.shape)
+            laws = laws + DAMPING * (best - laws)
+        misfit = z - soft_minimum(known @ laws.mT, SHARPNESS)[0]
+        surprise = np.sum(((laws - start) / freedom) ** 2, axis=(1, 2))
+        kept = np.argsort(misfit**2 @ (1 / noise) + surprise + np.linalg.slogdet(gram)[1])[:KEPT]
+        precision = np.linalg.inv(gram[kept]).diagonal(axis1=1, axis2=2)
+        errors = -side * alpha[kept, :, 0] / precision
+        deviations = np.sqrt(np.mean(1 / precision, axis=0) + errors.var(axis=0))
+        return cls(inputs, output, side, laws[kept], y, errors.mean(axis=0), deviations)
+
+    @property
+    def name(self) -> str:
+        return f"the {'lowest' if self.side > 0 else 'highest'} of power laws, by committee"
+
+    def predict(self, x: Floats) -> tuple[Floats, Floats]:
+        votes = self.side * soft_minimum(_terms(self.inputs(x)) @ self.laws.mT, SHARPNESS)[0]
+        return self.output.invert(votes.mean(axis=0), votes.std(axis=0))
+
+    def left_out(self) -> tuple[Floats, Floats]:
+        return self.output.invert(self.output(self.y) + self.errors, self.deviations)
+
+
+def _terms(u: Floats) -> Floats:
+    return np.column_stack([np.ones(len(u)), u])
+
+
+def _priors(u: Floats, z: Floats, random: np.random.Generator) -> tuple[Floats, Floats]:
+    """Each member's prior means and deviations: a branch for each input, and one for them all."""
+    inputs, own = u.shape[1], np.arange(u.shape[1])
+    exponent = random.uniform(0.7, 2.7, (DRAWN, 1))
+    # A part sheds load onto a few others, and hardly feels the rest.
+    freedom = np.where(random.random((DRAWN, inputs + 1, inputs)) < 0.25, 0.25, 0.04)
+    slopes = 0.6 * freedom
+    slopes[:, own, own], freedom[:, own, own] = exponent, 0.4
+    slopes[:, inputs], freedom[:, inputs] = exponent / (2 * inputs), 0.2
+    slopes = signs_of_slopes(u, z) * (slopes + 0.7 * freedom * random.normal(size=slopes.shape))
+    touching = (z - slopes @ u.T).max(axis=-1)
+    heights = touching + exponent * (random.exponential(0.6, touching.shape) - 0.15)
+    leeway = np.broadcast_to(0.7 * exponent, heights.shape)
+    return np.dstack([heights, slopes]), np.dstack([leeway, freedom])
