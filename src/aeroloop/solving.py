@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from pydantic import ConfigDict
+from pydantic import ConfigDict, Field
 
 from .answer import Answer, Values
 from .errors import InputError, suggest
@@ -32,7 +32,7 @@ class _Needed(Settings):
     model_config = ConfigDict(extra="ignore")
 
     solver: Choice
-    variables: dict[str, _Variable] = {}
+    variables: dict[str, _Variable] = Field(default_factory=dict)
 
 
 def solve(
@@ -55,6 +55,9 @@ def solve(
             it nothing is kept, unless the solve fails and leaves files that say why.
         overrides: Single settings by dotted key, such as ``{"solver.mesh.density": 2}``.
     """
+    for key in overrides or {}:
+        if key.split(".")[0] not in _Needed.model_fields:
+            raise InputError(f"{key} has no effect on one solve. Start the key with `solver.`.")
     registry = registry or Registry.installed()
     if plugin:
         registry.find(plugin, "solver")

@@ -130,7 +130,7 @@ class _Painter:
                 values = self.size(motion) if millimetres is None else millimetres
                 scale = matplotlib.cm.ScalarMappable(Normalize(0, values.max()), "viridis")
                 shadow = self.points[self.facets[self.lid]] @ self.view[:, :2]
-                axes.add_collection(PolyCollection(shadow, color="0.88"))  # type: ignore[arg-type]
+                axes.add_collection(PolyCollection(shadow, color="0.88"))
                 self._paint(axes, title, motion, scale.to_rgba(values), everything)
             if millimetres is not None:
                 figure.colorbar(scale, ax=panels, label="Displacement, mm", shrink=0.8)
@@ -148,7 +148,7 @@ class _Painter:
         # The upper skin hides all that it covers, however large its facets are.
         order = np.lexsort([corners[..., 2].mean(axis=1), self.lid[shown]])
         outlines = corners[order, :, :2]
-        axes.add_collection(PolyCollection(outlines, color=lit[order], linewidth=0.25))  # type: ignore[arg-type]
+        axes.add_collection(PolyCollection(outlines, color=lit[order], linewidth=0.25))
         axes.set(title=title, aspect="equal", xmargin=0.01, ymargin=0.01)
         axes.autoscale_view()
         axes.set_axis_off()

@@ -166,10 +166,9 @@ class Wing(Settings):
     """Length of both spars that the deformable root support holds."""
     cases: dict[str, Case] = Field({"cruise": Case()}, min_length=1, max_length=100)
     """Load cases by name. The worst one sets each factor."""
-    groups: dict[str, Group] = {
-        name: Group(parts=(parts,), baseline=baseline)
-        for name, (parts, baseline) in PAPER_GROUPS.items()
-    }
+    groups: dict[str, Group] = Field(
+        {name: Group(parts=(parts,), baseline=mm) for name, (parts, mm) in PAPER_GROUPS.items()}
+    )
     """Thickness variables by name."""
     stress_length: float = Field(150, ge=10)
     """Longest side of the patches over which stress is averaged."""
@@ -178,7 +177,7 @@ class Wing(Settings):
 
 class WingModes(Wing):
     count: int = Field(4, ge=1, le=30)
-    thickness: dict[str, Positive] = {}
+    thickness: dict[str, Positive] = Field(default_factory=dict)
     """Variables that differ from their baseline."""
 
 

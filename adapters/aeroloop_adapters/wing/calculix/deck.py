@@ -68,6 +68,6 @@ def _normals(mesh: ExportedMesh) -> Floats:
     return unit(near @ own)
 
 
-def _card(*fields: float) -> str:
+def _card(*fields: object) -> str:
     """ccx reads only 20 characters of a field."""
     return ",".join(f"{field:.13g}" for field in fields)

@@ -39,7 +39,7 @@ def read_results(listing: str, mesh: ExportedMesh, cases: int, scale: float) -> 
 
 def tables(listing: str, heading: str, every: int = 1) -> list[Floats]:
     """The first block of numbers under each line that holds `heading`."""
-    found = []
+    found: list[Floats] = []
     for line in list(re.finditer(re.escape(heading) + r".*\n", listing))[::every]:
         rows = ROWS.search(listing, line.end())
         if not rows:

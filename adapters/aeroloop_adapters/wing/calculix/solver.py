@@ -2,10 +2,9 @@
 
 import re
 import shutil
-from functools import cached_property
 from pathlib import Path
 
-from aeroloop import InputError, SolveError, SolverUnavailableError, Values, run_program
+from aeroloop import Answer, InputError, SolveError, SolverUnavailableError, Values, run_program
 
 from ..model.export import ExportedMesh
 from ..model.refinement import Refinement
@@ -32,18 +31,13 @@ class CalculixSolver(WingSolver):
         super().__init__(settings)
         self.settings = settings
 
-    @cached_property
-    def program(self) -> str:
-        if found := shutil.which(self.settings.ccx):
-            return str(Path(found).absolute())
-        raise SolverUnavailableError(
-            f"{self.settings.ccx} was not found. Install CalculiX (Debian: calculix-ccx; "
-            "conda-forge: calculix), or set `ccx` to its path."
-        )
+    def solve(self, question: Values, folder: Path) -> Answer:
+        self._program()
+        return super().solve(question, folder)
 
     def model_for(self, question: Values) -> WingModel:
         factor = self.settings.refinement
-        if not self.settings.focus or not self.program:
+        if not self.settings.focus:
             return WingModel(self.wing, Refinement(factor))
         guide = ShellSolver(self.wing)
         found = guide.analyse(guide.model, guide.model.design(question))
@@ -59,11 +53,19 @@ class CalculixSolver(WingSolver):
                 return results
         raise SolveError("the wing buckles under a vanishing load: it is nearly singular.")
 
+    def _program(self) -> str:
+        if found := shutil.which(self.settings.ccx):
+            return str(Path(found).absolute())
+        raise SolverUnavailableError(
+            f"{self.settings.ccx} was not found. Install CalculiX (Debian: calculix-ccx; "
+            "conda-forge: calculix), or set `ccx` to its path."
+        )
+
     def _run(self, folder: Path) -> str:
         log, listing = folder / f"{JOB}.log", folder / f"{JOB}.dat"
         listing.unlink(missing_ok=True)
         one_thread = dict.fromkeys(THREAD_VARIABLES, "1")
-        status = run_program([self.program, "-i", JOB], log, self.settings.timeout, one_thread)
+        status = run_program([self._program(), "-i", JOB], log, self.settings.timeout, one_thread)
         text = log.read_text(encoding="latin-1")
         # ccx can end with status 0 after an error.
         if error := re.search(r"\*ERROR.*(\n {3,}\S.*)*", text):

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
 import rslab
@@ -15,6 +15,8 @@ from .lanczos import Lanczos
 
 # A solve for eight vectors costs little more than a solve for two.
 BLOCK = 4
+# The most that rounding may change the work done by the loads.
+STATIC_ERROR = 1e-4
 # Residuals relative to an eigenvalue. The error of that value is about their square.
 FREQUENCY_RESIDUAL = 3e-3
 ROUGH_RESIDUAL = 0.12
@@ -23,6 +25,9 @@ BUCKLING_RESIDUAL = 3e-4
 MOST_BELOW = 12
 MOST_SHIFTS = 30
 SINGULAR = "the stiffness matrix is singular: a part is loose, or far too thin."
+
+# An iteration, and the test that ends it.
+Run: TypeAlias = tuple[Lanczos, Callable[[Lanczos], bool]]
 
 
 @dataclass
@@ -51,38 +56,53 @@ class Analysis:
         self, thickness: Floats, density: Floats, forces: Floats, modes: int, buckling: bool = True
     ) -> Solution:
         """Solve each case of `forces` (cases, N, 3), and find the lowest `modes`."""
-        assembly, found = self.assembly, Solution()
-        stiffness = assembly.stiffness(thickness)
+        stiffness = self.assembly.stiffness(thickness)
+        found, guesses = Solution(), []
         factor, negative = self._factorise(stiffness)
         if negative:
             raise SolveError(SINGULAR)
-        for case in forces:
-            solved = factor.solve(assembly.loads(case))
-            found.displacements.append(self._shape(solved))
-            found.stresses.append(assembly.stresses(solved, thickness))
-
-        masses = assembly.masses(thickness, density)
+        masses = self.assembly.masses(thickness, density)
         vibration = Lanczos(lambda vectors: vectors * masses, self._random(BLOCK))
-        pending = [(vibration, _top_converged(modes, FREQUENCY_RESIDUAL))] if modes else []
-        guesses = []
-        for stresses in found.stresses if buckling else []:
-            prestress = assembly.prestress(stresses, thickness)
-            rough = Lanczos(partial(self.assembly.geometric_times, prestress), self._random(BLOCK))
-            _iterate(factor, [*pending, (rough, _top_converged(1, ROUGH_RESIDUAL))])
-            guesses.append((prestress, 1 / rough.estimates[-1], rough.vectors(slice(-BLOCK, None))))
-            del rough
-        _iterate(factor, pending)
+        alongside = [(vibration, _top_converged(modes, FREQUENCY_RESIDUAL))] if modes else []
+        for case in forces:
+            solved = self._static(factor, stiffness, case)
+            found.displacements.append(self._shape(solved))
+            found.stresses.append(self.assembly.stresses(solved, thickness))
+            if buckling:
+                prestress = self.assembly.prestress(found.stresses[-1], thickness)
+                guesses.append((prestress, *self._rough_buckles(factor, prestress, alongside)))
+        _iterate(factor, alongside)
         if modes:
-            omega = np.sqrt(1 / vibration.estimates[-modes:])[::-1]
-            shapes = vibration.vectors(slice(-modes, None))[::-1] * omega[:, None]
-            found.frequencies = omega / (2 * np.pi)
-            found.modes = np.stack([self._shape(shape) for shape in shapes])
-        del factor, vibration, pending
+            found.frequencies, found.modes = self._modes(vibration, modes)
+        # Only one factorisation at a time is kept in memory.
+        del factor, vibration, alongside
         for guess in guesses:
             load_factor, buckle = self._lowest_buckle(stiffness, *guess)
             found.load_factors.append(load_factor)
             found.buckles.append(self._shape(buckle))
         return found
+
+    def _static(self, factor: rslab.Ldlt, stiffness: Floats, forces: Floats) -> Floats:
+        """Rounding can hide a mechanism from the pivots, but not from a step of refinement."""
+        loads, lower = self.assembly.loads(forces), self.assembly.pattern.lower(stiffness)
+        solved = factor.solve(loads)
+        residual = loads - (lower @ solved + lower.T @ solved - lower.diagonal() * solved)
+        if not abs(factor.solve(residual) @ loads) <= STATIC_ERROR * (solved @ loads):
+            raise SolveError(SINGULAR)
+        return solved
+
+    def _modes(self, vibration: Lanczos, count: int) -> tuple[Floats, Floats]:
+        omega = np.sqrt(1 / vibration.estimates[-count:])[::-1]
+        shapes = vibration.vectors(slice(-count, None))[::-1] * omega[:, None]
+        return omega / (2 * np.pi), np.stack([self._shape(shape) for shape in shapes])
+
+    def _rough_buckles(
+        self, factor: rslab.Ldlt, prestress: Floats, alongside: list[Run]
+    ) -> tuple[float, Floats]:
+        """An upper bound of the lowest positive buckling factor, and shapes to start from."""
+        rough = Lanczos(partial(self.assembly.geometric_times, prestress), self._random(BLOCK))
+        _iterate(factor, [*alongside, (rough, _top_converged(1, ROUGH_RESIDUAL))])
+        return 1 / rough.estimates[-1], rough.vectors(slice(-BLOCK, None))
 
     def _lowest_buckle(
         self, stiffness: Floats, prestress: Floats, bound: float, guesses: Floats
@@ -115,7 +135,7 @@ class Analysis:
 
     def _bracket(
         self, stiffness: Floats, prestress: Floats, shift: float
-    ) -> tuple[Any, float, int]:
+    ) -> tuple[rslab.Ldlt, float, int]:
         """Factorise at a shift that has some buckling factors below it, but not too many."""
         low, high = 0.0, np.inf
         for attempt in range(MOST_SHIFTS):
@@ -128,7 +148,7 @@ class Analysis:
             shift = float(np.clip(np.sqrt(low * high) if low else 0, shift / step, shift * step))
         raise SolveError("the lowest buckling factor cannot be told from its neighbours.")
 
-    def _factorise(self, values: Floats) -> tuple[Any, int]:
+    def _factorise(self, values: Floats) -> tuple[rslab.Ldlt, int]:
         """The factors, and how many negative eigenvalues the supported structure has."""
         try:
             factor = self._symbolic.factor(values)
@@ -151,7 +171,7 @@ def _top_converged(count: int, tolerance: float) -> Callable[[Lanczos], bool]:
     return converged
 
 
-def _iterate(factor: Any, runs: list[tuple[Lanczos, Callable[[Lanczos], bool]]]) -> None:
+def _iterate(factor: rslab.Ldlt, runs: list[Run]) -> None:
     """Advance iterations side by side, each until its test holds."""
     while going := [run for run, finished in runs if not finished(run)]:
         solved = factor.solve_many(np.vstack([run.loads for run in going]).T).T

@@ -18,7 +18,7 @@ SHEAR_FACTOR = 5 / 6
 
 def plane_stress(modulus: float, poisson: float) -> Floats:
     shape = np.array([[1, poisson, 0], [poisson, 1, 0], [0, 0, (1 - poisson) / 2]])
-    return modulus / (1 - poisson**2) * shape
+    return np.asarray(modulus / (1 - poisson**2) * shape)
 
 
 def _inverse(matrices: Floats) -> Floats:
@@ -26,6 +26,14 @@ def _inverse(matrices: Floats) -> Floats:
     (a, b), (c, d) = np.moveaxis(matrices, (-2, -1), (0, 1))
     adjugate = np.stack([d, -b, -c, a], axis=-1).reshape(matrices.shape)
     return np.asarray(adjugate / (a * d - b * c)[..., None, None])
+
+
+def _spread(to_frame: Floats, tying: list[tuple[Line, Line]], at: Line) -> Floats:
+    """(E, points, components, tied): from tied values to strains in the frames."""
+    parts = [
+        to_frame[..., i, None] * between(grid, at, at)[:, None] for i, grid in enumerate(tying)
+    ]
+    return np.concatenate(parts, axis=-1)
 
 
 class Elements:
@@ -43,19 +51,24 @@ class Elements:
         reduced = gauss(quads.order)[0]
         self.gauss, weights = gauss(quads.order + 1)
         self.tying = [(reduced, self.gauss), (self.gauss, reduced), (reduced, reduced)]
+        # MITC4 ties transverse shear on the element's edges.
+        across = quads.knots if quads.order == 1 else self.gauss
+        self.shear_tying = [(reduced, across), (across, reduced)]
         self.centre = self._jacobian(CENTRE, CENTRE)
         self.jacobian = self._jacobian(self.gauss, self.gauss)
         self.weights = weights * np.linalg.det(self.jacobian)
         tied = [self._in_plane(0, 0), self._in_plane(1, 1), self._in_plane(0, 1)]
         self.membrane = np.concatenate([strain for strain, _ in tied], axis=1)
         self.bending = np.concatenate([curvature for _, curvature in tied], axis=1)
-        self.shear = np.concatenate([self._transverse(a, *self.tying[a]) for a in (0, 1)], axis=1)
+        self.shear = np.concatenate(
+            [self._transverse(a, *self.shear_tying[a]) for a in (0, 1)], axis=1
+        )
 
     def stiffness(self, elasticity: Floats) -> tuple[Floats, Floats]:
         """The parts (E, n, 6, n, 6) of the stiffness that grow with thickness and with its cube."""
         spread = self._spread_in_plane(self.gauss)
         in_plane = self._integral(spread, elasticity @ spread)
-        spread = self._spread(_inverse(self.jacobian), self.gauss)
+        spread = _spread(_inverse(self.jacobian), self.shear_tying, self.gauss)
         transverse = self._integral(spread, SHEAR_FACTOR * elasticity[2, 2] * spread)
         count, nodes = self.quads.cells.shape
         shape = (count, nodes, 6, nodes, 6)
@@ -129,7 +142,7 @@ class Elements:
         the aspect ratio: else that strip could buckle as a column, unheld by its neighbours.
         """
         points = self.gauss, self.gauss
-        tied = between(self.tying[a], *points) @ self._transverse(a, *self.tying[a])
+        tied = between(self.shear_tying[a], *points) @ self._transverse(a, *self.shear_tying[a])
         squareness = np.linalg.det(self.centre) / (self.centre[:, :, a] ** 2).sum(axis=-1)
         higher = np.minimum(squareness, 1)[..., None] * (tied - self._transverse(a, *points))
         return np.asarray(self._transverse(a, *points, turning=False) + higher)
@@ -142,18 +155,9 @@ class Elements:
     def _spread_in_plane(self, at: Line) -> Floats:
         (a, b), (c, d) = np.moveaxis(_inverse(self.centre), (-2, -1), (0, 1))
         rows = [[a * a, b * b, a * b], [c * c, d * d, c * d], [2 * a * c, 2 * b * d, a * d + b * c]]
-        return self._spread(np.moveaxis(np.array(rows), (0, 1), (-2, -1)), at)
-
-    def _spread(self, to_frame: Floats, at: Line) -> Floats:
-        """(E, points, components, tied): from tied values to strains in the frames."""
-        return np.concatenate(
-            [
-                to_frame[..., i, None] * between(self.tying[i], at, at)[:, None]
-                for i in range(to_frame.shape[-1])
-            ],
-            axis=-1,
-        )
+        return _spread(np.moveaxis(np.array(rows), (0, 1), (-2, -1)), self.tying, at)
 
     def _integral(self, strains: Floats, stresses: Floats) -> Floats:
         shape = (len(self.quads), -1, strains.shape[-1])
-        return strains.reshape(shape).mT @ (self.weights[..., None, None] * stresses).reshape(shape)
+        weighted = self.weights[..., None, None] * stresses
+        return np.asarray(strains.reshape(shape).mT @ weighted.reshape(shape))

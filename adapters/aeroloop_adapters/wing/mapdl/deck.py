@@ -99,7 +99,7 @@ class Deck:
             yield from (_integers(list(batch[at : at + 8] + 1)) for at in range(0, len(batch), 8))
 
     def _support(self) -> Iterator[str]:
-        """The pilot node follows the mean motion of the root and is held, so it has the reaction."""
+        """The pilot node follows the root's mean motion and is held, so it has the reaction."""
         for number, (terms, mix) in enumerate(self.mesh.equations(), start=1):
             fields = [f"{node},{FREEDOMS[axis - 1]},{factor:.13g}" for node, axis, factor in terms]
             fields += [

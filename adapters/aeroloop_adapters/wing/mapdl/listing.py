@@ -23,7 +23,7 @@ def check_messages(listing: str) -> None:
         text = _one_line(message)
         if "job name" in text and ".lock" in text:
             raise SolverUnavailableError(f"MAPDL: {text}.")
-        if severity != "WARNING" or re.search("pivot term|(is|are) ignored", text):
+        if severity != "WARNING" or re.search("pivot term|not a recognized", text):
             raise SolveError(f"MAPDL: {text}.")
 
 

@@ -50,7 +50,7 @@ def read_results(text: str, listing: str, deck: Deck, design: Design, job: str) 
 
 
 def _tables(text: str) -> dict[str, list[Floats]]:
-    tables = defaultdict(list)
+    tables: dict[str, list[Floats]] = defaultdict(list)
     pieces = re.split(r"^ *([A-Z]+) *$", text, flags=re.MULTILINE)
     for label, rows in zip(pieces[1::2], pieces[2::2], strict=True):
         if rows.strip():

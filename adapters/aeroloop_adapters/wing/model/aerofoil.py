@@ -50,4 +50,5 @@ def _mean_line(digits: list[int], x: Floats) -> Floats:
     camber, crest = digits[0] / 100, digits[1] / 10
     if not crest:
         return np.zeros_like(x)
-    return camber * (1 - ((x - crest) / np.where(x < crest, crest, 1 - crest)) ** 2)
+    reach = np.where(x < crest, crest, 1 - crest)
+    return np.asarray(camber * (1 - ((x - crest) / reach) ** 2))

@@ -50,7 +50,7 @@ class ExportedMesh:
     def equations(self) -> Iterator[tuple[list[tuple[int, int, float]], Floats]]:
         """The support's six equations, each led by a freedom that no other one has.
 
-        Yields node, axis and factor of each term, and the mix (6,) of mean motions that they sum to.
+        Yields node, axis and factor of each term, and the mix (6,) of mean motions they sum to.
         """
         ties = np.stack([(self._to_model.T @ tie).ravel() for tie in self._ties])
         balanced = ties / np.linalg.norm(ties, axis=1, keepdims=True)

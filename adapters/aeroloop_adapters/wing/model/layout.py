@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from aeroloop import Floats, SolveError
+from aeroloop import Floats, Ints, SolveError
 
 from ..settings import Wing
 from .aerofoil import surfaces
@@ -137,7 +137,7 @@ def _require(holds: object, otherwise: str) -> None:
         raise SolveError(f"impossible geometry: {otherwise}.")
 
 
-def _at_least_one(counts: Floats) -> Floats:
+def _at_least_one(counts: Floats) -> Ints:
     return np.maximum(np.floor(counts + 0.5 + 1e-9), 1).astype(int)
 
 

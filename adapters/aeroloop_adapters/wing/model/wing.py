@@ -20,8 +20,8 @@ from .refinement import Refinement
 FREQUENCIES = 4
 KG_PER_TONNE = 1e3
 MM_PER_M = 1e3
-# Shell theory, and the wing's outline, need walls much thinner than this share of the root chord.
-THICKEST = 0.05
+# Shares of the root chord. Thinner walls are lost in rounding, and thicker ones are no shells.
+THINNEST, THICKEST = 1e-5, 0.05
 
 
 @dataclass(frozen=True)
@@ -145,7 +145,8 @@ class WingModel:
         )
 
     def _out_of_plane(self, shape: Floats) -> Floats:
-        return np.abs(np.vecdot(shape[self.quads.cells], self._normals[:, None])).mean(axis=1)
+        normal = np.vecdot(shape[self.quads.cells], self._normals[:, None])
+        return np.asarray(np.abs(normal).mean(axis=1))
 
     def _checked(self, name: str, value: object) -> float:
         if name not in self.wing.groups:
@@ -154,10 +155,10 @@ class WingModel:
             )
         if isinstance(value, bool) or not isinstance(value, Real) or not isfinite(value):
             raise InputError(f"{name} = {value!r} is no thickness. Give mm, such as {name}=6.5.")
-        limit = THICKEST * self.wing.planform.root_chord
-        if not 0 < float(value) <= limit:
+        least, most = (share * self.wing.planform.root_chord for share in (THINNEST, THICKEST))
+        if not least <= float(value) <= most:
             raise SolveError(
                 f"impossible geometry: {name} = {float(value):g} mm. "
-                f"A thickness must be above 0 and at most {limit:g} mm."
+                f"On this wing a thickness must be from {least:g} to {most:g} mm."
             )
         return float(value)

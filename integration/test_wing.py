@@ -1,0 +1,84 @@
+"""The wing against the real CalculiX, real MAPDL output, and a real MAPDL where there is one."""
+
+import os
+import shutil
+
+import pytest
+
+import aeroloop
+from aeroloop import SolveError, SolverUnavailableError
+from aeroloop.kinds.solver import ask
+from aeroloop_adapters.wing.mapdl.listing import check_licence, check_messages, eigenvalues
+from tests.adapters.wing.toy_wing import toy
+
+TOLERANCES = {"mass": 0.001, "frequency": 0.02, "load_factor": 0.05, "safety_factor": 0.05}
+needs_ccx = pytest.mark.skipif(not shutil.which("ccx"), reason="needs CalculiX")
+needs_mapdl = pytest.mark.skipif(
+    not any(name.startswith(("AWP_ROOT", "AEROLOOP_TEST_MAPDL")) for name in os.environ),
+    reason="needs a licensed MAPDL: set AEROLOOP_TEST_MAPDL",
+)
+
+
+def assert_agree(other, own):
+    assert other.ok, other.reason
+    for name, tolerance in TOLERANCES.items():
+        assert other.values[name] == pytest.approx(own.values[name], rel=tolerance), name
+
+
+def test_the_baseline_is_near_the_papers():
+    paper = {"mass": 10853, "frequency": 1.355, "load_factor": 1.116, "safety_factor": 1.046}
+    values = aeroloop.solve().values
+    assert {name: values[name] for name in paper} == pytest.approx(paper, rel=0.05)
+
+
+@needs_ccx
+def test_calculix_agrees_with_shell_fe(tmp_path):
+    settings = {"mesh": {"density": 1}, "stringers": {"count": 1, "height": 40, "flange": 20}}
+    solver = toy("calculix", **settings)
+    assert_agree(ask(solver, {}, tmp_path / "ccx"), ask(toy(**settings), {}, tmp_path / "own"))
+    assert len(solver.illustrate(tmp_path / "ccx")) == 5
+
+
+@needs_ccx
+def test_calculix_finds_factors_far_below_one(tmp_path):
+    cases = {"light": {}, "crushing": {"scale": 1e4}}
+    solver = toy("calculix", cases=cases, focus=False, refinement=1, mesh={"density": 0.2})
+    values = ask(solver, {}, tmp_path).values
+    for factor in ("load_factor", "safety_factor"):
+        assert values[factor] == pytest.approx(values[f"{factor}_light"] / 1e4, rel=1e-3)
+    assert values["load_factor"] < 0.01
+
+
+@needs_mapdl
+def test_a_licensed_mapdl_agrees_with_shell_fe():
+    assert_agree(
+        aeroloop.solve(plugin="mapdl", overrides={"solver.refinement": 3}), aeroloop.solve()
+    )
+
+
+@pytest.fixture
+def listing(shared):
+    return lambda name: (shared / "data/mapdl" / name).read_text()
+
+
+def test_eigenvalues_are_read_from_real_listings(listing):
+    (multipliers,) = eigenvalues(listing("ring_cylinder_buckling.out"))
+    assert (len(multipliers), multipliers[0], multipliers[-1]) == (10, 0.6249351, 0.64191576)
+    (hertz,) = eigenvalues(listing("pcb_modal.out"))
+    assert (len(hertz), hertz[0], hertz[-1]) == (10, 21.6842828023, 43.83753554036)
+
+
+@pytest.mark.parametrize(
+    "name", ["pcb_modal.out", "ring_cylinder_buckling.out", "ring_cylinder_static_prestress.out"]
+)
+def test_sound_runs_pass_with_their_warnings(listing, name):
+    assert check_licence(listing(name)) is check_messages(listing(name)) is None
+
+
+def test_real_failures_are_quoted(listing):
+    with pytest.raises(SolveError, match="Element 17426 has excessive thickness change"):
+        check_messages(listing("ring_cylinder_not_converged.out"))
+    with pytest.raises(SolverUnavailableError, match="same job name"):
+        check_messages(listing("lock_file_error.txt"))
+    with pytest.raises(SolverUnavailableError, match=r"demo users.*mech_2.*-5,357"):
+        check_licence(listing("licence_failure.txt"))
