@@ -47,7 +47,7 @@ def ten_bar_truss(areas):
 
 
 def box_beam(sizes):
-    """A tapered, stiffened box cantilever (mm, N): a skin, a web and a stringer size in each bay."""
+    """A tapered, stiffened box cantilever (mm, N): skin, web and stringer sizes in each bay."""
     skin, web, stringer = (sizes[:, part::3] for part in range(3))
     bays = skin.shape[1]
     arm = 1 - np.arange(bays) / bays

@@ -75,9 +75,9 @@ def row(case, method, options):
         figures.append([(score.percent, score.coverage, score.mae) for score in found])
         seconds.append(result[2])
     cells = [
-        f"{mae:.3g} / {percent:.3g}"
-        if options.mae
-        else f"{percent:.3g}" + ("" if method in SCIKIT else f" ({coverage:.0%})")
+        (f"{mae:.3g} / " if options.mae else "")
+        + f"{percent:.3g}"
+        + ("" if method in SCIKIT else f" ({coverage:.0%})")
         for percent, coverage, mae in np.median(figures, axis=0)
     ]
     return [*cells, f"{np.median(seconds):.3g}"]

@@ -60,7 +60,7 @@ def fit(
             registry=registry,
         )
     else:
-        from .buffet.rom import fit_rom
+        from .buffet.fitting import fit_rom
 
         runs = [content for content in contents if isinstance(content, Run)]
         if len(runs) < len(contents):
@@ -113,7 +113,7 @@ def predict(
         raise InputError(f"{out}: a table's predictions are written as CSV. End --out in .csv.")
     table = read_table(data, registry=registry, **(reading or {}))
     predicted = loaded.predict(Sourced(table, files[0])).astype({"extrapolated": int})
-    frame = table.frame.join(predicted, lsuffix="_given")
+    frame = table.frame.merge(predicted, left_index=True, right_index=True, suffixes=("_given", ""))
     if out is not None:
         write_csv(Path(out), frame)
     return frame

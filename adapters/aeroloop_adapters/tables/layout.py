@@ -111,7 +111,7 @@ def find_block(rows: list[Row], comments: Sequence[Row] = (), aligned: bool = Tr
         raise InputError(
             "there are no rows of numbers. Export a table with a column for each name."
         )
-    usual = median_low(count for count in counts[len(counts) // 2 :] + [max(counts)] if count)
+    usual = median_low(count for count in [*counts[len(counts) // 2 :], max(counts)] if count)
     typical = [row for row, count in zip(rows, counts, strict=False) if count >= usual]
     numeric = {at for row in typical[-20:] for at, cell in enumerate(row.cells) if is_number(cell)}
     width = median_low(len(row.cells) for row in typical)

@@ -18,7 +18,7 @@ from .scales import InputScale, OutputScale
 
 DRAWN, KEPT = 48, 16
 SHARPNESS = 0.01  # the final softness of the creases, in logarithms
-# The creases and the misfit allowed narrow step by step, so that the branches can find their designs.
+# The creases and the allowed misfit narrow step by step, so that branches can find their designs.
 SCHEDULE = np.concatenate([np.geomspace(0.15, SHARPNESS, 18), np.full(6, SHARPNESS)])
 DAMPING = 0.7
 

@@ -125,7 +125,7 @@ def prior(sites: Sites, z: Floats, unexplained: float) -> tuple[Floats, Floats]:
 
 
 def first_guess(mean: Floats, inputs: int) -> Floats:
-    """Start noisier and rougher than the prior: from a smooth start the lengths tend to collapse."""
+    """Start noisier and rougher than the prior: from a smooth start, lengths often collapse."""
     start = mean.copy()
     start[2 * inputs : 2 * inputs + 3] += (3, -1, 1)
     return start

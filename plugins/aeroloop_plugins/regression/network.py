@@ -31,7 +31,7 @@ class Training:
 
 
 class Stack:
-    """`count` networks. Activations are (network, neuron, row), so each neuron's rows are adjacent."""
+    """`count` networks. Activations are (network, neuron, row), to keep a neuron's rows close."""
 
     def __init__(self, count: int, sizes: Sequence[int], leak: float, seed: int) -> None:
         self.leak, self.random = leak, np.random.default_rng(seed)

@@ -22,7 +22,7 @@ ROWS_THAT_SETTLE = 25  # for each input: with more, a fold's hyperparameters are
 
 @dataclass(frozen=True)
 class Recipe:
-    """One candidate model. `reversed_modes` takes the side that the data's slope does not suggest."""
+    """One candidate model. `reversed_modes` is a maximum where `modes` would be a minimum."""
 
     trend: Literal["quadratic", "modes", "reversed_modes"]
     log_inputs: bool = True

@@ -1,4 +1,4 @@
-"""Ensembles of regression trees, for outputs with steps. scikit-learn grows them; arrays keep them."""
+"""Regression trees, for outputs with steps. scikit-learn grows them and plain arrays keep them."""
 
 from dataclasses import dataclass
 from typing import Any, Self

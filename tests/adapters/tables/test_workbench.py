@@ -14,7 +14,7 @@ DP 0,10485.123456789012,12.5,11
 DP 1,,2.5,10
 """  # noqa: W291
 NOTICE = "# A non parametric change occurred and invalidated design point results.\n# 1/2/2026\n"
-CHANGE = """# Parameters have been added and/or removed. The parameters now defined in the project are:
+CHANGE = """# Parameters have been added and/or removed.
 # ,P1 - t_skin [mm],P9 - Größe
 Name,P9,P1
 """
