@@ -2,11 +2,12 @@
 
 from aeroloop import Plugin, hookimpl
 
+from . import su2, tau
 from .settings import BuffetModelSettings
 
 BUFFET_MODEL = Plugin(
     "buffet_model",
-    "Synthetic, analytic shock buffet on any wing, for trials and benchmarks",
+    "Synthetic, analytic shock buffet on any wing, for trials and benchmarks.",
     f"{__name__}.buffet_model:BuffetModel",
     BuffetModelSettings,
     job="buffet",
@@ -25,4 +26,4 @@ BUFFET_MODEL = Plugin(
 
 @hookimpl
 def aeroloop_solvers() -> list[Plugin]:
-    return [BUFFET_MODEL]
+    return [su2.PLUGIN, tau.PLUGIN, BUFFET_MODEL]

@@ -20,14 +20,14 @@ def aeroloop_surrogates() -> list[Plugin]:
     return [
         Plugin(
             "hybrid_rom",
-            "Convolutional network and LSTM for surface pressure under modal motion",
+            "Convolutional network and LSTM for surface pressure under modal motion.",
             _hybrid_rom,
             HybridSettings,
             job="buffet",
         ),
         Plugin(
             "pod_linear",
-            "Linear baseline: DMD with control on delayed POD coordinates",
+            "Linear baseline: DMD with control on delayed POD coordinates.",
             f"{__name__}.linear:PodLinear",
             LinearSettings,
             job="buffet",

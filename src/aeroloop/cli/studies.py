@@ -44,8 +44,8 @@ def run(
 
 @commands.command()
 def init(
-    template: Annotated[str, typer.Argument(help="buffet, wing or command.")],
+    template: Annotated[str, typer.Argument(help="buffet, wing, command, su2 or plugin.")],
     folder: Annotated[Path | None, typer.Argument(help="Default: the template's name.")] = None,
 ) -> None:
-    """Write a commented study to start from."""
+    """Write a commented study, or a plugin package, to start from."""
     typer.echo(f"Wrote {aeroloop.init(template, folder)}")

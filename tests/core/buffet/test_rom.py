@@ -91,7 +91,10 @@ def rewrite(name, change):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (rewrite("cp", lambda cp: np.where(np.arange(400)[:, None] == 7, np.nan, cp)), "NaN or infinity, first in row 7"),
+        (
+            rewrite("cp", lambda cp: np.where(np.arange(400)[:, None] == 7, np.nan, cp)),
+            "NaN or infinity, first in row 7",
+        ),
         (rewrite("cp", lambda cp: cp[:, 1:]), "`cp` has shape (400, 124), but (T, 125)"),
         (rewrite("cp", lambda cp: cp[:300]), "300 rows of `cp` but 400"),
         (rewrite("cp", np.ones_like), "never changes"),
@@ -101,7 +104,7 @@ def rewrite(name, change):
         (rewrite("time", lambda time: time + (time > 100)), "uneven time steps"),
         (lambda path: path.write_bytes(path.read_bytes()[:9000]), "truncated"),
     ],
-)  # fmt: skip
+)
 def test_a_bad_run_file_gets_one_message(cli, tmp_path, damage, message):
     aeroloop.write_run(tmp_path / "bad.h5", training_run())
     damage(tmp_path / "bad.h5")

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 from torch import Tensor
 
 from aeroloop import Curve
@@ -44,7 +45,7 @@ class Curriculum:
             longest = self._longest(known) if last else 2 * SHORTEST
             stage = self._stage(name, left if last else share, known, unseen, (SHORTEST, longest))
             stage.patience = PATIENCE
-            curves[name] = stage.run(self.seed, self.checkpoint)
+            curves[name] = self._run(stage, self.seed)
             left -= share
         return curves
 
@@ -54,7 +55,12 @@ class Curriculum:
         stage = self._stage(
             "on all data", FINISH_SHARE, everything, None, (longest // 2, int(STRETCH * longest))
         )
-        stage.run(self.seed + 1, self.checkpoint)
+        self._run(stage, self.seed + 1)
+
+    def _run(self, stage: Stage, seed: int) -> Curve:
+        # NumPy's products here are tiny, and its idle threads would spin against PyTorch's.
+        with threadpool_limits(1, "blas"):
+            return stage.run(seed, self.checkpoint)
 
     def _longest(self, known: Recordings) -> int:
         return int(np.clip(np.diff(known.ends).max() // 6, SHORTEST, LONGEST))

@@ -1,0 +1,75 @@
+"""Free-run error of the pressure models, trained on `train.h5` of each folder and tested on the rest.
+
+python -m benchmarks.rom_accuracy FOLDER... [--seeds N] [--ablate]
+"""
+
+import argparse
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from scipy.signal import periodogram
+
+import aeroloop
+
+MODELS = {"pod_linear": ("pod_linear", {}), "hybrid_rom": ("hybrid_rom", {})}
+ABLATIONS = {
+    "linear path alone": ("hybrid_rom", {"lstm": False, "cnn": False}),
+    "with the LSTM only": ("hybrid_rom", {"cnn": False}),
+    "with the CNN only": ("hybrid_rom", {"lstm": False}),
+}
+
+
+def error(rom, run):
+    answer, upper = rom.predict(run), aeroloop.Planform(run.surface).upper
+    return aeroloop.free_run_error(answer.values["cp"][32:], run.cp[32:], upper)
+
+
+def frequency(cp):
+    """Cycles per step of the strongest line in the liveliest points."""
+    lively = cp[:, cp.std(axis=0).argsort()[-30:]]
+    frequencies, power = periodogram(lively, window="hann", nfft=2**17, axis=0)
+    return frequencies[power.sum(axis=1).argmax()]
+
+
+def drift(rom, unforced):
+    """Amplitude and frequency over the last of 100 periods, against the solved unforced flow."""
+    true = unforced.cp[32:]
+    period = 1 / frequency(true)
+    length, steps = round(period * (len(true) // period)), 32 + round(100 * period)
+    q = np.zeros((steps, unforced.q.shape[1]))
+    request = replace(unforced, time=unforced.step * np.arange(steps), q=q, cp=unforced.cp[:32])
+    late = rom.predict(request).values["cp"][-length:]
+    amplitude = np.linalg.norm(late.std(axis=0)) / np.linalg.norm(true[-length:].std(axis=0))
+    return f"{amplitude - 1:+.1%}, {frequency(late) * period - 1:+.2%}"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folders", nargs="+", type=Path)
+    parser.add_argument("--seeds", type=int, default=1)
+    parser.add_argument("--ablate", action="store_true", help="train without each network instead")
+    arguments = parser.parse_args()
+    print("| Set | Model | Seed | Mean error | Each test | Held out | After 100 periods | CPU s |")
+    print("|---|---|---|---|---|---|---|---|")
+    for folder in arguments.folders:
+        runs = {path.stem: aeroloop.read_run(path) for path in sorted(folder.glob("*.h5"))}
+        training = runs.pop("train")
+        for label, (plugin, settings) in (ABLATIONS if arguments.ablate else MODELS).items():
+            for seed in range(1 if plugin == "pod_linear" else arguments.seeds):
+                started = time.process_time()
+                rom = aeroloop.fit_rom([training], plugin, settings, seed=seed)
+                seconds = time.process_time() - started
+                errors = [error(rom, run) for run in runs.values()]
+                each = ", ".join(f"{value:.3f}" for value in errors)
+                held = drift(rom, runs["unforced"]) if "unforced" in runs else ""
+                print(
+                    f"| {folder.name} | {label} | {seed} | {np.mean(errors):.3f} | {each} | "
+                    f"{rom.held_out.error:.3f} | {held} | {seconds:.0f} |",
+                    flush=True,
+                )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,64 @@
+"""What an `Optimizer` promises."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from ..arrays import Floats
+from ..data.goal import Goal, Limit, Results
+from ..data.space import Space, Variable
+from ..kinds.optimizer import Optimizer, Problem
+from .subject import Subject, require, require_same
+
+EVALUATIONS = 400
+VARIABLES = {"wide": Variable(min=-1e3, max=1e3), "gauge": Variable(min=1, max=5, step=0.5)}
+
+
+class _Watched(Problem):
+    """Stops a search that goes on after its last evaluation, or strays out of bounds."""
+
+    refused = 0
+
+    def evaluate(self, x: Floats) -> Results:
+        self.refused += not self.remaining
+        require(self.refused < 3, "It goes on although `problem.remaining` is 0.")
+        require(np.isfinite(x).all(), "It proposed a design that is not finite.")
+        slack = 1e-9 * (self.space.upper - self.space.lower)
+        inside = (self.space.lower - slack <= x) & (x <= self.space.upper + slack)
+        require(inside.all(), "It proposed a design outside the bounds.")
+        return super().evaluate(x)
+
+
+def _bowl(x: Floats) -> Floats:
+    """Least at (200, 3) within the limit, where it is 2."""
+    return np.column_stack([1 + ((x[:, 0] - 200) / 500) ** 2 + (x[:, 1] - 2) ** 2, x[:, 1]])
+
+
+def _searched(subject: Subject, respond: Callable[[Floats], Floats] = _bowl) -> Results:
+    goal = Goal("cost", [Limit("size", "min", 3)])
+    problem = _Watched(Space(VARIABLES), goal, respond, EVALUATIONS)
+    subject.new(Optimizer).search(problem, np.random.default_rng(0))
+    require(len(problem.history), "It evaluated nothing.")
+    return problem.history
+
+
+def finds_the_minimum(subject: Subject, folder: Path) -> None:
+    """In 400 evaluations it must come within 5 % of a constrained minimum in two variables."""
+    best = _searched(subject).best()
+    require(best.violation[0] == 0, "It found no feasible design.")
+    require(best.cost[0] < 2.1, f"It reached {best.cost[0]:.3g}, and the minimum is 2.")
+
+
+def is_seeded(subject: Subject, folder: Path) -> None:
+    """It must draw all random numbers from `rng`, since a study resumes by replaying it."""
+    require_same(_searched(subject).x, _searched(subject).x, 0)
+
+
+def survives_failures(subject: Subject, folder: Path) -> None:
+    """It must end normally when some solves fail, and when all do."""
+    _searched(subject, lambda x: np.where(x[:, :1] < 0, np.nan, _bowl(x)))
+    _searched(subject, lambda x: np.full((len(x), 2), np.nan))
+
+
+PROMISES = [finds_the_minimum, is_seeded, survives_failures]
