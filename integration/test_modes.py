@@ -100,7 +100,7 @@ def test_other_results_say_what_they_are(read, name, message):
         "uff/2411_and_2414.uff",
     ],
 )
-@pytest.mark.parametrize("kept", [0.01, 0.3, 0.83])
+@pytest.mark.parametrize("kept", [0.01, 0.31, 0.83])
 def test_truncated_files_are_refused(shared, tmp_path, name, kept):
     content = (shared / "data/modes" / name).read_bytes()
     (cut := tmp_path / name.split("/")[1]).write_bytes(content[: int(kept * len(content))])

@@ -37,6 +37,12 @@ def running():
     return [child for child in children if "child.py" in " ".join(child.cmdline())]
 
 
+def solve(config, *lines):
+    change(config, *lines)
+    program = f"{os.environ['AEROLOOP_SU2']}/bin/SU2_CFD"
+    assert aeroloop.run_program([program, config.name], config.with_name("su2.log")) == 0
+
+
 def march(config, amplitudes, **settings):
     given = {"time_step": 0.0012, "unsteady": {"CFL_NUMBER": 1000, "CFL_ADAPT": "NO"}, **settings}
     su2 = Su2(Su2Settings(config=config, **given))
@@ -52,9 +58,7 @@ SWING = np.outer(1 - np.cos(0.3 * np.arange(8)), [0.004, 0.006])
 def test_at_rest_the_pressure_is_the_coefficient_that_su2_writes(config):
     change(config, "REF_DIMENSIONALIZATION= FREESTREAM_VEL_EQ_MACH")
     cp = march(config, np.zeros((3, 2)))
-    change(config, "ITER= 400", "CONV_RESIDUAL_MINVAL= -10", "OUTPUT_FILES= ( SURFACE_PARAVIEW )")
-    program = f"{os.environ['AEROLOOP_SU2']}/bin/SU2_CFD"
-    assert aeroloop.run_program([program, config.name], config.with_name("su2.log")) == 0
+    solve(config, "ITER= 400", "CONV_RESIDUAL_MINVAL= -10", "OUTPUT_FILES= ( SURFACE_PARAVIEW )")
     written = aeroloop.read_series(config.with_name("surface.vtu"))
     np.testing.assert_allclose(cp, written.cp[:].repeat(3, axis=0), atol=1e-3)
     assert not running()
@@ -78,6 +82,25 @@ def test_a_3d_slab_answers_as_its_section_does(config):
     assert np.linalg.norm(slab - slab[0] - (section - section[0])) < 0.15 * np.linalg.norm(
         section - section[0]
     )
+
+
+@pytest.mark.parametrize("viscous", [False, True])
+def test_all_of_su2s_surface_formats_give_one_pressure(config, viscous):
+    if viscous:
+        change(config, "SOLVER= NAVIER_STOKES", "REYNOLDS_NUMBER= 500", "MARKER_EULER= NONE")
+        change(config, "MARKER_HEATFLUX= ( wall, 0 )")
+    else:
+        write_slab(config.with_suffix(".su2"))
+        change(config, "MARKER_SYM= ( sides )")
+    formats = "PARAVIEW", "PARAVIEW_ASCII", "TECPLOT_ASCII", "CGNS"
+    listed = ", ".join(f"SURFACE_{name}" for name in formats)
+    solve(config, "ITER= 20", f"OUTPUT_FILES= ( {listed}, PARAVIEW_MULTIBLOCK )")
+    solve(config, "OUTPUT_FILES= ( SURFACE_CSV )")
+    expected = aeroloop.load(config.with_name("surface.vtu"))
+    for name in ("surface.vtk", "surface.dat", "surface.cgns", "surface.csv", "vol_solution.vtm"):
+        run = aeroloop.load(config.with_name(name), markers="wall" if "vol" in name else None)
+        np.testing.assert_allclose(run.cp[:], expected.cp[:], atol=1e-4, err_msg=name)
+        np.testing.assert_array_equal(run.surface.cells, expected.surface.cells)
 
 
 def write_slab(path):

@@ -75,7 +75,7 @@ def _records(op2: Any, table: Any) -> Iterator[bytes]:
 
 
 def _masses(records: Sequence[bytes], words: _Words) -> dict[tuple[int, float], float]:
-    masses = {}
+    masses: dict[tuple[int, float], float] = {}
     for record in records[1::2]:
         number, _, eigenvalue, _, _, mass, _ = (c.tolist() for c in words.rows(record, "iifffff"))
         masses.update(zip(zip(number, eigenvalue, strict=True), mass, strict=True))
@@ -127,7 +127,8 @@ def read_hdf5(path: Path) -> Results:
 
         results = Results(complex="NASTRAN/RESULT/NODAL/EIGENVECTOR_CPLX" in file)
         for row in table("INPUT/NODE/GRID"):
-            results.model.nodes[int(row["ID"])] = (int(row["CP"]), *row["X"], int(row["CD"]))
+            x, y, z = row["X"]
+            results.model.nodes[int(row["ID"])] = int(row["CP"]), x, y, z, int(row["CD"])
         for kind in "RCS":
             for row in table(f"INPUT/COORDINATE_SYSTEM/CORD2{kind}"):
                 results.model.by_points[int(row[0])] = kind, int(row[1]), np.array(row.item()[2:11])

@@ -108,7 +108,10 @@ def _model(path: Path) -> Model:
         other = read_modes(path)
         points = [] if other.points is None else other.points.tolist()
         model = Model(
-            {n: (0, *p, 0) for n, p in zip(other.node_ids.tolist(), points, strict=False)}
+            {
+                n: (0, x, y, z, 0)
+                for n, (x, y, z) in zip(other.node_ids.tolist(), points, strict=False)
+            }
         )
     _nodes(model)
     return model

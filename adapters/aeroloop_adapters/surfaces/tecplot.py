@@ -6,8 +6,9 @@ from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-from aeroloop import Floats, InputError
+from aeroloop import Floats, InputError, Ints
 
 from .instants import Instant, opening, require_small
 from .zones import NO_CELLS, Cells, Zone, bare, padded
@@ -16,8 +17,10 @@ BINARY = (b"#!TDV", b"#!SZPLT")
 VARIABLES = re.compile(
     r"VARIABLES\s*=(.*?)(?=^\s*(?:ZONE|\w*AUXDATA|FILETYPE|TITLE)\b|\Z)", re.I | re.S | re.M
 )
+ZONE = re.compile(rb"ZONE\b", re.IGNORECASE)
 PAIR = re.compile(r'(\w+)\s*=\s*("[^"]*"|\([^)]*\)|[^\s,]+)')
 DATA = re.compile(rb"\n[ \t]*[-+.\d]")
+WIDEST = 40  # letters in a number
 CORNERS = {"TRIANGLE": 3, "QUADRILATERAL": 4, "LINESEG": 2, "TETRAHEDRON": 0, "BRICK": 0}
 
 Columns = dict[str, Callable[[], Floats]]
@@ -60,7 +63,7 @@ def timed_zones(path: Path) -> list[tuple[float | None, Zone]]:
     text = path.read_bytes()
     if b"#" in text:
         text = re.sub(rb"(?m)^[ \t]*#.*", b"", text)
-    starts = sorted(start for word in (b"ZONE", b"Zone", b"zone") for start in _lines(text, word))
+    starts = sorted(_zone_starts(text))
     names = _variables(text[: starts[0]] if starts else b"")
     if len(_axes(names)) < 2:
         raise InputError("this Tecplot file has no zone with x and y. Export the wall's surface.")
@@ -70,13 +73,15 @@ def timed_zones(path: Path) -> list[tuple[float | None, Zone]]:
     return [(record.time, record.zone(f"zone {n}")) for n, record in enumerate(read, 1)]
 
 
-def _lines(text: bytes, word: bytes) -> Iterator[int]:
-    """Where a line starts with `word`. This is many times quicker than a pattern."""
-    start = -1
-    while (start := text.find(word, start + 1)) >= 0:
-        before = text[text.rfind(b"\n", max(start - 200, 0), start) + 1 : start]
-        if not before.strip() and not text[start + len(word) : start + len(word) + 1].isalpha():
-            yield start
+def _zone_starts(text: bytes) -> Iterator[int]:
+    """Looking for one letter is many times quicker than looking for a pattern."""
+    for letter in (b"Z", b"z"):
+        start = -1
+        while (start := text.find(letter, start + 1)) >= 0:
+            if ZONE.match(text, start):
+                before = text[max(start - 200, 0) : start].rpartition(b"\n")[2]
+                if not before.strip():
+                    yield start
 
 
 def _variables(header: bytes) -> list[str]:
@@ -97,7 +102,7 @@ def _listed(text: str) -> set[int]:
 
 
 class _Record:
-    """One ZONE record. Its numbers are split into words at once, and decoded when asked for."""
+    """One ZONE record. Its numbers are located at once, and decoded when asked for."""
 
     def __init__(self, text: bytes, names: list[str], earlier: list["_Record"]) -> None:
         data = DATA.search(text)
@@ -146,7 +151,7 @@ class _Record:
             if name not in self.columns and n not in passive
         }
         total, start = sum(sizes.values()), 0
-        words = body.split(None, total)
+        words = _word_starts(body)
         if len(words) < total:
             raise InputError(
                 f"a zone is cut short after {len(words)} of {total} values. Copy it again."
@@ -158,9 +163,9 @@ class _Record:
         )
         for place, (name, size) in enumerate(sizes.items()):
             part = slice(place, total, len(sizes)) if by_point else slice(start, start + size)
-            self.columns[name] = cache(partial(_decoded, words, part))
+            self.columns[name] = cache(partial(_decoded, body, words[part]))
             start += size
-        return words[total].rstrip() if len(words) > total else b""
+        return body[words[total] :].rstrip() if len(words) > total else b""
 
     def zone(self, fallback: str) -> Zone:
         centred = {name for n, name in enumerate(self.names) if n in self.centred}
@@ -201,6 +206,17 @@ def _plain(body: bytes) -> bytes:
     return body
 
 
-def _decoded(words: list[bytes], part: slice) -> Floats:
-    chosen = words[part]
-    return np.fromiter(map(float, chosen), float, len(chosen))
+def _word_starts(body: bytes) -> Ints:
+    """Finding the words without making a string of each saves most of the time and memory."""
+    blank = np.frombuffer(body, np.uint8) <= ord(" ")
+    return np.flatnonzero(blank[:-1] > blank[1:]) + 1
+
+
+def _decoded(body: bytes, starts: Ints) -> Floats:
+    """Return the numbers that start at these places."""
+    text = np.frombuffer(body[: starts.max(initial=0) + WIDEST] + b" " * WIDEST, np.uint8)
+    letters = sliding_window_view(text, WIDEST)[starts]
+    ends = (letters <= ord(" ")).argmax(axis=1)
+    width = max(ends.max(initial=0), 1)
+    words = letters[:, :width] * (np.arange(width, dtype=np.uint8) < ends[:, None].astype(np.uint8))
+    return np.asarray(words.view(f"S{width}").ravel(), float)

@@ -71,7 +71,9 @@ class Modes:
             )
         placed = replace(self.of_nodes(ours), points=points[theirs])
         if absent := len(self.node_ids) - len(ours):
-            return placed.noting(f"Left out {absent} points that are not nodes of the geometry.")
+            placed = placed.noting(f"Left out {absent} points that are not nodes of the geometry.")
+        if unused := len(np.unique(node_ids)) - len(ours):
+            placed = placed.noting(f"The modes have no values at {unused} nodes of the geometry.")
         return placed
 
 

@@ -28,7 +28,7 @@ def assemble(content: Run | Series, source: RunSource, registry: Registry | None
         columns = read_table(source.motion, registry=registry)
         table = MotionTable.of(source.motion, columns, source.amplitudes)
     elif isinstance(content, Run) and content.q.shape[1]:
-        table = MotionTable(source.files[0], content.q, (), content.time, None)
+        table = MotionTable(source.files[0], content.q, content.time, None)
     count, time = series.cp.shape[0], _time(series, source, table)
     q = table.at(count, series.steps, time) if table else None
     try:

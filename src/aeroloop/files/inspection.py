@@ -54,7 +54,7 @@ def _model(path: Path) -> dict[str, Any]:
 
 
 def _run(run: Run) -> dict[str, Any]:
-    facts = _series(Series.of(run)) | {"kind": "run"}
+    facts: dict[str, Any] = {**_series(Series.of(run)), "kind": "run"}
     notes = facts.pop("notes")
     if (waiting := len(run.time) - run.cp.shape[0]) > 0:
         notes.append(f"{waiting} rows have motion but no pressure: `aeroloop predict` fills them.")

@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, Ints
 from ..data.table import Table
 from ..errors import InputError, suggest
 from .series import places
@@ -26,9 +26,8 @@ class MotionTable:
 
     path: Path
     q: Floats
-    names: Sequence[str]
     time: Floats | None
-    steps: Floats | None
+    steps: Ints | None
 
     @classmethod
     def of(cls, path: Path, table: Table, names: Sequence[str] | None = None) -> Self:
@@ -50,15 +49,16 @@ class MotionTable:
                 "time, q1, q2..."
             )
         seconds = None if time is None else _seconds(path, table, time)
-        return cls(path, q, chosen, seconds, None if step is None else _rising(path, table, step))
+        steps = None if step is None else _rising(path, table, step).round().astype(np.int64)
+        return cls(path, q, seconds, steps)
 
-    def at(self, count: int, steps: Floats | None, time: Floats | None) -> Floats:
+    def at(self, count: int, steps: Ints | None, time: Floats | None) -> Floats:
         """Return the amplitudes of `count` snapshots: by step, by time, or else row for row."""
         if time is not None and self.time is not None and (steps is None or self.steps is None):
             return self.at_times(time)
         return self.q[self.rows(count, steps)]
 
-    def rows(self, count: int, steps: Floats | None) -> slice | Floats:
+    def rows(self, count: int, steps: Ints | None) -> slice | Ints:
         if steps is None or self.steps is None:
             if len(self.q) != count:
                 raise InputError(
@@ -85,10 +85,11 @@ class MotionTable:
             )
         nearest = np.interp(time, self.time, np.arange(len(self.time))).round().astype(int)
         if (abs(self.time[nearest] - time) <= slack).all():
-            return self.q[nearest]
+            return np.asarray(self.q[nearest])
         gaps = np.diff(self.time)
         wide = gaps > 1.5 * max(np.median(gaps), strides.min())
-        for row in np.flatnonzero(wide & (self.time[1:] > time[0]) & (self.time[:-1] < time[-1])):
+        if (holes := wide & (self.time[1:] > time[0]) & (self.time[:-1] < time[-1])).any():
+            row = holes.argmax()
             raise InputError(
                 f"{self.path} has no rows between {self.time[row]:g} and {self.time[row + 1]:g} s. "
                 "Add them."

@@ -11,8 +11,8 @@ from ..report.blocks import Picture, drawing
 if TYPE_CHECKING:
     from .transfer import SurfaceModes
 
-# Right, up and towards the eye, which is ahead of the wing, above it and a little inboard.
-VIEW = np.array([[0.42, 0.91, 0.0], [0.45, -0.21, 0.87], [-0.79, 0.37, 0.5]])
+# Right, up and towards the eye, which is behind the wing, above it and a little inboard.
+VIEW = np.array([[0.26, 0.97, 0.0], [-0.55, 0.15, 0.82], [0.79, -0.21, 0.57]])
 SHOWN_PEAK = 0.12  # of the surface's size
 MOST_TRIANGLES = 12_000
 
@@ -24,7 +24,7 @@ def draw_modes(modes: "SurfaceModes") -> Picture:
     rows = -(-count // columns)
     kept, triangles = _coarse(modes.surface)
     points = modes.surface.points[kept]
-    with drawing(4 * columns, 2.9 * rows) as figure:
+    with drawing(4 * columns, 2.3 * rows) as figure:
         for place, (shape, peak) in enumerate(zip(modes.shapes, modes.peaks, strict=True)):
             axes = figure.add_subplot(rows, columns, place + 1, aspect="equal")
             _draw(axes, points, triangles, shape[kept] / (peak or 1))

@@ -53,7 +53,9 @@ def stick_arms(nodes: Floats, points: Floats) -> tuple[Ints, Floats]:
     np.maximum.at(reach, nearest, distance)
     spacing, closest = tree.query(nodes, 3)
     parents, arms = [np.arange(len(nodes))], [np.zeros_like(nodes, float)]
-    for node in np.flatnonzero(reach):
+    first, second = (nodes[closest[:, n]] - nodes for n in (1, 2))
+    straight = np.linalg.norm(np.cross(first, second), axis=1) <= spacing[:, 1:].prod(axis=1) / 2
+    for node in np.flatnonzero(straight & (reach > 0)):
         across = principal_axes(nodes[closest[node]])[1][1:]
         near = tree.query_ball_point(nodes[node], 1.01 * spacing[node, 2] + 2 * reach[node])
         aside = np.linalg.norm((nodes[near] - nodes[node]) @ across.T, axis=1)

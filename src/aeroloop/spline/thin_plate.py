@@ -17,7 +17,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
-from ..arrays import Floats
+from ..arrays import Floats, Ints
 from .shape import dimension_of, principal_axes, stick_arms
 
 COINCIDENT = 1e-6  # of the structure's size
@@ -40,7 +40,8 @@ class Spline:
         self, nodes: Floats, points: Floats, rotations: bool = False, dimension: int | None = None
     ) -> None:
         self.nodes, self.points, self.rotations = nodes, points, rotations
-        self._parents, self._arms = np.arange(len(nodes)), np.zeros_like(nodes, float)
+        self._parents: Ints = np.arange(len(nodes))
+        self._arms = np.zeros_like(nodes, float)
         self.dimension = dimension_of(nodes, points, rotations, dimension)
         if rotations and dimension is None and self.dimension > 1:
             self._parents, self._arms = stick_arms(nodes, points)

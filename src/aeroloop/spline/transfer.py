@@ -195,7 +195,7 @@ def _own_points(nodes: Floats, points: Floats) -> Ints | None:
 def _grouped(modes: Modes, surface: Surface, wanted: ModesOnSurface) -> tuple[Modes, list[Ints]]:
     """Choose the nodes of each component."""
     nodes = placement.nodes_of(modes)
-    named = list(wanted.components.values()) or [wanted.nodes]
+    named = list(wanted.components.values()) or [wanted.nodes or []]
     masks = [placement.numbered(modes.node_ids, ranges) for ranges in named if ranges]
     if not wanted.extrapolate:
         placement.require_overlap(
@@ -239,10 +239,10 @@ def _carry(modes: Modes, part: Component) -> Floats:
 
 
 def _described(spline: Spline) -> str:
-    shape = ["rigid body", *STRUCTURES][spline.dimension]
+    how = ["as a rigid body", "as a beam", "as a plate", "in three dimensions"][spline.dimension]
     blind = spline.dimension < 2 and not spline.rotations
     warning = " They have no rotations, so the surface does not twist." if blind else ""
-    return f"Splined {len(spline.nodes)} nodes as a {shape}.{warning}"
+    return f"Splined {len(spline.nodes)} nodes {how}.{warning}"
 
 
 def _scaled(result: SurfaceModes, amplitude: float, chord: float | None) -> SurfaceModes:

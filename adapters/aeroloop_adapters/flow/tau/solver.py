@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -55,7 +56,7 @@ class Tau:
     @cached_property
     def _wall(self) -> Series:
         settings = self.settings
-        options = {"geometry": settings.grid, "markers": settings.markers}
+        options: dict[str, Any] = {"geometry": settings.grid, "markers": settings.markers}
         return read_series(settings.parameters, plugin="tau", **options)
 
     def describe(self) -> FlowCase:
@@ -133,11 +134,11 @@ class Tau:
             )
         self._require_converged(folder, step)
         try:
-            options = {"geometry": folder / DEFORMATION, "parameters": folder / PARAMETERS}
-            cp = read_series(written, plugin="tau", **options).cp
+            wall, parameters = folder / DEFORMATION, folder / PARAMETERS
+            cp = read_series(written, plugin="tau", geometry=wall, parameters=parameters).cp
             if cp.shape[0] != 1:
                 raise InputError(f"it solved {cp.shape[0]} time steps. Let the commands solve one.")
-            return cp[:][0]
+            return cp[:].ravel()
         except InputError as error:
             raise SolveError(f"TAU's output in step {step} cannot be used: {error}") from None
 

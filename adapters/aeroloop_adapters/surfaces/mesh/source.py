@@ -32,14 +32,14 @@ class MeshSource:
         files = [file for path in paths for file in (_in_folder(path) if path.is_dir() else [path])]
         if not files:
             raise InputError(f"{paths[0]} holds no mesh file. Name the files themselves.")
-        if files[0].suffix.lower() == ".su2":
+        if su2.is_grid(files[0]):
             return self._su2_grid(files[0], self._config(files[0]))
         instants = _instants(files)
         geometry = self.settings.geometry
         with reading(instants[0].path):
             zones = instants[0].zones()
             # With an SU2 mesh as the geometry, the markers are that mesh's.
-            on_mesh = geometry and geometry.suffix.lower() == ".su2"
+            on_mesh = geometry and su2.is_grid(geometry)
             layout = Layout(zones, None if on_mesh else self.settings.markers)
             fields = layout.fields(zones)
             config = (
@@ -97,7 +97,7 @@ class MeshSource:
 
     def _placed(self, series: Series, config: su2.Config | None) -> Series:
         if geometry := self.settings.geometry:
-            if geometry.suffix.lower() == ".su2":
+            if su2.is_grid(geometry):
                 return series.on(self._su2_grid(geometry, config))
             return series.on(read_series(geometry))
         if config and (mesh := config.mesh):
@@ -121,7 +121,7 @@ class MeshSource:
 def _rank(path: Path) -> int | None:
     if path.suffix.lower() in SUFFIXES:
         return SUFFIXES.index(path.suffix.lower())
-    others = (is_tecplot, su2.is_surface_table, lambda path: path.suffix.lower() == ".su2")
+    others = (is_tecplot, su2.is_surface_table, su2.is_grid)
     return next((len(SUFFIXES) + n for n, fits in enumerate(others) if fits(path)), None)
 
 

@@ -159,6 +159,10 @@ def read_surface_table(path: Path) -> list[Zone]:
     return [zone]
 
 
+def is_grid(path: Path) -> bool:
+    return path.suffix.lower() == ".su2"
+
+
 def read_grid(path: Path, markers: list[str]) -> Zone:
     """Read the named boundaries of a ``.su2`` mesh, with their points in SU2's output order."""
     boundaries = _boundaries(path)
