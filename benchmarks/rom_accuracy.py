@@ -1,4 +1,4 @@
-"""Free-run error of the pressure models, trained on `train.h5` of each folder and tested on the rest.
+"""Free-run error of the pressure models, trained on each folder's `train.h5`, tested on the rest.
 
 python -m benchmarks.rom_accuracy FOLDER... [--seeds N] [--ablate]
 """

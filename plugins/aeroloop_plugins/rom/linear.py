@@ -43,7 +43,8 @@ class Step:
         with np.errstate(over="ignore", invalid="ignore"):
             for k in range(self.delays, z.shape[1]):
                 z[:, k] += z[:, k - self.delays : k].reshape(len(q), -1) @ feedback
-        return np.clip(np.nan_to_num(z[:, self.delays :], nan=1e9), -1e9, 1e9)
+        bounded: Floats = np.clip(np.nan_to_num(z[:, self.delays :], nan=1e9), -1e9, 1e9)
+        return bounded
 
 
 def _drive(q: Floats, delays: int) -> Floats:

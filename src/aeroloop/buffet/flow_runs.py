@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -30,7 +30,7 @@ class FlowRuns:
     case: FlowCase
 
     @classmethod
-    def made(cls, make: Callable[[], FlowSolver], case: FlowCase) -> Self:
+    def made(cls, make: Callable[[], Any], case: FlowCase) -> Self:
         return cls(make(), case)
 
     def fingerprint(self) -> object:

@@ -52,14 +52,13 @@ class Harmonics:
         signals = np.column_stack([displacement[-length:], history[:, FORCES]])
         fitted = np.linalg.lstsq(waves * taper, signals * taper)[0]
         first = fitted[1] - 1j * fitted[2]
-        stray = probes - waves @ (np.linalg.pinv(waves) @ probes)
         frequency, power = periodogram(probes, window="hann", scaling="spectrum", axis=0)
         return cls(
             mean=history.mean(axis=0),
             rms=history.std(axis=0),
             peak=history[abs(history).argmax(axis=0), np.arange(history.shape[1])],
             forces=first[1:] / first[0],
-            locked=float(1 - stray.var(axis=0).sum() / max(probes.var(axis=0).sum(), 1e-30)),
+            locked=_locked_share(probes, waves),
             spectrum=(frequency, np.sqrt(power.mean(axis=1))),
         )
 
@@ -85,6 +84,18 @@ def steady_period(q: Floats) -> float | None:
         misfit, bounds=near + np.array([-0.4, 0.4]) / len(tail), options={"xatol": 1e-9}
     )
     return float(1 / best.x) if best.fun < 1e-4 and best.x * len(tail) >= 1 else None
+
+
+def _locked_share(signals: Floats, waves: Floats) -> float:
+    """Higher harmonics count only if the first is the strongest.
+
+    Otherwise they are buffet that happens to lie near a multiple of the motion's frequency.
+    """
+    amplitudes = np.linalg.pinv(waves) @ signals
+    energy = (amplitudes[1:] ** 2).sum(axis=1).reshape(-1, 2).sum(axis=1)
+    kept = slice(None if energy.argmax() == 0 else 3)
+    stray = signals - waves[:, kept] @ amplitudes[kept]
+    return float(1 - stray.var(axis=0).sum() / max(signals.var(axis=0).sum(), 1e-30))
 
 
 def _waves(steps: int, period: float, harmonics: int) -> Floats:

@@ -9,7 +9,7 @@ from typing import Self
 from ..data.run import Run
 from ..errors import InputError
 from ..files.loading import load_run
-from ..kinds.flow import FlowCase, FlowSolver
+from ..kinds.flow import FlowCase
 from ..loop.workers import Recipe
 from ..spline.transfer import modes_on_surface
 from ..storage import Tree
@@ -48,8 +48,7 @@ class Setting:
                 "and list their output under [data]."
             )
         training, tests = _recorded(file, study)
-        flow: FlowSolver | None = study.solver and file.create("solver", study.solver)
-        case = flow and flow.describe()
+        case = file.create("solver", study.solver).describe() if study.solver else None
         wing = Wing.of(_domain(case) if case else Domain.given(training[0]))
         frequencies = masses = None
         if study.modes:
@@ -78,7 +77,7 @@ class Setting:
             [wing.adopt(run) for run in training],
             [wing.adopt(run) for run in tests],
             Plan.of(study, wing, seed, file.registry),
-            study.response and Responses.of(study.response, wing, frequencies, masses),
+            Responses.of(study.response, wing, frequencies, masses) if study.response else None,
             recipe,
             bool(case and case.synthetic),
         )

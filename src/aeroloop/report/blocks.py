@@ -9,6 +9,7 @@ from typing import Literal, Self, TypeAlias
 
 import matplotlib
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogFormatterMathtext, LogLocator, NullFormatter
 
 # Solved and predicted numbers keep these colours in every plot.
 SOLVED = "#1b1b1b"
@@ -40,6 +41,14 @@ class Picture:
     @classmethod
     def of(cls, figure: Figure, caption: str) -> Self:
         """Render a figure. Call this inside the `drawing` block that made it."""
+        for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
+            # The usual labels of a log axis are mathtext, which `drawing` turns off.
+            if isinstance(axis.get_major_formatter(), LogFormatterMathtext):
+                low, high = sorted(axis.get_view_interval())
+                if high < 30 * low:
+                    axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+                axis.set_major_formatter("{x:g}")
+                axis.set_minor_formatter(NullFormatter())
         buffer = io.BytesIO()
         figure.savefig(buffer, format="png")
         return cls(buffer.getvalue(), caption)

@@ -19,7 +19,7 @@ def _run() -> Run:
     """A wave that travels by itself over a flat plate, and a part that follows the motion."""
     x, y = (axis.ravel() for axis in np.meshgrid(np.linspace(0, 1, 6), np.linspace(0, 2, 4)))
     corner = np.arange(24).reshape(4, 6)[:-1, :-1].ravel()
-    cells = corner[:, None] + [0, 1, 7, 6]
+    cells = corner[:, None] + np.array([0, 1, 7, 6])
     surface = Surface(np.column_stack([x, y, 0 * x]), cells, upper=np.ones(24, bool))
     time, q = np.arange(200.0), independent_saprbs(200, 1, 10, 40, seed=0)
     return Run(surface, time, q, 0.1 * np.sin(0.3 * time[:, None] - 3 * x) + 0.1 * q * y - 1)

@@ -72,6 +72,12 @@ def test_the_first_harmonic_is_found_beside_buffet(buffet, locked):
     assert found.locked == pytest.approx(locked, abs=0.02)
 
 
+def test_buffet_at_twice_the_frequency_is_not_lock_in():
+    phase = 2 * np.pi * np.arange(200) / 40
+    cp = np.sin(phase) + 3 * np.sin(2.03 * phase)
+    assert Harmonics.of(cp[:, None], np.sin(phase), 40, DIRECT).locked < 0.2
+
+
 def test_only_a_sine_has_a_steady_period():
     assert steady_period(motion.harmonic(23.7, 5)) == pytest.approx(23.7)
     assert steady_period(motion.chirp(40, 20, 8)) is None

@@ -16,7 +16,7 @@ from .dynamics import zeroed
 from .free_runs import Network, Recordings
 from .soap import Soap
 
-STEPS = 2400
+STEPS = 3000
 LINEAR_SHARE, LSTM_SHARE, FINISH_SHARE = 0.04, 0.08, 0.33
 SHORTEST, LONGEST = 16, 200
 RATE, SITE_RATE, DECAY = 3e-3, 3e-2, 0.3
@@ -97,7 +97,7 @@ class Curriculum:
             self.network,
             optimizer,
             loss,
-            unseen and partial(unseen.error, self.network),
+            partial(unseen.error, self.network) if unseen else None,
             steps,
             check_every,
             schedule,

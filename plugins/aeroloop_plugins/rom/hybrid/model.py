@@ -160,7 +160,9 @@ class HybridRom:
         return Recordings.of([self._recorded(run) for run in runs], self.network)
 
     def _coordinates(self, states: Tensor) -> Floats:
-        values = torch.cat([self.network.decoder(part) for part in states.split(DECODED_AT_ONCE)])
+        values = torch.cat(
+            [self.network.decoder(part) for part in torch.split(states, DECODED_AT_ONCE)]
+        )
         coordinates: Floats = values.numpy() @ self.sites.lift * self._size
         return coordinates
 

@@ -126,7 +126,7 @@ class PaperRom:
             return loss(known[torch.tensor(order[place * batch : (place + 1) * batch])])
 
         def validate() -> float:
-            parts = torch.arange(len(unseen)).split(BATCH)
+            parts = torch.split(torch.arange(len(unseen)), BATCH)
             return sum(float(loss(unseen[part])) * len(part) for part in parts) / len(unseen)
 
         optimizer = torch.optim.Adam(network.parameters(), LEARNING_RATE, fused=True)
@@ -147,7 +147,7 @@ class PaperRom:
 
     @torch.no_grad()
     def _encode(self, images: Tensor) -> Tensor:
-        return torch.cat([self.autoencoder.encoder(part) for part in images.split(BATCH)])
+        return torch.cat([self.autoencoder.encoder(part) for part in torch.split(images, BATCH)])
 
     def _windows(self, runs: Sequence[Run], codes: Tensor) -> "_Windows":
         q = tensor(np.vstack([run.q for run in runs]) / self.q_scale, self.stepper)

@@ -137,7 +137,7 @@ class Atlas:
         low, high = np.percentile(values, [0.2, 99.8])
         if not colours:
             low, high = min(low, -high), max(high, -low)
-        reach = max(np.percentile(abs(errors), 99.9), 1e-6) if colours else high
+        reach = max(float(np.percentile(abs(errors), 99.9)), 1e-6) if colours else high
         images = [
             self._draw(panels[0], true[0], f"{solver}: {title}", colours or "RdBu_r", low, high),
             self._draw(panels[1], found[0], f"ROM: {title}", colours or "RdBu_r", low, high),
