@@ -51,7 +51,7 @@ def test_job_queues(tmp_path, queue, submit, cancel):
     job = '{ interface = "lo", walltime = "00:10:00" }'
     study = Study(tmp_path / "study", execution__on=queue, execution__job=job)
     study.run(env={**os.environ, "PATH": f"{tmp_path}:{os.environ['PATH']}"})
-    assert study.summary()["best"]["outputs"]["mass"] == pytest.approx(5, rel=0.01)
+    assert study.summary()["best"]["outputs"]["mass"] == pytest.approx(2 * 6**0.5, rel=0.01)
     (script,) = tmp_path.glob("tmp*/*")
     assert "00:10:00" in script.read_text()
     assert "tls://127.0.0.1" in script.read_text()

@@ -151,7 +151,7 @@ if call == 4: sys.exit(open("outputs.json", "w").write('{"mass": 1, "stre') and 
     study.run()
     summary, table = study.summary(), (study.out / "calls.csv").read_text()
     assert summary["failed_calls"] == 4
-    assert summary["best"]["outputs"]["mass"] < 5.5
+    assert summary["best"]["outputs"]["mass"] < 5.4
     assert all(cause in table for cause in ("time limit", "status -6", "NaN", "unfinished"))
     assert all(ended(int(pid)) for pid in (tmp_path / "children").read_text().split())
 

@@ -1,23 +1,25 @@
 """Tables that leave and enter a study: its calls, its pending cases, and their results."""
 
-import csv
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from ..answer import Answer
+from ..data.table import Table
 from ..errors import InputError
 from ..files.loading import read_table
 from ..folder import claim_folder
 from ..loop.ledger import Call, Ledger
 from ..registry import Registry
-from ..storage import atomic
+from ..tabular.columns import find
+from ..tabular.tables import naming, write_csv
 from .designs import Designs
 from .record import Record
 from .search import Search
-from .start import find, heading, numbers
+from .start import has, numbers
 
 PENDING = "pending.csv"
 CASE, FAILED = "case", "failed"
@@ -37,7 +39,7 @@ def write_calls(folder: Path, search: Search) -> None:
         ]
         for call, answer in zip(calls, answers, strict=True)
     ]
-    _write(folder / "calls.csv", [[*names, *outputs, "status", "reason", "folder"], *rows])
+    _write(folder / "calls.csv", [*names, *outputs, "status", "reason", "folder"], rows)
 
 
 def write_pending(folder: Path, designs: Designs, pending: Sequence[Call]) -> None:
@@ -53,7 +55,7 @@ def write_pending(folder: Path, designs: Designs, pending: Sequence[Call]) -> No
     outputs = [name for name in designs.goal.outputs if name not in names]
     blanks = [""] * (len(outputs) + 1)
     rows = [[_case(call), *(call.question[name] for name in names), *blanks] for call in pending]
-    _write(path, [[CASE, *names, *outputs, FAILED], *rows])
+    _write(path, [CASE, *names, *outputs, FAILED], rows)
 
 
 def import_results(
@@ -71,28 +73,36 @@ def import_results(
     outputs = [name for name in wanted if name not in tables["variables"]]
     given = read_table(path, registry=registry)
     with claim_folder(folder, {}), Ledger(folder) as ledger:
-        calls = {_case(call): call for call in ledger.calls()}
-        cases = [str(case).strip().lower() for case in given.frame[heading(given, CASE, path)]]
-        if unknown := [case for case in cases if case not in calls]:
-            raise InputError(f"{path}: {unknown[0]!r} is not a case of {folder}. Check both paths.")
-        inputs = [name for name in calls[cases[0]].question if find(given, name)]
-        values = numbers(given, [*outputs, *inputs], path).tolist()
-        column = find(given, FAILED)
-        reasons = given.frame[column].astype("string").fillna("") if column else [""] * len(cases)
-        new = {}
-        for case, row, reason in zip(cases, values, reasons, strict=True):
-            call, where = calls[case], f"{path}: case {case}"
-            asked = [call.question[name] for name in inputs]
-            if not np.allclose(row[len(outputs) :], asked, rtol=SAME_INPUT, atol=0):
-                raise InputError(f"{where} has other inputs than were exported. Restore them.")
-            answer = _answer(dict(zip(outputs, row, strict=False)), reason.strip(), where)
-            if answer and call.answer is None:
-                new[case] = calls[case] = replace(call, answer=answer)
-            elif answer and call.answer and answer.values != call.answer.values:
-                raise InputError(f"{where} already has other results. Delete the row.")
-        for call in new.values():
+        with naming(path):
+            new = _answered({_case(call): call for call in ledger.calls()}, given, outputs)
+        for call in new:
             ledger.record(call)
     return len(new)
+
+
+def _answered(calls: dict[str, Call], table: Table, outputs: Sequence[str]) -> list[Call]:
+    """Return the pending calls that the table answers."""
+    cases = [str(case).strip().lower() for case in table.frame[find(table, CASE)]]
+    if unknown := [case for case in cases if case not in calls]:
+        raise InputError(f"{unknown[0]!r} is not a case of this study. Check both paths.")
+    inputs = [name for case in cases[:1] for name in calls[case].question if has(table, name)]
+    rows = numbers(table, [*outputs, *inputs]).tolist()
+    reasons = [""] * len(cases)
+    if has(table, FAILED):
+        reasons = table.frame[find(table, FAILED)].astype("string").fillna("").str.strip()
+    new = []
+    for case, row, reason in zip(cases, rows, reasons, strict=True):
+        call = calls[case]
+        asked = [call.question[name] for name in inputs]
+        if not np.allclose(row[len(outputs) :], asked, rtol=SAME_INPUT, atol=0):
+            raise InputError(f"case {case} has other inputs than were exported. Restore them.")
+        answer = _answer(dict(zip(outputs, row, strict=False)), reason, f"case {case}")
+        if answer and call.answer is None:
+            calls[case] = replace(call, answer=answer)
+            new.append(calls[case])
+        elif answer and call.answer and answer.values != call.answer.values:
+            raise InputError(f"case {case} already has other results. Delete the row.")
+    return new
 
 
 def _answer(values: dict[str, float], reason: str, where: str) -> Answer | None:
@@ -110,10 +120,5 @@ def _case(call: Call) -> str:
     return f"c{call.key[:12]}"  # with a letter first, no spreadsheet takes it for a number
 
 
-def _write(path: Path, rows: Iterable[Sequence[object]]) -> None:
-    def inert(cell: object) -> object:
-        formula = isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r"))
-        return f"'{cell}" if formula else cell
-
-    with atomic(path) as scratch, scratch.open("w", encoding="utf-8-sig", newline="") as file:
-        csv.writer(file).writerows(map(inert, row) for row in rows)
+def _write(path: Path, header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    write_csv(path, pd.DataFrame(rows, columns=header, dtype=object))

@@ -25,6 +25,7 @@ class Learner:
 
     Attributes:
         table: Results from the user's table. They train the model, but are never reported.
+        sampled: The model that `fit_once` made, and the number of its rows.
         growth: The model is fitted again when the data have grown by this factor.
         recall: Makes a decision once, so that a resumed study need not fit again.
     """
@@ -34,6 +35,7 @@ class Learner:
         self.table = self.solved = designs.results([], [])
         self.growth = 1.02
         self.recall: Callable[[Callable[[], object]], object] = lambda decide: decide()
+        self.sampled: tuple[TableSurrogate, int] | None = None
         self._seen: set[bytes] = set()
         self._model: TableSurrogate | None = None
         self._rows = 0  # of `solved`, that the model is to be fitted on
@@ -68,6 +70,7 @@ class Learner:
         data = self._with_table(results)
         path = cache / f"{digest([settings, self._seed, data.x, data.y])[:16]}.h5"
         self._model, self._frozen = self._make(), True
+        self.sampled = self._model, len(data)
         if path.exists():
             self._model.restore(read_tree(path, "surrogate"))
             return

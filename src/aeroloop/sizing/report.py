@@ -88,8 +88,11 @@ def _predictions(search: Search, summary: dict[str, Any]) -> list[Block]:
         return []
     blocks: list[Block] = [plots.parity(search.designs, checks)]
     if holdout := summary["holdout"]:
-        rows = [[name, *errors.values()] for name, errors in holdout.items()]
-        header = ["Output", "Held-out designs", "Mean absolute error", "RMS error, % of the mean"]
+        rows = [
+            [name, score["rows"], score["mae"], score["percent"], 100 * score["coverage"]]
+            for name, score in holdout.items()
+        ]
+        header = ["Output", "Held out", "Mean error", "RMS error, %", "In the 90 % interval, %"]
         blocks.append(Grid(header, rows))
     flagged = [check for check in checks if check.disagreement]
     if flagged and search.settings.policy == "verify":

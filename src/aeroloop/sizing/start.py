@@ -12,9 +12,11 @@ from ..arrays import Floats
 from ..data.goal import Results
 from ..data.space import distinct
 from ..data.table import Table
-from ..errors import InputError, suggest
+from ..errors import InputError
 from ..files.loading import read_table
 from ..registry import Registry
+from ..tabular.columns import Column, find
+from ..tabular.tables import naming
 from .designs import Designs
 
 log = logging.getLogger(__name__)
@@ -29,23 +31,12 @@ class Start:
 
     @classmethod
     def read(cls, path: Path | None, designs: Designs, registry: Registry) -> Self:
-        space, goal = designs.space, designs.goal
+        space = designs.space
         x, results = np.empty((0, len(space))), designs.results([], [])
         if path is not None:
             table = read_table(path, registry=registry)
-            rows = numbers(table, space.names, path)
-            if not np.isfinite(rows).all():
-                row, column = np.argwhere(~np.isfinite(rows))[0]
-                raise InputError(
-                    f"{path}: design {row + 1} has no number for {space.names[column]!r}. "
-                    "Fill it in, or delete the row."
-                )
-            _check_units(table, designs, path)
-            solved = [name for name in goal.outputs if name not in space.names]
-            if any(find(table, name) for name in solved):
-                results = goal.assess(rows, numbers(table, goal.outputs, path))
-                results = results[results.ok]
-            x = x if len(results) else rows
+            with naming(path):
+                x, results = _from_table(table, designs)
         initial = np.array([v.initial for v in space.variables.values()], dtype=float)
         if np.isfinite(initial).any():
             middle = (space.lower + space.upper) / 2
@@ -58,37 +49,30 @@ class Start:
         return cls(x[space.allows(x)], results)
 
 
-def numbers(table: Table, names: Sequence[str], path: Path) -> Floats:
+def _from_table(table: Table, designs: Designs) -> tuple[Floats, Results]:
+    """Return the table's designs if it has no results, and otherwise its results."""
+    space, goal = designs.space, designs.goal
+    columns = [
+        Column(name, f"'{name}", variable.unit) for name, variable in space.variables.items()
+    ]
+    x = np.hstack([column.encode(table) for column in columns])
+    if not np.isfinite(x).all():
+        row, column = np.argwhere(~np.isfinite(x))[0]
+        raise InputError(f"row {row + 1} has no {space.names[column]!r}. Fill in every input.")
+    if any(has(table, name) for name in goal.outputs if name not in space.names):
+        results = goal.assess(x, numbers(table, goal.outputs))
+        if results.ok.any():
+            return x[:0], results[results.ok]
+    return x, designs.results([], [])
+
+
+def numbers(table: Table, names: Sequence[str]) -> Floats:
     """Return the named columns. An empty cell is NaN."""
-    columns = []
-    for name in names:
-        column = heading(table, name, path)
-        try:
-            columns.append(table.frame[column].to_numpy(dtype=float, na_value=np.nan))
-        except (TypeError, ValueError) as error:
-            raise InputError(f"{path}: column {column!r} must hold numbers ({error}).") from None
-    return np.column_stack(columns)
+    return np.hstack([Column(name, f"'{name}").encode(table) for name in names])
 
 
-def heading(table: Table, name: str, path: Path) -> str:
-    """Return the table's spelling of a column's name, or say that it has none."""
-    if found := find(table, name):
-        return found
-    raise InputError(f"{path} has no column {name!r}. {suggest(name, table.frame.columns)}")
-
-
-def find(table: Table, name: str) -> str | None:
-    if name in table.frame.columns:
-        return name
-    alike = [c for c in table.frame.columns if c.removeprefix("'").casefold() == name.casefold()]
-    return alike[0] if len(alike) == 1 else None
-
-
-def _check_units(table: Table, designs: Designs, path: Path) -> None:
-    for name, variable in designs.space.variables.items():
-        stated = table.units.get(heading(table, name, path), "")
-        if stated and variable.unit and stated.casefold() != variable.unit.casefold():
-            raise InputError(
-                f"{path}: {name!r} is in {stated}, but the study has it in {variable.unit}. "
-                "Convert the column."
-            )
+def has(table: Table, name: str) -> bool:
+    try:
+        return bool(find(table, name, f"'{name}"))
+    except InputError:
+        return False

@@ -16,6 +16,8 @@ from ..progress import track
 from ..settings import Choice, validate
 from ..storage import digest
 from ..study import Outcome, StudyFile
+from ..tabular.columns import Column
+from ..tabular.model import TableModel
 from .designs import Designs
 from .exchange import write_calls, write_pending
 from .function import FunctionSolver
@@ -24,7 +26,7 @@ from .report import sections
 from .search import Search
 from .settings import PlainFunction, SizingStudy
 from .start import Start
-from .summary import headlines, summarise
+from .summary import headlines, holdout_scores, summarise
 
 ANSWERS_TO_TELL = 3  # an output that so many answers lack is misnamed, not missing by accident
 
@@ -42,6 +44,7 @@ def run_sizing(study: StudyFile, folder: Path, *, seed: int = 0, workers: int = 
         _check_outputs(search, study.name, 1)
         write_calls(folder, search)
         write_pending(folder, search.designs, pause.pending if pause else ())
+        _save_model(search, folder / "model.h5")
         summary = summarise(search, str(pause or ""))
         Record.of(study, sections(search, summary, str(pause or ""))).publish(folder, summary)
         lines = headlines(search, summary, pause)
@@ -63,6 +66,10 @@ def open_search(study: StudyFile, folder: Path, *, seed: int, workers: int) -> I
     optimizer = study.create("optimizer", settings.optimizer)
     make_surrogate = partial(study.create, "surrogate", settings.surrogate)
     make_surrogate()
+    entry = study.registry.find(settings.surrogate.plugin, "surrogate")
+    plain = entry.configure(settings.surrogate.settings, study.folder).model_dump(mode="json")
+    surrogate = Choice(plugin=entry.plugin.name, **plain)
+    settings = settings.model_copy(update={"surrogate": surrogate})
     start = Start.read(settings.search.start, designs, study.registry)
     identity = {
         "job": "sizing",
@@ -70,14 +77,19 @@ def open_search(study: StudyFile, folder: Path, *, seed: int, workers: int) -> I
         "objective": [designs.goal.objective, designs.goal.sign],
         "solver": settings.solver.plugin,
     }
-    apart = {"solver": True, "guide": True, "execution": True, "search": {"budget", "start"}}
+    # A search with the same purpose is resumed. Any other starts from what the ledger holds.
+    apart = {"solver", "guide", "surrogate", "execution", "search"}
     purpose = digest(
         [
             settings.model_dump(exclude=apart),
-            designs.space.names,
-            seed,
-            vars(start.results),
-            start.designs,
+            settings.search.model_dump(exclude={"budget", "start"}),
+            *(
+                surrogate.model_dump(),
+                designs.space.names,
+                seed,
+                vars(start.results),
+                start.designs,
+            ),
         ]
     )
     with claim_folder(folder, identity), open_desk(folder, settings.execution, workers) as desk:
@@ -98,6 +110,18 @@ def solver_recipe(study: StudyFile, choice: Choice) -> Recipe:
         settings = validate(PlainFunction, choice.settings, f"{study.name}: solver")
         return Recipe(choice.plugin, partial(FunctionSolver, settings))
     return Recipe.chosen(study, choice)
+
+
+def _save_model(search: Search, path: Path) -> None:
+    """Keep a model of the whole space for `aeroloop predict`; a local one would mislead."""
+    if search.learner.sampled is None:
+        path.unlink(missing_ok=True)
+        return
+    (model, rows), choice = search.learner.sampled, search.study.surrogate
+    inputs = [Column(name, name, v.unit, v.bounds) for name, v in search.study.variables.items()]
+    outputs = [Column(name, name) for name in search.goal.outputs]
+    scores = holdout_scores(search)
+    TableModel(model, choice.plugin, choice.settings, inputs, outputs, rows, scores).save(path)
 
 
 def _on_spend(search: Search, name: str, advance: Callable[[int], None], calls: int) -> None:

@@ -1,5 +1,6 @@
 """A sizing study's result: as `summary.json`, and as a few lines of text."""
 
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from ..data.goal import Goal
 from ..loop.calls import PausedError
 from ..loop.ledger import Call
 from ..report.page import shown
+from ..tabular.scoring import Score, scores
 from .exchange import PENDING
 from .search import Search
 
@@ -28,7 +30,7 @@ def summarise(search: Search, paused: str) -> dict[str, Any]:
         "guide_calls": search.guide.spent if search.guide else 0,
         "surrogate_answers": search.predicted,
         "disagreements": sum(bool(check.disagreement) for check in checks),
-        "holdout": _holdout(search),
+        "holdout": {name: asdict(score) for name, score in holdout_scores(search).items()},
         "solver": study.solver.plugin,
         "surrogate": study.surrogate.plugin,
         "optimizer": study.optimizer.plugin,
@@ -66,23 +68,17 @@ def _best(search: Search) -> dict[str, Any]:
     }
 
 
-def _holdout(search: Search) -> dict[str, Any]:
+def holdout_scores(search: Search) -> dict[str, Score]:
     held = [check for check in search.policy.checks if check.reason == "held out"]
-    questions = [check.question for check in held]
+    questions, predictions = [c.question for c in held], [c.predicted for c in held]
     solved = search.designs.outputs(questions, [check.solved for check in held])
-    misses = search.designs.outputs(questions, [check.predicted for check in held]) - solved
-    whole = np.isfinite(misses).all(axis=1)
-    return {
-        name: {
-            "designs": len(miss),
-            "mae": float(np.abs(miss).mean()),
-            "rms_percent": float(100 * np.sqrt((miss**2).mean()) / (np.abs(values).mean() or 1)),
-        }
-        for name, miss, values in zip(
-            search.goal.outputs, misses[whole].T, solved[whole].T, strict=True
-        )
-        if whole.any()
-    }
+    mean, deviation = (
+        search.designs.outputs(questions, predictions),
+        search.designs.deviations(predictions),
+    )
+    whole = np.isfinite(solved).all(axis=1)
+    found = scores(solved[whole], mean[whole], deviation[whole]) if whole.any() else []
+    return dict(zip(search.goal.outputs, found, strict=False))
 
 
 def verdict(search: Search, summary: dict[str, Any]) -> str:
