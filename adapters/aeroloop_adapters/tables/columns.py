@@ -24,7 +24,9 @@ def as_table(block: Block, decimal: str | None) -> Table:
     quick = [plain_numbers(cells) for cells in columns]
     marks = {decimal} if decimal else _marks(columns, quick)
     content: dict[str, Any] = {}
-    units, aliases, notes = {}, {}, list(block.notes)
+    units: dict[str, str] = {}
+    aliases: dict[str, str] = {}
+    notes = list(block.notes)
     for at, (name, unit, others) in enumerate(_labels(block)):
         if not block.names[at].strip() and not any(map(str.strip, columns[at])):
             continue

@@ -99,7 +99,7 @@ class Contest:
         mean, deviation = blended(shares[used], *found[:, used])
         members = [
             Trees.fit(entrant, self.x, self.y, self.seed) if isinstance(entrant, str) else entrant
-            for entrant in (entrants[at] for at in used)
+            for entrant in (entrants[int(at)] for at in used)
         ]
         return Blend(members, shares[used].tolist(), widening(mean - actual, deviation))
 

@@ -66,7 +66,9 @@ class Envelope:
 
     def learned(self, basis: Floats) -> Floats:
         """The part of the value that came from the data and not from the prior, to first order."""
-        return self.side * basis @ ((self.laws - self.start) / np.sqrt(self.variances())).ravel()
+        moved = (self.laws - self.start) / np.sqrt(self.variances())
+        part: Floats = self.side * basis @ moved.ravel()
+        return part
 
     def branches(self, known: Floats) -> Floats:
         return known @ (self.laws[:-1] + self.laws[-1]).T

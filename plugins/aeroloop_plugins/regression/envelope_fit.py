@@ -94,7 +94,7 @@ class _Designs:
         for _ in range(iterations):
             value, shares = soft_minimum(envelope.branches(self.known), envelope.softness)
             misfit = self.z - value
-            found = min(np.sqrt(self.weights @ misfit**2 / spare_rows), envelope.scatter)
+            found = min(float(np.sqrt(self.weights @ misfit**2 / spare_rows)), envelope.scatter)
             scatter = max(found, 0.8 * envelope.scatter, floor)
             noise = (TAIL * scatter**2 / self.weights + misfit**2) / (TAIL + 1)
             # The softness is one more unknown, once the branches have had time to part.

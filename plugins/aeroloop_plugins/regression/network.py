@@ -118,7 +118,8 @@ class Stack:
 def forward(layers: Layers, leak: float, u: Floats) -> Floats:
     for weights, bias in layers[:-1]:
         u = _leaky(u @ weights + bias, leak)
-    return u @ layers[-1][0] + layers[-1][1]
+    output: Floats = u @ layers[-1][0] + layers[-1][1]
+    return output
 
 
 def _leaky(values: Floats, leak: float) -> Floats:

@@ -30,7 +30,7 @@ class InputScale:
 
     @classmethod
     def of(cls, x: Floats, logarithmic: bool, weights: Floats | None = None) -> Self:
-        logged = (x > 0).all(axis=0) & logarithmic
+        logged: Bools = (x.min(axis=0) > 0) & logarithmic
         floor = np.where(logged, x.min(axis=0) / 100, 1.0)
         raw = cls(logged, floor, np.zeros(x.shape[1]), np.ones(x.shape[1]))(x)
         gain = np.where(logged, 1.0, SPREAD / spread(raw)) * (np.ptp(raw, axis=0) > 0)

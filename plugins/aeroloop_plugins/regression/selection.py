@@ -33,7 +33,7 @@ class Auto:
 
     def __init__(self, settings: Settings) -> None:
         self.blends: list[Blend] = []
-        self.scatter = np.empty(0)
+        self.scatter: Floats = np.empty(0)
 
     def fit(self, x: Floats, y: Floats, *, seed: int = 0, weights: Floats | None = None) -> None:
         """With `weights`, as in a search that refits after every solve, no fold is refitted."""

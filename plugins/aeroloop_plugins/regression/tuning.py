@@ -39,7 +39,8 @@ def tune(
 ) -> tuple[Choice, Floats]:
     """Return the choice whose trial had the least loss, and that trial's predictions."""
     random = np.random.default_rng(seed)
-    tried, losses, outcomes = np.empty((0, len(space))), [], []
+    tried, outcomes = np.empty((0, len(space))), []
+    losses: list[float] = []
     for number in range(trials if space else 1):
         candidates = random.random((CANDIDATES, len(space)))
         for at, limits in enumerate(space.values()):

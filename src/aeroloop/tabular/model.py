@@ -52,7 +52,7 @@ class TableModel:
                     row = empty.argmax() + 1
                     raise InputError(f"row {row} has no {column.name!r}. Fill in every input.")
         mean, deviation = self.surrogate.predict(np.hstack(encoded))
-        result = {}
+        result: dict[str, Any] = {}
         for at, column in enumerate(self.outputs):
             result |= {column.name: mean[:, at], f"{column.name}_std": deviation[:, at]}
         result["extrapolated"] = self._extrapolated(encoded)
