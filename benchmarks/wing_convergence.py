@@ -25,7 +25,7 @@ def solve_all(density):
 
 
 def main(*densities):
-    meshes = [solve_all(density) for density in densities or (0.5, 1, 2, 3)]
+    meshes = [solve_all(density) for density in densities or (0.5, 1, 2)]
     print(f"| Design | Buckles in | Density (elements) | {' | '.join(OUTPUTS[1:])} |")
     print("|---" * 6 + "|")
     for row, (name, reference) in enumerate(zip(DESIGNS, meshes[-1][1], strict=True)):

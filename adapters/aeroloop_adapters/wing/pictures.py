@@ -15,9 +15,9 @@ from .model.wing import WingModel
 from .quads import AROUND, unit
 
 # The viewer is above the wing, behind it and a little outboard.
-TOWARDS_VIEWER = unit(np.array([0.62, 0.12, 0.78]))
+TOWARDS_VIEWER = unit(np.array([0.62, 0.42, 0.66]))
 # Shapes are drawn with their largest motion at these shares of the semi-span.
-MODE_SIZE = 0.08
+MODE_SIZE = 0.1
 BUCKLE_SIZE = 0.006
 
 
@@ -44,6 +44,7 @@ def draw(model: WingModel, shapes: Tree) -> list[Picture]:
     painter, values, notes = _Painter(model), shapes["values"], shapes["notes"]
     thickness = model.design(shapes["variables"]).thickness
     span, moved = model.wing.planform.semi_span, shapes["displacement"]
+    magnified = MODE_SIZE * span / np.abs(moved).max()
     buckle = shapes["buckle"].astype(float)
     return [
         painter.opened(
@@ -53,15 +54,16 @@ def draw(model: WingModel, shapes: Tree) -> list[Picture]:
             f"with fuel, {values['structural_mass']:,.0f} kg without.",
         ),
         painter.bent(
-            {"": moved * min(1, 0.25 * span / np.abs(moved).max())},
+            {"": moved * magnified},
             painter.size(moved),
-            f"Displacement, at most {np.linalg.norm(moved, axis=1).max():,.0f} mm.",
+            f"Displacement, at most {np.linalg.norm(moved, axis=1).max():,.0f} mm, "
+            f"drawn {magnified:.2g} times as large.",
         ),
         painter.opened(
             painter.by_element(shapes["stress"]),
             "Von Mises stress, MPa",
             f"Stress. Safety factor {values['safety_factor']:.4g}: {notes['safety_factor']}.",
-            colours="inferno_r",
+            colours="YlOrRd",
         ),
         painter.bent(
             {
@@ -75,7 +77,7 @@ def draw(model: WingModel, shapes: Tree) -> list[Picture]:
             painter.size(buckle),
             "Motion, relative to the largest",
             f"Buckling. Load factor {values['load_factor']:.4g}: {notes['load_factor']}.",
-            colours="inferno_r",
+            colours="YlOrRd",
             motion=BUCKLE_SIZE * span * buckle,
         ),
     ]

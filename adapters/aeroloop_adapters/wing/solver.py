@@ -46,29 +46,18 @@ class WingSolver(ABC):
         return {"solver": type(self).__name__, "revision": REVISION, "wing": wing}
 
     def solve(self, question: Values, folder: Path) -> Answer:
-        model, names = self.model_for(question), list(self.wing.cases)
+        model = self.model_for(question)
         design = model.design(question)
         results = self.analyse(model, design, folder)
         stresses = [model.patch_stress(case.stress) for case in results.cases]
-        safety = [self.wing.material.yield_stress / float(stress.max()) for stress in stresses]
-        stability = [float(case.load_factor) for case in results.cases]
-        stressed, unstable = int(np.argmin(safety)), int(np.argmin(stability))
-        values = {
-            "mass": results.mass,
-            "frequency": float(results.frequencies[0]),
-            "load_factor": stability[unstable],
-            "safety_factor": safety[stressed],
-            "structural_mass": results.mass - self.wing.fuel,
-            **{f"frequency_{i}": float(f) for i, f in enumerate(results.frequencies[1:], start=2)},
-        }
+        stressed = int(np.argmax([stress.max() for stress in stresses]))
+        unstable = int(np.argmin([case.load_factor for case in results.cases]))
+        buckle = results.cases[unstable].buckle
+        values = self._outputs(results, stresses)
         notes = {
-            "load_factor": model.describe(model.most_bent(results.cases[unstable].buckle)),
-            "safety_factor": model.describe(model.under_patch(int(stresses[stressed].argmax()))),
+            "load_factor": self._note(model, model.most_bent(buckle), unstable),
+            "safety_factor": self._note(model, model.most_stressed(stresses[stressed]), stressed),
         }
-        if len(names) > 1:
-            for output, factors in (("load_factor", stability), ("safety_factor", safety)):
-                values |= {f"{output}_{n}": f for n, f in zip(names, factors, strict=True)}
-                notes[output] += f", in case {names[int(np.argmin(factors))]}"
         shapes = {
             "refinement": asdict(model.refinement),
             "variables": dict(design.variables),
@@ -78,7 +67,7 @@ class WingSolver(ABC):
             "modes": [_compact(mode) for mode in results.modes],
             "displacement": results.cases[stressed].displacement.astype(np.float32),
             "stress": model.by_element(stresses[stressed]).astype(np.float32),
-            "buckle": _compact(results.cases[unstable].buckle),
+            "buckle": _compact(buckle),
         }
         write_tree(folder / SHAPES, "wing solve", shapes)
         return Answer(values, notes=notes)
@@ -92,6 +81,25 @@ class WingSolver(ABC):
             raise InputError(f"{folder} was solved on another mesh. Use the same settings.")
         write_vtk(model, shapes, folder / "wing.vtu")
         return draw(model, shapes)
+
+    def _outputs(self, results: Results, stresses: list[Floats]) -> dict[str, float]:
+        factors = {
+            "load_factor": [case.load_factor for case in results.cases],
+            "safety_factor": [self.wing.material.yield_stress / each.max() for each in stresses],
+        }
+        values = {"mass": results.mass, "frequency": results.frequencies[0]}
+        values |= {output: min(by_case) for output, by_case in factors.items()}
+        values["structural_mass"] = results.mass - self.wing.fuel
+        values |= {f"frequency_{i}": f for i, f in enumerate(results.frequencies[1:], start=2)}
+        if len(self.wing.cases) > 1:
+            for output, by_case in factors.items():
+                names = (f"{output}_{case}" for case in self.wing.cases)
+                values.update(zip(names, by_case, strict=True))
+        return {name: float(value) for name, value in values.items()}
+
+    def _note(self, model: WingModel, element: int, case: int) -> str:
+        names = list(self.wing.cases)
+        return model.describe(element) + (f", in case {names[case]}" if len(names) > 1 else "")
 
 
 def _compact(shape: Floats) -> Floats:

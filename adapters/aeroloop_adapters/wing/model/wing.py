@@ -117,9 +117,9 @@ class WingModel:
         np.maximum.at(highest, overlaps.col // 4, patch_stress[overlaps.row])
         return highest
 
-    def under_patch(self, patch: int) -> int:
-        """The element that has most of a patch."""
-        return int(self.mesh.averages[[patch]].argmax()) // 4
+    def most_stressed(self, patch_stress: Floats) -> int:
+        """The element that has most of the worst patch."""
+        return int(self.mesh.averages[[patch_stress.argmax()]].argmax()) // 4
 
     def most_bent(self, shape: Floats) -> int:
         """The element that moves furthest out of its own plane."""
