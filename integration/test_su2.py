@@ -138,3 +138,13 @@ def test_failures_are_named_and_leave_no_process(config, line, settings, message
     with pytest.raises(SolveError, match=message):
         march(config, SWING, **settings)
     assert not running()
+
+
+def test_a_turbulent_flow_starts_from_its_steady_state(config):
+    change(
+        config, "SOLVER= RANS", "KIND_TURB_MODEL= SA", "REYNOLDS_NUMBER= 5000", "MACH_NUMBER= 0.5"
+    )
+    change(config, "MARKER_EULER= NONE", "MARKER_HEATFLUX= ( wall, 0 )")
+    change(config, "CONV_NUM_METHOD_TURB= SCALAR_UPWIND", "FREESTREAM_NU_FACTOR= 100")
+    cp = march(config, np.zeros((4, 2)))
+    assert np.ptp(cp, axis=0).max() < 1e-4 * np.ptp(cp)

@@ -11,6 +11,7 @@ from aeroloop import Floats, InputError, Modes, Settings, read_table
 from .shapes import Shape, only_nodes, opening, reading, stacked
 
 TRANSLATIONS, ROTATIONS = ("dx", "dy", "dz"), ("rx", "ry", "rz")
+FACTS = ("frequency", "mass")
 SPELLINGS = {
     "node": "node(id|no|number)?|id|nid|grid(id)?",
     "mode": "mode(id|no|number)?",
@@ -46,7 +47,8 @@ class ModeTable:
     def modes(self, path: Path | None) -> Modes:
         with reading(path) as path:
             table = read_table(path)
-            columns = {key: _numbers(column) for key, column in _columns(table.frame).items()}
+            named = _columns(table.frame)
+            columns = {key: _numbers(key[0], column) for key, column in named.items()}
             common = {role: column for (role, mode), column in columns.items() if mode is None}
             count = len(table.frame)
             modes_of_rows = common.get("mode", np.ones(count))
@@ -63,6 +65,8 @@ class ModeTable:
             if not shapes and points is not None:
                 return only_nodes(node_ids, points)
             modes = stacked(shapes).noting(*table.notes)
+            if unused := table.frame.columns.difference([c.name for c in named.values()]).tolist():
+                modes = modes.noting(f"Left out the columns {', '.join(unused)}.")
             return modes if points is None else modes.at(node_ids, points)
 
 
@@ -86,14 +90,14 @@ def _role(label: str) -> str | None:
     return next((role for role, pattern in SPELLINGS.items() if re.fullmatch(pattern, bare)), None)
 
 
-def _numbers(column: Any) -> Floats:
+def _numbers(role: str, column: Any) -> Floats:
     from pandas import to_numeric
 
     # A spreadsheet often states a mode's number, frequency and mass on its first row only.
-    if _role(str(column.name).lower()) in ("mode", "frequency", "mass"):
-        column = column.ffill()
+    column = column.ffill() if role == "mode" else column
     values: Floats = to_numeric(column, errors="coerce").to_numpy(float)
-    if (broken := np.flatnonzero(~np.isfinite(values))).size:
+    optional = column.isna().to_numpy() & (role in FACTS)
+    if (broken := np.flatnonzero(~np.isfinite(values) & ~optional)).size:
         raise InputError(f"{column.name!r} lacks a number in data row {broken[0] + 1}. Fill it in.")
     return values
 
@@ -113,6 +117,6 @@ def _shapes(
         node_ids = part.get("node", common["node"]).astype(int)
         roles = TRANSLATIONS + (ROTATIONS if part.keys() & {*ROTATIONS} else ())
         values = np.column_stack([part.get(role, np.zeros(len(node_ids))) for role in roles])
-        facts = (float(part[role][0]) if role in part else np.nan for role in ("frequency", "mass"))
+        facts = (float(np.fmax.reduce(part.get(role, [np.nan]))) for role in FACTS)
         shapes.append(Shape(int(number), node_ids, values, *facts))
     return shapes

@@ -22,13 +22,19 @@ log = logging.getLogger(__name__)
 
 
 def assemble(content: Run | Series, source: RunSource, registry: Registry | None) -> Run:
-    series = _checked(Series.of(content) if isinstance(content, Run) else content, source, registry)
-    table = None
+    series, table = Series.of(content) if isinstance(content, Run) else content, None
+    request = source.request
     if source.motion:
         columns = read_table(source.motion, registry=registry)
         table = MotionTable.of(source.motion, columns, source.amplitudes)
     elif isinstance(content, Run) and content.q.shape[1]:
-        table = MotionTable(source.files[0], content.q, content.time, None)
+        # A run file is its own motion table, whose steps are its rows.
+        rows = np.arange(len(content.time))
+        times = source.time_step * rows if source.time_step else content.time
+        table = MotionTable(source.files[0], content.q, times, rows)
+        series = replace(series, steps=rows[: content.cp.shape[0]])
+        request |= len(rows) > content.cp.shape[0] and not source.steps
+    series = _checked(series, source, registry)
     count, time = series.cp.shape[0], _time(series, source, table)
     q = table.at(count, series.steps, time) if table else None
     try:
@@ -38,7 +44,7 @@ def assemble(content: Run | Series, source: RunSource, registry: Registry | None
     speed = source.speed or series.speed
     if time is None:
         time, speed = _counted(series, source), None
-    if source.request:
+    if request:
         time, q = _continued(time, q, table)
     return Run(
         surface,

@@ -23,6 +23,9 @@ from .sources import RunSource
 Content: TypeAlias = Run | Series | Table | Modes
 Wanted = TypeVar("Wanted", bound=Content)
 
+# The keys of `RunSource` that go to the data source.
+FOR_READERS = {"plugin", "geometry", "markers", "field", "parameters"}
+FOR_READERS |= {"reference_pressure", "dynamic_pressure"}
 NAMES = {Run: "a run", Series: "surface output", Table: "a table", Modes: "mode shapes"}
 
 
@@ -34,8 +37,7 @@ def load(paths: Paths, *, registry: Registry | None = None, **options: Any) -> R
         options: For a surface the keys of `RunSource`; else `plugin` and that plugin's settings.
     """
     options = {key: value for key, value in options.items() if value is not None}
-    for_run = options.keys() & RunSource.model_fields.keys() - {"plugin", "geometry"}
-    if for_run:
+    if options.keys() & RunSource.model_fields.keys() - FOR_READERS:
         return load_run({"files": existing(paths), **options}, registry)
     content = read(paths, registry=registry, **options)
     if isinstance(content, Series):
@@ -53,8 +55,8 @@ def load_run(
     if not isinstance(source, RunSource):
         given = source if isinstance(source, Mapping) else {"files": existing(source)}
         source = validate(RunSource, given, "run")
-    options = source.model_dump(include={"plugin", "geometry", "markers", "field"})
-    content = read(source.files, registry=registry, **options, **source.settings)
+    options = source.model_dump(include=FOR_READERS) | source.settings
+    content = read(source.files, registry=registry, **options)
     if not isinstance(content, Run):
         content = _expect(Series, content, source.files[0], "Give a run file or surface output.")
     return _assemble(content, source, registry)

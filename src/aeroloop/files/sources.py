@@ -93,6 +93,11 @@ class RunSource(Settings):
     """The boundary markers or zones to keep, by number or name."""
     field: str | None = None
     """The name of the pressure coefficient, if it is not a usual one."""
+    parameters: InputPath | None = None
+    """TAU's parameter file or SU2's configuration, if it is not beside the files."""
+    reference_pressure: float | None = None
+    """With `dynamic_pressure`, turns a mesh's pressure into its coefficient."""
+    dynamic_pressure: PositiveFloat | None = None
     steps: tuple[int, int] | None = None
     """The first and last step to keep."""
     motion: InputPath | None = None

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 # Right, up and towards the eye, which is behind the wing, above it and a little inboard.
 VIEW = np.array([[0.26, 0.97, 0.0], [-0.55, 0.15, 0.82], [0.79, -0.21, 0.57]])
 SHOWN_PEAK = 0.12  # of the surface's size
-MOST_TRIANGLES = 12_000
+MOST_TRIANGLES = 60_000  # in all panels together
 
 
 def draw_modes(modes: "SurfaceModes") -> Picture:
@@ -22,7 +22,7 @@ def draw_modes(modes: "SurfaceModes") -> Picture:
     count = len(modes.shapes)
     columns = min(count, 2 if count < 5 else 3 if count < 13 else 5)
     rows = -(-count // columns)
-    kept, triangles = _coarse(modes.surface)
+    kept, triangles = _coarse(modes.surface, max(MOST_TRIANGLES // max(count, 5), 1500))
     points = modes.surface.points[kept]
     with drawing(4 * columns, 2.3 * rows) as figure:
         for place, (shape, peak) in enumerate(zip(modes.shapes, modes.peaks, strict=True)):
@@ -49,11 +49,11 @@ def _draw(axes: Any, points: Floats, triangles: Ints, shape: Floats) -> None:
     axes.set_axis_off()
 
 
-def _coarse(surface: Surface) -> tuple[Ints, Ints]:
+def _coarse(surface: Surface, most: int) -> tuple[Ints, Ints]:
     """Merge points on a lattice until few enough triangles remain; return those points and them."""
     kept, triangles = np.arange(len(surface.points)), surface.triangles
     fine, spacing = triangles, np.ptp(surface.points, axis=0).max() / 200
-    while len(triangles) > MOST_TRIANGLES:
+    while len(triangles) > most:
         lattice = np.floor((surface.points - surface.points.min(axis=0)) / spacing) @ [1, 1e3, 1e6]
         _, kept, group = np.unique(lattice, return_index=True, return_inverse=True)
         triangles = Surface(surface.points[kept], group[fine]).triangles

@@ -41,28 +41,41 @@ def _is_graph(local: Floats, count: int, steepest: float) -> bool:
     return bool((rise <= steepest * apart + FLAT * np.ptp(local[:, 0])).all())
 
 
-def stick_arms(nodes: Floats, points: Floats) -> tuple[Ints, Floats]:
+def stick_arms(nodes: Floats, points: Floats, flat: bool) -> tuple[Ints, Floats]:
     """Give a cross of rigid arms to each node of a bare beam, so that its rotation counts.
+
+    The arms of a `flat` structure stay in its plane.
 
     Returns:
         The node and the offset of each anchor: first the nodes themselves, then the arms' ends.
     """
-    tree = KDTree(nodes)
+    tree, normal = KDTree(nodes), principal_axes(nodes)[1][2]
     distance, nearest = tree.query(points[:: len(points) // 20_000 + 1])
     reach = np.zeros(len(nodes))
     np.maximum.at(reach, nearest, distance)
     spacing, closest = tree.query(nodes, 3)
-    parents, arms = [np.arange(len(nodes))], [np.zeros_like(nodes, float)]
     first, second = (nodes[closest[:, n]] - nodes for n in (1, 2))
     straight = np.linalg.norm(np.cross(first, second), axis=1) <= spacing[:, 1:].prod(axis=1) / 2
-    for node in np.flatnonzero(straight & (reach > 0)):
-        across = principal_axes(nodes[closest[node]])[1][1:]
+    lines = {
+        n: principal_axes(nodes[closest[n]])[1]
+        for n in np.flatnonzero(straight & (reach > 0)).tolist()
+    }
+
+    def is_bare(node: int) -> bool:
+        """A shell's nodes may lie in rows too, but then other rows are near."""
         near = tree.query_ball_point(nodes[node], 1.01 * spacing[node, 2] + 2 * reach[node])
-        aside = np.linalg.norm((nodes[near] - nodes[node]) @ across.T, axis=1)
-        if np.mean(aside < reach[node] / 3) > IN_LINE:
-            cross = reach[node] * np.vstack([across, -across])
-            arms.append(cross[tree.query(nodes[node] + cross)[0] > reach[node] / 2])
-            parents.append(np.full(len(arms[-1]), node))
+        aside = np.linalg.norm((nodes[near] - nodes[node]) @ lines[node][1:].T, axis=1)
+        return bool(np.mean(aside < reach[node] / 3) > IN_LINE)
+
+    bare = list(filter(is_bare, lines))
+    # In a stick model the nodes near a junction need arms as well.
+    is_stick_model = len(bare) > np.count_nonzero(reach) / 4
+    parents, arms = [np.arange(len(nodes))], [np.zeros_like(nodes, float)]
+    for node in lines if is_stick_model else bare:
+        across = np.cross(normal, lines[node][:1]) if flat else lines[node][1:]
+        cross = reach[node] * np.vstack([across, -across])
+        arms.append(cross[tree.query(nodes[node] + cross)[0] > reach[node] / 2])
+        parents.append(np.full(len(arms[-1]), node))
     return np.concatenate(parents), np.vstack(arms)
 
 

@@ -44,9 +44,7 @@ class Spline:
         self._arms = np.zeros_like(nodes, float)
         self.dimension = dimension_of(nodes, points, rotations, dimension)
         if rotations and dimension is None and self.dimension > 1:
-            self._parents, self._arms = stick_arms(nodes, points)
-            if len(self._parents) > len(nodes):
-                self.dimension = 3
+            self._parents, self._arms = stick_arms(nodes, points, flat=self.dimension == 2)
         self._anchors = nodes[self._parents] + self._arms
         self._cardinal = _Cardinal(self._anchors, points, self.dimension)
 

@@ -189,3 +189,10 @@ def test_a_table_of_designs_is_not_taken_for_modes(tmp_path):
     assert aeroloop.inspect(tmp_path / "a.csv")["kind"] == "table"
     with pytest.raises(InputError, match="a table with the columns x, y, z, mass, not mode shapes"):
         aeroloop.read_modes(tmp_path / "a.csv")
+
+
+def test_a_mode_without_a_frequency_does_not_inherit_one(tmp_path):
+    (tmp_path / "a.csv").write_text("mode,node,frequency,dz,twist\n1,1,2.5,1,0\n2,1,,1,0\n")
+    facts = aeroloop.inspect(tmp_path / "a.csv")
+    assert facts["frequencies"] == [2.5, None]
+    assert "Left out the columns twist." in facts["notes"]

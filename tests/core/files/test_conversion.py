@@ -169,3 +169,13 @@ def test_a_wrong_file_gets_one_message(cli, tmp_path, name, content, message):
     result = cli("inspect", name)
     assert (result.status, result.err.count("\n")) == (2, 1)
     assert message in result.err
+
+
+def test_a_run_file_keeps_its_motion_when_it_is_cut_or_retimed(tmp_path):
+    aeroloop.write_run(tmp_path / "a.h5", replace(RUN, cp=CP[:8]))
+    retimed = aeroloop.load(tmp_path / "a.h5", time_step=0.5)
+    np.testing.assert_allclose(retimed.q, Q)
+    assert (retimed.step, retimed.cp.shape[0]) == (0.5, 8)
+    cut = aeroloop.load(tmp_path / "a.h5", steps=(2, 5))
+    np.testing.assert_array_equal(cut.cp[:], CP[2:6])
+    np.testing.assert_array_equal(cut.q, Q[2:6])

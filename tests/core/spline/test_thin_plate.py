@@ -19,6 +19,13 @@ LAYOUTS = {
     "beam": BEAM,
     "kinked beam": BEAM + np.maximum(ETA - 0.4, 0)[:, None] * [0.15, 0, 0.05],
     "beam with a pylon": np.vstack([BEAM, BEAM[9] + np.outer([1, 2], [-0.04, 0, -0.03])]),
+    "beam with a fin and a fuselage": np.vstack(
+        [
+            BEAM,
+            BEAM[0] + np.outer(ETA[1:], [2, 0, 0]),
+            BEAM[0] + [2, 0, 0] + np.outer(ETA[1:], [0, 0, 1]),
+        ]
+    ),
     "two nodes": BEAM[[0, -1]],
     "one node": BEAM[:1],
 }
@@ -50,8 +57,16 @@ def test_it_is_scipys_thin_plate_spline():
     np.testing.assert_allclose(Spline(SOLID, POINTS).carry(values[None])[0], expected, atol=1e-9)
 
 
-@pytest.mark.parametrize(("layout", "error"), [("beam", 0.01), ("beam with a pylon", 0.12)])
-def test_a_beams_rotations_twist_the_surface(layout, error):
+# Beside a fuselage the wing's root follows that, and not the wing's own beam.
+@pytest.mark.parametrize(
+    ("layout", "root", "error"),
+    [
+        ("beam", 0, 0.01),
+        ("beam with a pylon", 0, 0.05),
+        ("beam with a fin and a fuselage", 0.4, 0.12),
+    ],
+)
+def test_a_beams_rotations_twist_the_surface(layout, root, error):
     nodes, axis = LAYOUTS[layout], (BEAM[-1] - BEAM[0]) / np.linalg.norm(BEAM[-1] - BEAM[0])
 
     def twist(points):
@@ -60,7 +75,7 @@ def test_a_beams_rotations_twist_the_surface(layout, error):
 
     exact = twist(POINTS)[0]
     moved = Spline(nodes, POINTS, True).carry(*twist(nodes))
-    assert abs(moved - exact).max() < error * abs(exact).max()
+    assert abs(moved - exact)[:, POINTS[:, 1] >= root].max() < error * abs(exact).max()
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
