@@ -61,7 +61,7 @@ def botorch(logarithms=False):
         def predict(new):
             with torch.no_grad():
                 belief = model.posterior(torch.tensor(warp(new)), observation_noise=True)
-            mean, deviation = belief.mean.numpy(), belief.variance.sqrt().numpy()
+                mean, deviation = belief.mean.numpy(), belief.variance.sqrt().numpy()
             return (np.exp(mean), np.exp(mean) * deviation) if logarithms else (mean, deviation)
 
         return predict
@@ -98,7 +98,8 @@ PEERS = {
 def measure(method, x, y, new, seed, cap):
     """Return the mean, the deviation and the fit's CPU seconds; or the reason for having none."""
     receiver, sender = multiprocessing.Pipe(duplex=False)
-    arguments = (sender, method, x, y, new, seed, cap)
+    fit = PEERS[method]() if method in PEERS else ours(method)
+    arguments = (sender, fit, x, y, new, seed, cap)
     child = multiprocessing.get_context("fork").Process(target=_measure, args=arguments)
     child.start()
     sender.close()
@@ -110,10 +111,9 @@ def measure(method, x, y, new, seed, cap):
         child.join()
 
 
-def _measure(sender, method, x, y, new, seed, cap):
+def _measure(sender, fit, x, y, new, seed, cap):
     warnings.simplefilter("ignore")
     sys.stdout = open(os.devnull, "w")  # noqa: PTH123, SIM115
-    fit = PEERS[method]() if method in PEERS else ours(method)
     started = time.process_time()
     resource.setrlimit(resource.RLIMIT_CPU, (int(started + cap),) * 2)
     try:
@@ -121,4 +121,4 @@ def _measure(sender, method, x, y, new, seed, cap):
         seconds = time.process_time() - started
         sender.send((*predict(new), seconds))
     except Exception as error:
-        sender.send(f"failed: {type(error).__name__}")
+        sender.send(f"failed: {error!r:.80}")

@@ -1,7 +1,11 @@
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 import pytest
+
+import aeroloop
+from tests.synthetic import harmonic_run, training_run
 
 LEGEND = "# ,P1 - skin [mm],P2 - rib [mm],P5 - Geometry Mass [kg]\nName,P1,P2,P5\n"
 
@@ -66,3 +70,16 @@ def test_bad_input_gets_one_message(model, cli, command, cause):
     refused = cli(*command.split())
     assert refused.status == 2
     assert cause in refused.err
+
+
+def test_runs_are_fitted_and_continued_but_a_solved_run_is_never_written_over(cli):
+    run = harmonic_run()
+    aeroloop.write_run("training.h5", training_run())
+    aeroloop.write_run("request.h5", replace(run, cp=run.cp[:32]))
+    assert cli("fit", "training.h5", "--plugin", "pod_linear", "--out", "rom.h5").status == 0
+    for _ in range(2):
+        assert cli("predict", "rom.h5", "request.h5", "--out", "answer.h5").status == 0
+    answer = aeroloop.read_run("answer.h5")
+    assert (answer.cp.shape, answer.predicted_from) == (run.cp.shape, 32)
+    assert cli("predict", "rom.h5", "request.h5", "--out", "training.h5").status == 2
+    assert cli("fit", "training.h5", "--outputs", "cp", "--out", "rom.h5").status == 2

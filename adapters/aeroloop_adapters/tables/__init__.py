@@ -6,7 +6,7 @@ from aeroloop import Plugin, Settings, hookimpl
 
 
 class TableSettings(Settings):
-    sheet: str | None = None
+    sheet: str | int | None = None
     """The worksheet of an xlsx file; by default the largest visible one."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark, for a file in which every number could be read in two ways."""

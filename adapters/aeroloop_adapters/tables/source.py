@@ -53,7 +53,8 @@ class TableSource:
         if path.suffix.lower() in WORKBOOKS:
             from .workbook import sheet_lines
 
-            lines, notes = sheet_lines(path, self.settings.sheet)
+            sheet = self.settings.sheet
+            lines, notes = sheet_lines(path, None if sheet is None else str(sheet))
             separator = "\t"
         else:
             lines, notes = _text_lines(path), []

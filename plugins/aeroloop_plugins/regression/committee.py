@@ -85,9 +85,10 @@ def _priors(u: Floats, z: Floats, random: np.random.Generator) -> tuple[Floats, 
     """Each member's prior means and deviations: a branch for each input, and one for them all."""
     inputs, own = u.shape[1], np.arange(u.shape[1])
     exponent = random.uniform(0.7, 2.7, (DRAWN, 1))
-    # A part sheds load onto a few others, and hardly feels the rest.
-    freedom = np.where(random.random((DRAWN, inputs + 1, inputs)) < 0.25, 0.25, 0.04)
-    slopes = 0.6 * freedom
+    # A part sheds load onto a few others, and hardly feels the rest. Their help is not presumed,
+    # or a search would keep every light part thick for the sake of it.
+    freedom = np.where(random.random((DRAWN, inputs + 1, inputs)) < 0.2, 0.25, 0.02)
+    slopes = np.zeros_like(freedom)
     slopes[:, own, own], freedom[:, own, own] = exponent, 0.4
     slopes[:, inputs], freedom[:, inputs] = exponent / (2 * inputs), 0.2
     slopes = signs_of_slopes(u, z) * (slopes + 0.7 * freedom * random.normal(size=slopes.shape))
