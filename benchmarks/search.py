@@ -58,7 +58,9 @@ def main():
         study = wing.case().study(budget=options.budget)
         if options.part == "guided":
             study["guide"] = Wing(options.guide_density, options.cache).case().solve
-        traces = [trace(study, seed) for seed in seeds]
+        # Without polishing, the best known wing is that of earlier runs, and a run may stop there.
+        goal = -np.inf if options.polish else wing.best_known(0).goal
+        traces = [trace(study, seed, goal) for seed in seeds]
         row(wing.best_known(options.polish), traces, options.peer_seeds * ("guide" not in study))
     print(f"\nCPU time: {time.process_time():.0f} s")
 

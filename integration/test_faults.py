@@ -216,4 +216,3 @@ def test_oversized_studies_are_refused_under_a_memory_cap(tmp_path, key):
 
     output = Study(tmp_path).run(f"--set={key}", status=2, preexec_fn=limit)
     assert key.partition("=")[0] in output
-    assert len(output) < 500

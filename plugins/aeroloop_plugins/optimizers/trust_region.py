@@ -5,9 +5,9 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtr
 
-from aeroloop import Floats, Predictor, Problem, Results, clearance
-from aeroloop.data.space import among
+from aeroloop import Floats, Predictor, Problem, Results, among, clearance
 
 from . import EvolutionSettings, TrustRegionSettings
 from .evolution import LShade
@@ -22,6 +22,9 @@ CAUTION = (-0.3, 0.2, 0.6, 1.0)
 LEAST_MARGIN = 1e-4
 VIOLATION_PRICE = 9  # deviations of the objective, for missing a limit by its whole value
 APART = 1e-5
+PROBE_LENGTHS = (0.1, 0.2, 0.4)  # of a variable's range
+PROBE_WORTH = 0.2  # a probe also teaches, so it need expect only this share of a step's gain
+NEAR_MISS = 0.03  # of a limit: a miss that the other variables can make up for
 MOST_IDLE = 3
 
 
@@ -82,6 +85,8 @@ class Step:
             for reach in (self.radius * shape, np.ones((2, 1))):
                 low, high = np.clip(unit + reach * [[-1], [1]], 0, 1)
                 found = Subproblem(coordinates, scores, low, high).candidates(centre, self.rng)
+                if caution < 0 and len(found):
+                    found = np.vstack([self._probes(predict, coordinates, found[0]), found])
                 taken = coordinates.encode(x)
                 new = (
                     d for d in found if np.abs(taken - coordinates.encode(d)).max(1).min() > APART
@@ -91,6 +96,29 @@ class Step:
                     break
         x = x[len(self.history) :]
         return [part.tolist() for part in (x, *(predict(x) if len(x) else (x, x)))]
+
+    def _probes(self, predict: Predictor, coordinates: Coordinates, design: Floats) -> Floats:
+        """Return long moves of one variable that are expected to gain more than `design` does.
+
+        A model supposes an unseen failure mode just past the data, so small steps would creep
+        along a variable that has room to spare. One long move finds the mode or rules it out.
+        """
+        space, goal = self.problem.space, self.problem.goal
+        feasible = _violation(self.problem, self.history) == 0
+        moves = np.vstack([length * np.eye(len(space)) for length in PROBE_LENGTHS])
+        unit = coordinates.encode(design) + np.vstack([moves, -moves])
+        x = space.round(coordinates.decode(np.clip(unit, 0, 1)))
+        x = x[space.allows(x) & (clearance(space, x, self.history) > 0)]
+        if not feasible.any() or not len(x):
+            return x[:0]
+        mean, deviation = predict(np.vstack([design, x]))
+        cost, spread = goal.sign * mean[:, 0], deviation[:, goal.columns] * np.abs(goal.slopes)
+        chance = ndtr((goal.margins(mean) + NEAR_MISS) / np.maximum(spread, 1e-12)).prod(axis=1)
+        step = np.abs(coordinates.encode(x) - coordinates.encode(design)).max(axis=1)
+        gains = ((cost[0] - cost) * chance)[1:] * (step > PROBE_LENGTHS[0] / 2)
+        promise = max((goal.sign * self.history.y[feasible, 0]).min() - cost[0], 0)
+        ranked = np.argsort(-gains, kind="stable")
+        return x[ranked[gains[ranked] > PROBE_WORTH * promise]]
 
     def _scores(self, predict: Predictor, caution: float, x: Floats) -> Floats:
         goal = self.problem.goal
