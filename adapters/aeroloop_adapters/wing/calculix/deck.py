@@ -17,9 +17,9 @@ BUCKLING_MODES = 2
 BUCKLING_ACCURACY = 1e-7
 
 
-def deck(mesh: ExportedMesh, material: Material, design: Design, scale: float) -> str:
-    """One vibration step, then a buckling step for each case, with its loads times `scale`."""
-    return "\n".join([*_model(mesh, material, design), *_steps(mesh, design, scale), ""])
+def deck(mesh: ExportedMesh, material: Material, design: Design, scales: Floats) -> str:
+    """One vibration step, then a buckling step for each case, with its loads scaled."""
+    return "\n".join([*_model(mesh, material, design), *_steps(mesh, design, scales), ""])
 
 
 def _model(mesh: ExportedMesh, material: Material, design: Design) -> Iterator[str]:
@@ -42,11 +42,11 @@ def _model(mesh: ExportedMesh, material: Material, design: Design) -> Iterator[s
         yield from (_card(*term) for term in terms)
 
 
-def _steps(mesh: ExportedMesh, design: Design, scale: float) -> Iterator[str]:
+def _steps(mesh: ExportedMesh, design: Design, scales: Floats) -> Iterator[str]:
     """A buckling step prints its static state first, and then the same for each mode."""
     shapes = "*NODE PRINT,NSET=NALL\nU"
     yield f"*STEP\n*FREQUENCY\n{FREQUENCIES}\n{shapes}\n*END STEP"
-    for forces in design.forces:
+    for scale, forces in zip(scales, design.forces, strict=True):
         yield f"*STEP\n*BUCKLE\n{_card(BUCKLING_MODES, BUCKLING_ACCURACY)}\n*CLOAD,OP=NEW"
         yield from (_card(*force) for force in mesh.forces(scale * forces))
         yield "*EL PRINT,ELSET=EALL,GLOBAL=YES\nS\n*EL PRINT,ELSET=EALL,TOTALS=ONLY\nEMAS"

@@ -15,25 +15,27 @@ from .deck import BUCKLING_MODES
 ROWS = re.compile(r"(?:^ +[-0-9].*\n)+", re.MULTILINE)
 
 
-def read_results(listing: str, mesh: ExportedMesh, cases: int, scale: float) -> Results:
-    """Read the results of a deck whose loads were multiplied by `scale`, and undo that."""
+def read_results(listing: str, mesh: ExportedMesh, scales: Floats) -> Results:
+    """Read the results of a deck whose loads were multiplied by `scales`, and undo that."""
+    cases = len(scales)
     try:
         (modal,) = tables(listing, "E I G E N V A L U E   O U T P U T")
         factors = [table[:, 1] for table in tables(listing, "F A C T O R   O U T P U T")]
         shapes = [mesh.motion(table[:, 1:]) for table in tables(listing, "displacements")]
         static = tables(listing, " stresses", every=1 + BUCKLING_MODES)
-        stresses = [_at_faces(mesh, table[:, 2:] / scale) for table in static]
+        stresses = [_at_faces(mesh, table[:, 2:]) for table in static]
         mass = tables(listing, "total mass for set")[0].item()
         states = np.reshape(shapes[FREQUENCIES:], (cases, 1 + BUCKLING_MODES, *shapes[0].shape))
-        steps = list(zip(states[:, 0] / scale, stresses, factors, states[:, 1:], strict=True))
+        steps = list(zip(scales, states[:, 0], stresses, factors, states[:, 1:], strict=True))
     except (ValueError, IndexError):
         raise SolveError("CalculiX left incomplete results.") from None
     if not modal[0, 1] > 0:
         raise SolveError("CalculiX finds the model singular: a part is loose, or far too thin.")
     found = []
-    for displacement, stress, multiples, modes in steps:
+    for scale, moved, stress, multiples, modes in steps:
         lowest = lowest_positive(multiples)
-        found.append(CaseResult(displacement, stress, scale * multiples[lowest], modes[lowest]))
+        factor = scale * multiples[lowest]
+        found.append(CaseResult(moved / scale, stress / scale, factor, modes[lowest]))
     return Results(mass * KG_PER_TONNE, modal[:, 3], np.stack(shapes[:FREQUENCIES]), found)
 
 

@@ -4,6 +4,8 @@ import re
 import shutil
 from pathlib import Path
 
+import numpy as np
+
 from aeroloop import Answer, InputError, SolveError, SolverUnavailableError, Values, run_program
 
 from ..model.export import ExportedMesh
@@ -16,10 +18,10 @@ from .deck import deck
 from .results import read_results
 
 JOB = "wing"
-# ccx finds the buckling factors nearest 1 and skips those far below it. So the load is scaled down
-# until the lowest factor found is so high that no other can hide below 1.
-LOAD_SCALES = (1e-3, 1e-6, 1e-9)
-TRUSTED_FACTOR = 15
+# ccx finds the buckling factors nearest 1: it skips those far below, and blurs those far above.
+# So each load is scaled until the lowest factor found is so high that no other can hide below 1.
+LEAST_FACTOR, AIMED_FACTOR, MOST_FACTOR = 15, 1000, 30_000
+MOST_RUNS = 4
 # With more threads, SPOOLES gives eigenvalues that change from run to run.
 THREAD_VARIABLES = ["OMP_NUM_THREADS", "NUMBER_OF_CPUS", "CCX_NPROC_EQUATION_SOLVER"]
 
@@ -45,13 +47,16 @@ class CalculixSolver(WingSolver):
 
     def analyse(self, model: WingModel, design: Design, folder: Path) -> Results:
         mesh = ExportedMesh(model)
-        for scale in LOAD_SCALES:
-            text = deck(mesh, self.wing.material, design, scale)
+        scales = np.full(len(design.forces), 1 / AIMED_FACTOR)
+        for _ in range(MOST_RUNS):
+            text = deck(mesh, self.wing.material, design, scales)
             (folder / f"{JOB}.inp").write_text(text, encoding="ascii")
-            results = read_results(self._run(folder), mesh, len(design.forces), scale)
-            if all(case.load_factor / scale > TRUSTED_FACTOR for case in results.cases):
+            results = read_results(self._run(folder), mesh, scales)
+            factors = np.array([case.load_factor for case in results.cases]) / scales
+            if ((factors > LEAST_FACTOR) & (factors < MOST_FACTOR)).all():
                 return results
-        raise SolveError("the wing buckles under a vanishing load: it is nearly singular.")
+            scales *= factors / AIMED_FACTOR
+        raise SolveError("CalculiX's buckling factors do not settle: the model is nearly singular.")
 
     def _program(self) -> str:
         if found := shutil.which(self.settings.ccx):
