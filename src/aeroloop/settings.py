@@ -1,5 +1,6 @@
 """Typed settings, and messages that say which key is wrong."""
 
+import reprlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -75,5 +76,5 @@ def validate(
         elif fault["type"] == "value_error":
             cause = fault["msg"].removeprefix("Value error, ")
         else:
-            cause = f"{fault['msg']}, not {fault['input']!r}."
+            cause = f"{fault['msg']}, not {reprlib.repr(fault['input'])}."
         raise InputError(": ".join(filter(None, [where, key, cause]))) from None

@@ -52,7 +52,8 @@ def test_it_beats_the_linear_model_from_several_runs():
     runs = [training_run(1000).excerpt(0, 600), shuffled(training_run(1000).excerpt(600))[0]]
     hybrid = aeroloop.fit_rom(runs, settings={"steps": 250})
     assert error(hybrid) < 0.8 * error(aeroloop.fit_rom(runs, "pod_linear"))
-    assert list(hybrid.curves) == ["linear path", "with the LSTM", "with the CNN"]
+    (curve,) = hybrid.curves.values()
+    assert curve.validation[-1] < curve.validation[0] / 2
 
 
 def test_the_seed_fixes_the_model_and_the_point_order_does_not(quick):

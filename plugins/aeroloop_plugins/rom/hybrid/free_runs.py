@@ -24,7 +24,7 @@ PLENTY = 1700
 
 
 def scarcity(snapshots: int) -> float:
-    """How many times too few the snapshots are. The state shrinks by this, and the noise grows."""
+    """How many times too few the snapshots are. State and training shrink by it; noise grows."""
     return float(np.clip(PLENTY / snapshots, 1, 4))
 
 

@@ -47,9 +47,10 @@ class HybridRom:
         device = choose_device(self.settings.device)
         self.pod = Pod.of(training, RANK)
         self.sites = Sites.of(self.pod, SITES)
-        self.input_scale = scale_of(np.vstack([_with_rate(run.q) for run in training])) / INPUT_SIZE
-        known = [self._recorded(run) for run in training]
         shrink = scarcity(sum(len(run.time) for run in training))
+        inputs = np.vstack([_with_rate(run.q) for run in training])
+        self.input_scale = scale_of(inputs) / (INPUT_SIZE * shrink**1.5)
+        known = [self._recorded(run) for run in training]
         self.path = LinearPath.fit(
             [(z, u) for z, u, _ in known], round(FEATURES / shrink), round(STATES / shrink)
         )
@@ -57,15 +58,16 @@ class HybridRom:
         self._place_sites(Planform(training[0].surface))
         with seeded(seed):
             self.network = self._network().to(device)
-        curriculum = Curriculum(self.network, self.settings, seed, checkpoint)
-        self._curves = curriculum.teach(
-            Recordings.of(known, self.network), self._recordings(validation)
-        )
+        curriculum = Curriculum(self.network, self.settings.steps, seed, checkpoint)
+        curve = curriculum.teach(Recordings.of(known, self.network), self._recordings(validation))
+        self._curves = {"Error of free runs, over the whole surface": curve}
         self.network.cpu()
 
     def refine(self, runs: Sequence[Run], *, seed: int = 0, checkpoint: Path | None = None) -> None:
         self.network.to(choose_device(self.settings.device))
-        Curriculum(self.network, self.settings, seed, checkpoint).finish(self._recordings(runs))
+        Curriculum(self.network, self.settings.steps, seed, checkpoint).finish(
+            self._recordings(runs)
+        )
         self.network.cpu()
 
     @torch.no_grad()
@@ -132,8 +134,11 @@ class HybridRom:
         )
         width = dynamics.states + MEMORY + dynamics.inputs
         decoder = Decoder(width, modes, self.site_spread, **self.grid)
-        readout = np.insert(self.path.readout, [dynamics.states] * MEMORY, 0, axis=0)
-        decoder.start_from(readout * np.sqrt(spread[0] / spread[: readout.shape[1]]))
+        if (
+            not self.settings.cnn
+        ):  # with it, the CNN would have to undo a linear fit's smeared shocks
+            readout = np.insert(self.path.readout, [dynamics.states] * MEMORY, 0, axis=0)
+            decoder.start_from(readout * np.sqrt(spread[0] / spread[: readout.shape[1]]))
         dynamics.uses_lstm, decoder.uses_cnn = self.settings.lstm, self.settings.cnn
         return Network(dynamics, decoder)
 

@@ -100,11 +100,6 @@ def _training(findings: Findings) -> Iterator[Block]:
         yield Text(f"The ROM was then retrained with {len(lessons)} solved cases of the sweep.")
     if curves := findings.rom.curves:
         yield histories.losses(curves)
-        yield Grid(
-            ["Stage", "Optimiser steps", "Best validation loss"],
-            [[name, curve.steps[-1], min(curve.validation)] for name, curve in curves.items()],
-            "What each stage adds to the one before.",
-        )
 
 
 def _time(findings: Findings) -> Grid:

@@ -80,7 +80,7 @@ def losses(curves: Mapping[str, Curve]) -> Picture:
             axes.semilogy(curve.steps, curve.validation, ".-", color=PREDICTED, label="validation")
             axes.set(title=name, xlabel="optimiser step")
         panels[0].legend()
-        return Picture.of(figure, "Losses. Each stage ends on the weights that validated best.")
+        return Picture.of(figure, "Losses. The weights that validated best are kept.")
 
 
 def responses(histories: Sequence[History], wing: Wing) -> Picture:
