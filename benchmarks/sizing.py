@@ -116,7 +116,7 @@ def main():
     parser.add_argument("parts", nargs="+", choices=["swarms", "ledger", "sampling"])
     parser.add_argument("--seeds", type=int, default=5)
     options = parser.parse_args()
-    arguments = {"swarms": [options.seeds], "ledger": [10_000], "sampling": [40, 1.0]}
+    arguments = {"swarms": [options.seeds], "ledger": [10_000], "sampling": [120, 1.0]}
     for part in (swarms, ledger, sampling):
         if part.__name__ in options.parts:
             part(*arguments[part.__name__])

@@ -47,7 +47,8 @@ def descend(
     slack = np.r_[SLACK_PRICE, np.ones(len(scale) - 1 - hard), np.zeros(hard)]
 
     def values(point: Floats) -> Floats:
-        return (linearised(point[:-1]) / scale)[:, 0] + slack * point[-1] - 2 * ACCURACY
+        eased: Floats = (linearised(point[:-1]) / scale)[:, 0] + slack * point[-1]
+        return eased - 2 * ACCURACY
 
     def slopes(point: Floats) -> Floats:
         rows = np.column_stack([(linearised(point[:-1]) / scale)[:, 1:], slack])

@@ -46,7 +46,8 @@ def _draw_rates(memory: Floats, count: int, rng: np.random.Generator) -> Floats:
     scale, crossover = memory[rng.integers(MEMORY, size=count)].T
     # Cauchy's distribution cut off at zero, by its inverse distribution function.
     angle = rng.uniform(np.arctan(-scale / 0.1), np.pi / 2)
-    return np.clip(np.column_stack([scale + 0.1 * np.tan(angle), rng.normal(crossover, 0.1)]), 0, 1)
+    rates: Floats = np.column_stack([scale + 0.1 * np.tan(angle), rng.normal(crossover, 0.1)])
+    return np.clip(rates, 0, 1)
 
 
 def _offspring(unit: Floats, archive: Floats, rates: Floats, rng: np.random.Generator) -> Floats:

@@ -23,7 +23,7 @@ class ParticleSwarm:
         best = first_population(problem, size, rng)
         position = space.encode(best.x)
         velocity = rng.uniform(-0.1, 0.1, position.shape)
-        ring = (np.arange(size)[:, None] + [-1, 0, 1]) % size
+        ring = np.add.outer(np.arange(size), np.arange(-1, 2)) % size
         while problem.remaining:
             rank, memory = np.argsort(best.order()), space.encode(best.x)
             if problem.remaining > (1 - RING_SHARE) * total:

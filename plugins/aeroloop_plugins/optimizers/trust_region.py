@@ -1,6 +1,6 @@
 """A trust-region search: fit the surrogate near the best design, solve its optimum, and repeat."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -25,7 +25,7 @@ APART = 1e-5
 PROBE_LENGTHS = (0.1, 0.2, 0.4)  # of a variable's range
 PROBE_WORTH = 0.2  # a probe also teaches, so it need expect only this share of a step's gain
 NEAR_MISS = 0.03  # of a limit: a miss that the other variables can make up for
-MOST_IDLE = 3
+MOST_IDLE = 4
 
 
 class TrustRegion:
@@ -44,6 +44,8 @@ class TrustRegion:
             history = problem.history
             # A step has a generator of its own, since a resumed study recalls it and draws nothing.
             step = Step(problem, history, radius, missed, rng.spawn(1)[0])
+            if idle >= MOST_IDLE - 2:  # before giving up, look boldly at the whole space
+                step = replace(step, radius=1.0, missed=0)
             x, mean, deviation = map(np.array, problem.recall(step.propose))
             if not len(x):
                 return
@@ -118,7 +120,8 @@ class Step:
         gains = ((cost[0] - cost) * chance)[1:] * (step > PROBE_LENGTHS[0] / 2)
         promise = max((goal.sign * self.history.y[feasible, 0]).min() - cost[0], 0)
         ranked = np.argsort(-gains, kind="stable")
-        return x[ranked[gains[ranked] > PROBE_WORTH * promise]]
+        worthwhile: Floats = x[ranked[gains[ranked] > PROBE_WORTH * promise]]
+        return worthwhile
 
     def _scores(self, predict: Predictor, caution: float, x: Floats) -> Floats:
         goal = self.problem.goal

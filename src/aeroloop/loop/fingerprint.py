@@ -1,5 +1,6 @@
 """The digest of all that determines a solver's answers, and a watch on the files in it."""
 
+import hashlib
 import logging
 from collections.abc import Mapping
 from functools import partial
@@ -11,6 +12,7 @@ from .ledger import Ledger
 log = logging.getLogger(__name__)
 
 OUTPUT_FILES = "output files"
+COUNTER_BYTES = 8
 
 
 class Fingerprint:
@@ -33,7 +35,7 @@ class Fingerprint:
                 continue
             if _contents(path) == contents:
                 self._watched[path] = contents, _stamp(path)
-            elif first_call or not contents:
+            elif stamp is None or (first_call and _is_log(path, stamp[0], contents)):
                 log.info("The solver writes %s, so it is not taken for an input.", path)
                 self._ledger.recall(OUTPUT_FILES, str(path), partial(str, contents))
                 del self._watched[path]
@@ -61,6 +63,14 @@ def _stamp(path: Path) -> tuple[int, int] | None:
     except (OSError, ValueError):
         return None
     return status.st_size, status.st_mtime_ns
+
+
+def _is_log(path: Path, size: int, contents: str) -> bool:
+    """Tell a file that was added to, or a mere counter, from one that somebody has edited."""
+    if size <= COUNTER_BYTES or not path.is_file():
+        return path.is_file()
+    with path.open("rb") as file:
+        return digest(hashlib.sha256(file.read(size)).hexdigest()) == contents
 
 
 def _contents(path: Path) -> str:

@@ -27,4 +27,5 @@ class Correction:
         # Shepard's interpolation: it never leaves the range of the differences seen.
         weights = 1 / (cdist(self._space.encode(x), self._sites, "sqeuclidean") + 1e-18)
         gaps = weights @ self._gaps / weights.sum(axis=1, keepdims=True)
-        return np.where(self._by_ratio, rough * np.exp(gaps * self._by_ratio), rough + gaps)
+        scaled: Floats = rough * np.exp(gaps * self._by_ratio)
+        return scaled + np.where(self._by_ratio, 0.0, gaps)

@@ -73,13 +73,21 @@ def parity(designs: Designs, checks: Sequence[Check]) -> Picture:
         for column, name in enumerate(_labels(names)):
             axes = figure.add_subplot(rows, min(len(names), 4), column + 1)
             true, expected = solved[:, column], predicted[:, column]
-            axes.plot(true, expected, "o", ms=3, color=PREDICTED)
+            # An early, wild prediction must not flatten the rest: it is drawn at the edge.
+            room = 0.5 * (np.nanmax(true) - np.nanmin(true)) or 0.5 * abs(np.nanmax(true)) or 1
+            within = np.clip(expected, np.nanmin(true) - room, np.nanmax(true) + room)
+            for marker, side in (("v", -1), ("o", 0), ("^", 1)):
+                these = np.sign(expected - within) == side
+                axes.plot(true[these], within[these], marker, ms=4, color=PREDICTED)
             axes.plot(true, true, linewidth=0.8, color=SOLVED)
-            axes.set_ylim(axes.get_ylim())  # one wide error bar must not flatten the rest
+            axes.set_ylim(axes.get_ylim())
             axes.errorbar(true, expected, errors[:, column], fmt="none", color=PREDICTED, alpha=0.3)
             axes.locator_params(nbins=4)
             axes.set(title=name, xlabel="solved", ylabel="" if column % 4 else "predicted")
-        caption = "Each prediction was made before its design was solved. Bars: one deviation."
+        caption = (
+            "Each prediction was made before its design was solved. Bars are one deviation, "
+            "and triangles lie off the scale."
+        )
         return Picture.of(figure, caption)
 
 
@@ -97,5 +105,8 @@ def sensitivities(designs: Designs, elasticities: Floats) -> Picture:
         axes.set_yticks(range(len(shown)), _labels(designs.space.names))
         axes.tick_params(length=0, labeltop=True, labelbottom=False)
         axes.spines[:].set_visible(False)
-        caption = "Predicted, not solved: % change of each output for 1 % more of each variable."
+        caption = (
+            "Predicted, not solved: % change of each output for 1 % more of each variable "
+            "(of its range, if it is at 0)."
+        )
         return Picture.of(figure, caption)

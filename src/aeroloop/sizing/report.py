@@ -119,8 +119,9 @@ def _sensitivities(search: Search, best: dict[str, Any]) -> list[Block]:
     rise = model.predict(above)[0] - model.predict(below)[0]
     values = {**best["inputs"], **best["outputs"]}
     y = np.array([values[name] for name in search.goal.outputs])
+    sizes = np.where(x == 0, space.upper - space.lower, x)
     with np.errstate(all="ignore"):
-        elasticities = rise / np.diag(above - below)[:, None] * np.abs(x.T / y)
+        elasticities = rise / np.diag(above - below)[:, None] * np.abs(sizes.T / y)
     return [plots.sensitivities(search.designs, elasticities)]
 
 

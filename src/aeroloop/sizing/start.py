@@ -32,7 +32,7 @@ class Start:
     @classmethod
     def read(cls, path: Path | None, designs: Designs, registry: Registry) -> Self:
         space = designs.space
-        x, results = np.empty((0, len(space))), designs.results([], [])
+        x, results = designs.rows([]), designs.results([], [])
         if path is not None:
             table = read_table(path, registry=registry)
             with naming(path):

@@ -77,5 +77,5 @@ def _verdict(check: dict[str, Any], fault: str) -> str:
     if fault:
         return f"{check['solver']} could not verify the design: {fault}"
     if check["feasible"]:
-        return f"The design meets every constraint in {check['solver']}."
-    return f"In {check['solver']} the design misses {missed(check['margins'])}."
+        return f"Solved with {check['solver']}, the design meets every constraint."
+    return f"Solved with {check['solver']}, the design misses {missed(check['margins'])}."

@@ -112,3 +112,26 @@ def test_damaged_and_newer_ledgers_are_refused(tmp_path):
     (tmp_path / "ledger.sqlite").write_bytes(b"not a database" * 100)
     with pytest.raises(InputError, match="damaged"):
         Ledger(tmp_path)
+
+
+def touching(path, change):
+    class Touching:
+        def fingerprint(self):
+            return [path]
+
+        def solve(self, question, folder):
+            path.write_text(change(path.read_text()))
+            return Answer({"y": 1.0})
+
+    path.write_text("an earlier line\n")
+    return Recipe("touching", Touching)
+
+
+def test_a_log_in_the_fingerprint_costs_no_answer(tmp_path):
+    recipe = touching(tmp_path / "log", lambda text: text + "a call\n")
+    assert [ask(tmp_path, recipe, [1.0, 2.0])[0].made for _ in range(2)] == [2, 0]
+
+
+def test_an_input_edited_during_a_call_pauses_the_study(tmp_path):
+    with pytest.raises(PausedError, match="mesh was changed"):
+        ask(tmp_path, touching(tmp_path / "mesh", str.upper), [1.0])
