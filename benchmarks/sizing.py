@@ -73,7 +73,7 @@ def swarms(seeds):
 def ledger(calls):
     """Time direct PSO on an instant solver, with the fits of its verifying surrogate set aside."""
     study = open_study(structure(20).study(policy="verify", budget=calls), ["pso"])
-    with tempfile.TemporaryDirectory(dir=".") as folder:
+    with tempfile.TemporaryDirectory() as folder:
         with open_search(study, Path(folder), seed=0, workers=1) as search:
             fit, fitting = search.learner.fit_near, []
 

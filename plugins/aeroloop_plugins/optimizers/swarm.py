@@ -10,7 +10,7 @@ from .population import chosen, first_population
 INERTIA = 0.7298
 PULL = 1.49618
 TOP_SPEED = 0.3  # of each variable's range, in one step
-RING_SHARE = 0.3  # of the search in which particles follow their neighbours, not the leader
+RING_SHARE = 0.6  # of the search in which particles follow their neighbours, not the leader
 
 
 class ParticleSwarm:
