@@ -71,7 +71,8 @@ class Envelope:
         return part
 
     def branches(self, known: Floats) -> Floats:
-        return known @ (self.laws[:-1] + self.laws[-1]).T
+        values: Floats = known @ (self.laws[:-1] + self.laws[-1]).T
+        return values
 
     def variances(self) -> Floats:
         """Of the normal priors that stand in for the Cauchy ones near the present `laws`."""

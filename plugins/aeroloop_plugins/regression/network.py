@@ -123,7 +123,8 @@ def forward(layers: Layers, leak: float, u: Floats) -> Floats:
 
 
 def _leaky(values: Floats, leak: float) -> Floats:
-    return np.maximum(values, leak * values)
+    active: Floats = np.maximum(values, leak * values)
+    return active
 
 
 class _Dropout:
