@@ -43,7 +43,8 @@ def every_case_solved(study, out):
         phase = (found["force_phase"][mode] - true["force_phase"][mode] + 180) % 360 - 180
         print(
             f"| {mode + 1} | {case['frequency']} | {case['amplitude']:.1%} | "
-            f"{case['estimated_error']:.3f} | {case['error']:.3f} | {100 * force:+.1f} | {phase:+.1f} |"
+            f"{case['estimated_error']:.3f} | {case['error']:.3f} | "
+            f"{100 * force:+.1f} | {phase:+.1f} |"
         )
     pairs = np.array([[case["estimated_error"], case["error"]] for case in cases])
     print(f"\nRank correlation of expected and true error: {spearmanr(pairs).statistic:.2f}")

@@ -59,7 +59,7 @@ class Pupil:
 
     def seconds_per_step(self) -> float:
         """Measure what one whole field costs when several motions run together, as in a sweep."""
-        rom, q = self.rom, after(self.start.q, self.runs[0].q[:100])
+        rom, q = self.rom, after(self.start.q, self.runs[0].q[:400])
         started = time.perf_counter()
         answers = rom.predict_motions(self.start, [q] * 8)
         for answer in filter(lambda answer: answer.ok, answers):

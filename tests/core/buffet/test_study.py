@@ -8,6 +8,7 @@ import pytest
 import aeroloop
 from aeroloop.buffet import study as buffet_study
 from aeroloop_adapters.flow.buffet_model import BuffetModel
+from tests.adapters.wing.toy_wing import TOY
 from tests.synthetic import SMALL, harmonic_run, training_run
 
 STUDY = {
@@ -81,6 +82,32 @@ def test_a_run_with_nan_is_a_failure_and_not_data(run, marches):
     outcome = run(sweep={"policy": "verify"})
     assert outcome.summary["sweep"][0]["result"] is None
     assert "finite cp" in outcome.summary["failures"][0]
+
+
+def test_a_failed_training_run_pauses_and_is_tried_again(run, marches):
+    marches.faults[0] = lambda cp: np.nan * cp
+    assert "failed on the training run" in run().summary["paused"]
+    assert run().passed
+
+
+def test_a_lost_licence_pauses_and_keeps_what_was_solved(run, marches):
+    def refuse(cp):
+        raise aeroloop.SolverUnavailableError("no licence")
+
+    marches.faults[1] = refuse
+    assert "no licence" in run(execution={"retries": 0}).summary["paused"]
+    assert run().summary["solver_calls"] == marches.count - 1
+
+
+def test_the_modes_of_the_shell_model_drive_the_flow_and_the_response(run):
+    planform = {"semi_span": 4000, "root_chord": 1700, "tip_chord": 500, "sweep": 28}
+    wing = {**TOY, "planform": planform, "count": 1}
+    modes = {"plugin": "shell_fe", "settings": wing, "extrapolate": True}
+    outcome = run(modes=modes, solver={"speed": 250}, response={"dynamic_pressures": 1})
+    natural = aeroloop.Registry.installed().create("mode_shapes", "shell_fe", wing).modes(None)
+    assert outcome.summary["responses"][0]["frequency"] == pytest.approx(
+        natural.frequencies[0], rel=0.02
+    )
 
 
 def test_answers_are_reused_until_the_solver_changes(run, marches):

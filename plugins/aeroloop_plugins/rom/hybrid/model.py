@@ -14,7 +14,7 @@ from ..pod import Pod, PodSnapshots
 from ..regression import scale_of
 from ..settings import HybridSettings
 from ..training import choose_device, load_weights, seeded, tensor, weights_of
-from .curriculum import Curriculum
+from .curriculum import teach
 from .decoder import Decoder
 from .dynamics import MEMORY, Dynamics
 from .free_runs import Network, Recordings, scarcity
@@ -23,6 +23,7 @@ from .sites import Sites
 
 RANK, OBSERVED, FEATURES, STATES = 256, 64, 160, 48
 SITES = 1000
+STEPS, TRIAL_SHARE = 2200, 0.3
 GRID = (16, 8)  # nodes along the span and the chord
 # The networks see the motion only faintly, so they lean on the state, which generalises better.
 INPUT_SIZE = 0.03
@@ -44,31 +45,16 @@ class HybridRom:
         seed: int = 0,
         checkpoint: Path | None = None,
     ) -> None:
-        device = choose_device(self.settings.device)
-        self.pod = Pod.of(training, RANK)
-        self.sites = Sites.of(self.pod, SITES)
-        shrink = scarcity(sum(len(run.time) for run in training))
-        inputs = np.vstack([_with_rate(run.q) for run in training])
-        self.input_scale = scale_of(inputs) / (INPUT_SIZE * shrink**1.5)
-        known = [self._recorded(run) for run in training]
-        self.path = LinearPath.fit(
-            [(z, u) for z, u, _ in known], round(FEATURES / shrink), round(STATES / shrink)
-        )
-        self.site_spread = np.vstack([values for _, _, values in known]).std(axis=0)
-        self._place_sites(Planform(training[0].surface))
-        with seeded(seed):
-            self.network = self._network().to(device)
-        curriculum = Curriculum(self.network, self.settings.steps, seed, checkpoint)
-        curve = curriculum.teach(Recordings.of(known, self.network), self._recordings(validation))
+        steps = self._steps([*training, *validation], TRIAL_SHARE)
+        curve = self._train(training, validation, steps, seed, checkpoint)
         self._curves = {"Error of free runs, over the whole surface": curve}
-        self.network.cpu()
+        self._worthwhile = curve.steps[-1] / steps
 
     def refine(self, runs: Sequence[Run], *, seed: int = 0, checkpoint: Path | None = None) -> None:
-        self.network.to(choose_device(self.settings.device))
-        Curriculum(self.network, self.settings.steps, seed, checkpoint).finish(
-            self._recordings(runs)
+        """Start again on all the data, and stop as early as the trial had to."""
+        self._train(
+            runs, [], self._steps(runs, (1 - TRIAL_SHARE) * self._worthwhile), seed, checkpoint
         )
-        self.network.cpu()
 
     @torch.no_grad()
     def predict(self, cp: Floats, q: Floats) -> list[PodSnapshots]:
@@ -122,6 +108,35 @@ class HybridRom:
         """The RMS length of a fluctuation, as a vector over all points."""
         return float(np.linalg.norm(self.pod.spread))
 
+    def _steps(self, runs: Sequence[Run], share: float) -> int:
+        return max(round(share * (self.settings.steps or STEPS / _shrink(runs))), 1)
+
+    def _train(
+        self,
+        runs: Sequence[Run],
+        validation: Sequence[Run],
+        steps: int,
+        seed: int,
+        checkpoint: Path | None,
+    ) -> Curve:
+        device, shrink = choose_device(self.settings.device), _shrink(runs)
+        self.pod = Pod.of(runs, RANK)
+        self.sites = Sites.of(self.pod, SITES)
+        inputs = np.vstack([_with_rate(run.q) for run in runs])
+        self.input_scale = scale_of(inputs) / (INPUT_SIZE * shrink**1.5)
+        known, unseen = ([self._recorded(run) for run in some] for some in (runs, validation))
+        self.path = LinearPath.fit(
+            [(z, u) for z, u, _ in known], round(FEATURES / shrink), round(STATES / shrink)
+        )
+        self.site_spread = np.vstack([values for _, _, values in known]).std(axis=0)
+        self._place_sites(Planform(runs[0].surface))
+        with seeded(seed):
+            self.network = network = self._network().to(device)
+        held_out = Recordings.of(unseen, network) if unseen else None
+        curve = teach(network, Recordings.of(known, network), held_out, steps, seed, checkpoint)
+        network.cpu()
+        return curve
+
     def _place_sites(self, planform: Planform) -> None:
         grid = planform.fitted_grid(GRID[1], GRID[0])
         nodes, weights = (part[self.sites.points] for part in grid.corners())
@@ -161,15 +176,16 @@ class HybridRom:
         z, values = (np.vstack(part) for part in zip(*parts, strict=True))
         return z, self._inputs(run.q), values
 
-    def _recordings(self, runs: Sequence[Run]) -> Recordings:
-        return Recordings.of([self._recorded(run) for run in runs], self.network)
-
     def _coordinates(self, states: Tensor) -> Floats:
         values = torch.cat(
             [self.network.decoder(part) for part in torch.split(states, DECODED_AT_ONCE)]
         )
         coordinates: Floats = values.numpy() @ self.sites.lift * self._size
         return coordinates
+
+
+def _shrink(runs: Sequence[Run]) -> float:
+    return scarcity(sum(len(run.time) for run in runs))
 
 
 def _with_rate(q: Floats) -> Floats:
