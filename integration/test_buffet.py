@@ -1,6 +1,7 @@
 """The buffet job on real CFD, and under faults in real processes."""
 
 import json
+import os
 import random
 import signal
 import subprocess
@@ -67,11 +68,12 @@ def test_a_killed_study_resumes_to_the_same_result_and_repeats_no_finished_solve
     assert start(tmp_path, "whole").wait() == 0
     out, chance = tmp_path / "broken", random.Random(0)
     moments = ["ledger.sqlite", "models/*/fit-*", "models/*.h5", "model.h5"]
-    for pattern in moments:
+    each = int(os.environ.get("AEROLOOP_KILLS", 4)) // len(moments)
+    for turn, pattern in enumerate(pattern for pattern in moments for _ in range(each)):
         process = start(tmp_path, "broken")
         wait_for(process, lambda pattern=pattern: any(out.glob(pattern)))
         time.sleep(chance.uniform(0, 0.2))
-        if pattern == moments[1]:
+        if turn == each:
             process.send_signal(signal.SIGINT)
             assert b"run the same command to resume" in process.communicate()[1]
         process.kill()

@@ -18,6 +18,7 @@ from .spec import MOST_STEPS, BuffetStudy, Excitation, Motion, Sweep
 from .wing import Wing
 
 MOST_CASES = 2000
+MOST_SWEPT_STEPS = 3_000_000
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,11 @@ def _sweep(sweep: Sweep, wing: Wing) -> dict[Case, Floats]:
     if len(cases) > MOST_CASES:
         raise InputError(
             f"sweep: {len(cases):,} cases are over the limit of {MOST_CASES:,}. Split it."
+        )
+    steps = sum(wing.period(k, sweep.periods) * sweep.periods for _, _, k in cases)
+    if steps > MOST_SWEPT_STEPS:
+        raise InputError(
+            f"sweep: {steps:,.0f} steps in all are over the limit of {MOST_SWEPT_STEPS:,}. Split it."
         )
     return {
         Case(mode - 1, frequency, amplitude): np.outer(

@@ -15,6 +15,8 @@ from .fitting import fit_rom
 from .plan import after
 from .rom import Rom
 
+BATCH = 32  # more motions at once would take more memory, and hardly less time
+
 
 def contents(run: Run) -> str:
     """The digest of all that a model could learn from a run."""
@@ -55,7 +57,8 @@ class Pupil:
 
     def answer(self, questions: Sequence[Values]) -> list[Answer]:
         motions = [question["q"] for question in questions]
-        return self.rom.predict_motions(self.start, motions) if motions else []
+        batches = (motions[k : k + BATCH] for k in range(0, len(motions), BATCH))
+        return [a for batch in batches for a in self.rom.predict_motions(self.start, batch)]
 
     def seconds_per_step(self) -> float:
         """Measure what one whole field costs when several motions run together, as in a sweep."""

@@ -110,6 +110,21 @@ def test_the_modes_of_the_shell_model_drive_the_flow_and_the_response(run):
     )
 
 
+@pytest.mark.parametrize(
+    ("sweep", "message"),
+    [
+        ({"frequencies": [0.3] * 100, "amplitudes": [0.01] * 21}, "2,100 cases"),
+        ({"frequencies": [0.3] * 100, "periods": 1000}, "steps in all"),
+        ({"frequencies": 5}, "at least 6 a period"),
+        ({"modes": 3}, "no mode 3"),
+    ],
+)
+def test_an_impossible_sweep_is_refused_before_any_call(run, marches, sweep, message):
+    with pytest.raises(aeroloop.InputError, match=message):
+        run(sweep=sweep)
+    assert marches.count == 0
+
+
 def test_answers_are_reused_until_the_solver_changes(run, marches):
     first = run().summary
     paid = marches.count
