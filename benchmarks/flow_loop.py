@@ -31,8 +31,7 @@ def whole_study(study, out):
 
 
 def every_case_solved(study, out):
-    sweep = {"policy": "verify", "budget": 99, "frequencies": [0.3, 0.6]}
-    sweep["amplitudes"] = [0.01, 0.02, 3 * TRAINED]
+    sweep = {"policy": "verify", "amplitudes": [0.01, 0.02, 3 * TRAINED]}
     summary = aeroloop.run(study, out=out, overrides={"sweep": sweep, **SAME_EXCITATION}).summary
     cases = [case for case in summary["sweep"] if case["error"] is not None]
     print("\n| Mode | k | Amplitude | Expected error | True error | Force, % | Phase, degrees |")

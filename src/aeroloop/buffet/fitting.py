@@ -140,6 +140,7 @@ def _measure(surrogate: FieldSurrogate, validation: Sequence[Run], seen: Envelop
         steps=max(steps),
         growth=float(np.clip(growth, 0, 1)),
         novelty=rms(np.array([seen.novelty(run.q) for run in validation])),
+        fluctuation=fluctuation,
     )
 
 

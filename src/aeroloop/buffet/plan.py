@@ -80,7 +80,7 @@ def _sweep(sweep: Sweep, wing: Wing) -> dict[Case, Floats]:
     steps = sum(wing.period(k, sweep.periods) * sweep.periods for _, _, k in cases)
     if steps > MOST_SWEPT_STEPS:
         raise InputError(
-            f"sweep: {steps:,.0f} steps in all are over the limit of {MOST_SWEPT_STEPS:,}. Split it."
+            f"sweep: {steps:,.0f} steps in all; the limit is {MOST_SWEPT_STEPS:,}. Split it."
         )
     return {
         Case(mode - 1, frequency, amplitude): np.outer(

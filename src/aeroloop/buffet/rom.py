@@ -128,8 +128,9 @@ class Rom:
         if not (abs(sample) < 1e3).all():
             reason = "the model diverges under this motion. Train it on motions like this one."
             return Answer({}, "surrogate", status="failed", reason=reason)
-        relative = self.held_out.estimate(steps, self.envelope.novelty(q))
-        errors = {"relative": relative, "cp": relative * rms(Moments.of(sample).rms[self.upper])}
+        fluctuation = rms(Moments.of(sample).rms[self.upper])
+        relative = self.held_out.estimate(steps, self.envelope.novelty(q), fluctuation)
+        errors = {"relative": relative, "cp": relative * fluctuation}
         return Answer({"cp": cp}, "surrogate", errors, self.envelope.doubts(q))
 
     def save(self, path: str | Path) -> None:

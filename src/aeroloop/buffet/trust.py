@@ -82,19 +82,23 @@ class HeldOut:
         steps: Their length.
         growth: The power of the length with which the error grows, as phase drifts.
         novelty: How far their motion was from the rest of the training data.
+        fluctuation: The RMS fluctuation of their cp.
     """
 
     error: float
     steps: int
     growth: float
     novelty: float
+    fluctuation: float
 
-    def estimate(self, steps: int, novelty: float) -> float:
-        """The free-run error to expect of a run of this length and novelty."""
+    def estimate(self, steps: int, novelty: float, fluctuation: float) -> float:
+        """The free-run error to expect of a run of this length, novelty and fluctuation."""
         length = (steps / self.steps) ** self.growth
         # Half of the held-out error is put down to unfamiliar motion, and half to the model itself.
         unfamiliar = np.sqrt((1 + (novelty / max(self.novelty, 0.05)) ** 2) / 2)
-        return float(self.error * length * unfamiliar)
+        # Part of the error does not shrink with the response, so it weighs more on a faint one.
+        faint = np.sqrt(np.clip(self.fluctuation / max(fluctuation, 1e-12), 1, 100))
+        return float(self.error * length * unfamiliar * faint)
 
 
 def _band(signals: Floats, share: float) -> Floats:

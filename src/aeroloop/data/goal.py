@@ -49,8 +49,7 @@ class Results:
 
     @property
     def ok(self) -> Bools:
-        finite: Bools = np.isfinite(self.y).all(axis=1)
-        return finite
+        return np.asarray(np.isfinite(self.y).all(axis=1))
 
     def order(self) -> Ints:
         """Return the row numbers, best first."""

@@ -134,7 +134,8 @@ class Space:
 
         Fewer come back if the gauges or the rules leave no more.
         """
-        found, draws = np.empty((0, len(self))), count
+        found: Floats = np.empty((0, len(self)))
+        draws = count
         while len(found) < count and draws <= max(count, MOST_DRAWS):
             strata = rng.permuted(np.tile(np.arange(draws), (len(self), 1)), axis=1).T
             x = self.decode((strata + rng.random(strata.shape)) / draws)

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from typing import Any
+
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints
@@ -53,9 +55,9 @@ class Surface:
         return distinct
 
 
-def require_shape(name: str, array: object, expected: tuple[int | str, ...]) -> None:
+def require_shape(name: str, array: Any, expected: tuple[int | str, ...]) -> None:
     """Raise unless `array` has the expected shape, in which a letter stands for any length."""
-    shape = np.shape(array)  # type: ignore[arg-type]
+    shape = tuple(array.shape)
     if len(shape) != len(expected) or any(
         isinstance(wanted, int) and wanted != found
         for wanted, found in zip(expected, shape, strict=True)

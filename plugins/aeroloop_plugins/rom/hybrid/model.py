@@ -24,6 +24,8 @@ from .sites import Sites
 RANK, OBSERVED, FEATURES, STATES = 256, 64, 160, 48
 SITES = 1000
 STEPS, TRIAL_SHARE = 2200, 0.3
+# Past this, more training fits the one run's quirks, and other motions come out worse.
+GOOD_ERROR = 0.07
 GRID = (16, 8)  # nodes along the span and the chord
 # The networks see the motion only faintly, so they lean on the state, which generalises better.
 INPUT_SIZE = 0.03
@@ -48,10 +50,11 @@ class HybridRom:
         steps = self._steps([*training, *validation], TRIAL_SHARE)
         curve = self._train(training, validation, steps, seed, checkpoint)
         self._curves = {"Error of free runs, over the whole surface": curve}
-        self._worthwhile = curve.steps[-1] / steps
+        hardship = np.clip(min(curve.validation) / GOOD_ERROR, 1, 2)
+        self._worthwhile = curve.steps[-1] / steps * (1 if self.settings.steps else float(hardship))
 
     def refine(self, runs: Sequence[Run], *, seed: int = 0, checkpoint: Path | None = None) -> None:
-        """Start again on all the data, and stop as early as the trial had to."""
+        """Start again on all the data: for longer if the trial was poor, less if it stopped early."""
         self._train(
             runs, [], self._steps(runs, (1 - TRIAL_SHARE) * self._worthwhile), seed, checkpoint
         )
@@ -158,7 +161,8 @@ class HybridRom:
         return Network(dynamics, decoder)
 
     def _inputs(self, q: Floats) -> Floats:
-        return _with_rate(q) / self.input_scale
+        u: Floats = _with_rate(q) / self.input_scale
+        return u
 
     def _observed(self, cp: Floats) -> Floats:
         observed: Floats = (cp - self.pod.mean) @ self.pod.modes[:OBSERVED].T / self.pod.spread[0]
