@@ -1,7 +1,6 @@
 """The wetted surface of a wing."""
 
 from dataclasses import dataclass
-
 from typing import Any
 
 import numpy as np

@@ -54,7 +54,7 @@ class HybridRom:
         self._worthwhile = curve.steps[-1] / steps * (1 if self.settings.steps else float(hardship))
 
     def refine(self, runs: Sequence[Run], *, seed: int = 0, checkpoint: Path | None = None) -> None:
-        """Start again on all the data: for longer if the trial was poor, less if it stopped early."""
+        """Start again on all the data: longer if the trial was poor, less if it stopped early."""
         self._train(
             runs, [], self._steps(runs, (1 - TRIAL_SHARE) * self._worthwhile), seed, checkpoint
         )
