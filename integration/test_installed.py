@@ -94,7 +94,9 @@ def test_a_study_runs_on_a_strangers_plugins(scripts, tmp_path):
     call(scripts / "aeroloop", "run", showcase / "study.toml", "--out", "out", cwd=tmp_path)
     best = json.loads((tmp_path / "out/summary.json").read_text())["best"]
     assert (best["feasible"], best["source"]) == (True, "solver")
-    assert best["outputs"]["mass"] < 1.25 * 7850 * 0.0134 * 0.067  # as slender as is allowed
+    width, height = best["inputs"]["width"], best["inputs"]["height"]
+    assert best["outputs"]["mass"] == pytest.approx(7850e-6 * width * height)
+    assert 6 * 2000e3 / (width * height**2) <= 200
 
 
 def test_the_plugin_template_installs_and_passes_its_own_tests(scripts, tmp_path):

@@ -2,6 +2,7 @@
 
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -13,17 +14,23 @@ from ..training import Stage
 from .free_runs import Network, Recordings
 from .soap import Soap
 
-# Shorter runs leave the amplitude of the limit cycle free to drift.
-SHORTEST, LONGEST = 16, 240
+SHORTEST = 16
 RATE, SITE_RATE, DECAY = 3e-3, 3e-2, 0.3
 CHECKS, PATIENCE = 25, 12
+
+
+class Course(NamedTuple):
+    """The optimiser steps to take, and the length to which the free runs grow."""
+
+    steps: int
+    longest: int
 
 
 def teach(
     network: Network,
     known: Recordings,
     unseen: Recordings | None,
-    steps: int,
+    course: Course,
     seed: int,
     checkpoint: Path | None,
 ) -> Curve:
@@ -35,7 +42,8 @@ def teach(
             {"params": per_site, "lr": SITE_RATE, "rotate": False},
         ]
     )
-    longest = np.clip(np.diff(known.ends).max() // 6, SHORTEST, LONGEST)
+    steps = course.steps
+    longest = np.clip(np.diff(known.ends).max() // 6, SHORTEST, course.longest)
 
     def loss(step: int, random: np.random.Generator) -> Tensor:
         growth = (longest / SHORTEST) ** min(step / steps / 0.7, 1)

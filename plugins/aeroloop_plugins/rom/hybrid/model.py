@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
+from math import ceil
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,7 @@ from ..pod import Pod, PodSnapshots
 from ..regression import scale_of
 from ..settings import HybridSettings
 from ..training import choose_device, load_weights, seeded, tensor, weights_of
-from .curriculum import teach
+from .curriculum import Course, teach
 from .decoder import Decoder
 from .dynamics import MEMORY, Dynamics
 from .free_runs import Network, Recordings, scarcity
@@ -26,6 +27,7 @@ SITES = 1000
 STEPS, TRIAL_SHARE = 2200, 0.3
 # Past this, more training fits the one run's quirks, and other motions come out worse.
 GOOD_ERROR = 0.07
+LONGEST = 240  # shorter runs leave the amplitude of a weak limit cycle free to drift
 GRID = (16, 8)  # nodes along the span and the chord
 # The networks see the motion only faintly, so they lean on the state, which generalises better.
 INPUT_SIZE = 0.03
@@ -47,17 +49,20 @@ class HybridRom:
         seed: int = 0,
         checkpoint: Path | None = None,
     ) -> None:
-        steps = self._steps([*training, *validation], TRIAL_SHARE)
-        curve = self._train(training, validation, steps, seed, checkpoint)
+        whole = self._steps([*training, *validation])
+        trial = Course(ceil(TRIAL_SHARE * whole), LONGEST)
+        curve = self._train(training, validation, trial, seed, checkpoint)
         self._curves = {"Error of free runs, over the whole surface": curve}
-        hardship = np.clip(min(curve.validation) / GOOD_ERROR, 1, 2)
-        self._worthwhile = curve.steps[-1] / steps * (1 if self.settings.steps else float(hardship))
+        # A poor trial means a strongly nonlinear flow. That needs more steps, and shorter runs,
+        # since the gradient of a long one is mostly noise.
+        hardship = float(np.clip(min(curve.validation) / GOOD_ERROR, 1, 2))
+        steps = (whole - trial.steps) * curve.steps[-1] / trial.steps
+        steps *= 1 if self.settings.steps else hardship
+        self._final = Course(max(round(steps), 1), round(LONGEST / hardship))
 
     def refine(self, runs: Sequence[Run], *, seed: int = 0, checkpoint: Path | None = None) -> None:
-        """Start again on all the data: longer if the trial was poor, less if it stopped early."""
-        self._train(
-            runs, [], self._steps(runs, (1 - TRIAL_SHARE) * self._worthwhile), seed, checkpoint
-        )
+        """Start again on all the data, on the course that the trial has set."""
+        self._train(runs, [], self._final, seed, checkpoint)
 
     @torch.no_grad()
     def predict(self, cp: Floats, q: Floats) -> list[PodSnapshots]:
@@ -111,14 +116,14 @@ class HybridRom:
         """The RMS length of a fluctuation, as a vector over all points."""
         return float(np.linalg.norm(self.pod.spread))
 
-    def _steps(self, runs: Sequence[Run], share: float) -> int:
-        return max(round(share * (self.settings.steps or STEPS / _shrink(runs))), 1)
+    def _steps(self, runs: Sequence[Run]) -> int:
+        return self.settings.steps or round(STEPS / _shrink(runs))
 
     def _train(
         self,
         runs: Sequence[Run],
         validation: Sequence[Run],
-        steps: int,
+        course: Course,
         seed: int,
         checkpoint: Path | None,
     ) -> Curve:
@@ -136,7 +141,7 @@ class HybridRom:
         with seeded(seed):
             self.network = network = self._network().to(device)
         held_out = Recordings.of(unseen, network) if unseen else None
-        curve = teach(network, Recordings.of(known, network), held_out, steps, seed, checkpoint)
+        curve = teach(network, Recordings.of(known, network), held_out, course, seed, checkpoint)
         network.cpu()
         return curve
 
