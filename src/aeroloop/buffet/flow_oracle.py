@@ -60,9 +60,7 @@ class FlowOracle:
         motions = {name: after(rest, q) for name, q in plan.motions.items()}
         head, *answers = self.answer([{"q": q} for q in (first, *motions.values())])
         if not head.ok:
-            if not any(call.answer and call.answer.ok for call in self.calls.calls):
-                # That blames the set-up. Once it is mended, the failure must not be replayed.
-                self.calls.desk.ledger.forget(self.calls.identity)
+            self.calls.forget_if_none_succeeded()
             raise PausedError(
                 f"The solver failed on the training run: {head.reason} Mend its set-up, or "
                 "lower `amplitude` in [excitation]."

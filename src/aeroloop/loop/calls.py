@@ -113,6 +113,11 @@ class SolverCalls:
         """Make a decision of this search once; on a replay, read it from the ledger."""
         return self.desk.ledger.recall(self.identity, f"{self._search} {name}", decide)
 
+    def forget_if_none_succeeded(self) -> None:
+        """Failures everywhere blame the set-up. Once that is mended, they must not be replayed."""
+        if not any(call.answer and call.answer.ok for call in self.calls):
+            self.desk.ledger.forget(self.identity)
+
     def folder_of(self, question: Values) -> Path | None:
         """Return the folder in which this question was solved, if it is still there."""
         call = self._calls.get(self._key(question))

@@ -48,9 +48,8 @@ def run_sizing(study: StudyFile, folder: Path, *, seed: int = 0, workers: int = 
         summary = summarise(search, str(pause or ""))
         Record.of(study, sections(search, summary, str(pause or ""))).publish(folder, summary)
         lines = headlines(search, summary, pause)
-        if not pause and not any(call.answer and call.answer.ok for call in search.solver.calls):
-            # Failures everywhere blame the set-up. Once that is mended, they must not be replayed.
-            search.solver.desk.ledger.forget(search.solver.identity)
+        if not pause:
+            search.solver.forget_if_none_succeeded()
     return Outcome(folder, summary, summary["best"]["feasible"] and not pause, lines)
 
 
