@@ -60,11 +60,13 @@ from .kinds.surrogate import Refinable as Refinable
 from .kinds.surrogate import Steppable as Steppable
 from .kinds.surrogate import TableSurrogate as TableSurrogate
 from .kinds.surrogate import Traceable as Traceable
+from .loop.workers import earlier_attempts as earlier_attempts
 from .models import fit as fit
 from .models import load_model as load_model
 from .models import predict as predict
 from .planform.grid import PlanformGrid as PlanformGrid
 from .planform.planform import Planform as Planform
+from .programs import failure as failure
 from .programs import run_program as run_program
 from .programs import started as started
 from .progress import track as track

@@ -8,7 +8,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from .errors import InputError
-from .storage import Tree, check_version, digest, write_json
+from .storage import PARTIAL, Tree, check_version, digest, write_json
 
 MARKER = "aeroloop.json"
 RESULTS = ("summary.json", "report.html", "model.h5", "ledger.sqlite")
@@ -30,6 +30,9 @@ def claim_folder(folder: Path, identity: Tree) -> Iterator[None]:
         ) from None
     try:
         _mark(folder, {name: digest(part) for name, part in identity.items()})
+        for depth in range(3):  # what a killed run had half written
+            for scratch in folder.glob(f"{'*/' * depth}{PARTIAL}*"):
+                scratch.unlink()
         yield
     finally:
         lock.release()

@@ -1,6 +1,7 @@
 """Runs an outside program under a time limit and leaves none of its processes behind."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -17,6 +18,14 @@ from .errors import SolveError, SolverUnavailableError
 
 # Children inherit this variable, so it finds them even after they have left their parent.
 TAG = "AEROLOOP_PROGRAM"
+TRY_AGAIN = 75  # EX_TEMPFAIL of sysexits.h
+TAIL_BYTES = 2000
+LICENCE_ERROR = (
+    r"(?i)flexnet|flexlm"
+    r"|licen[cs]\w* (manager |server )?(error|fail|unavailable|expired|denied)"
+    r"|licen[cs]e (server|checkout|is not available|not available|not found|lost)"
+    r"|\b(no|lost|obtain an?|get an?|check ?out an?|out of)( \w+)? licen[cs]e"
+)
 
 # Its input closes when this process ends, even by ``kill -9``. It then ends what was left running.
 WARDEN = """
@@ -50,6 +59,21 @@ def run_program(
                 f"{command[0]} was stopped at its time limit of {timeout:g} s. "
                 f"See {log}, or raise `timeout`."
             ) from None
+
+
+def failure(what: str, status: int, log: Path, unavailable: str | None = None) -> Exception:
+    """Return the error for a program that gave no answer, with the last line of its log.
+
+    It blames the machine if the status is 75 or the log ends with a match of `unavailable`, by
+    default a licence error. Otherwise it blames the question.
+    """
+    with log.open("rb") as file:
+        file.seek(max(log.stat().st_size - TAIL_BYTES, 0))
+        tail = file.read().decode(errors="replace").strip()
+    last = "".join(f": {line.strip()[:200]}" for line in tail.splitlines()[-1:])
+    pattern = LICENCE_ERROR if unavailable is None else unavailable
+    passing = status == TRY_AGAIN or (pattern and re.search(pattern, tail))
+    return (SolverUnavailableError if passing else SolveError)(f"{what}{last} (see {log}).")
 
 
 @contextmanager

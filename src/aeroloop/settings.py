@@ -8,6 +8,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import (
     AfterValidator,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     ValidationError,
     ValidationInfo,
@@ -15,6 +16,9 @@ from pydantic import (
 )
 
 from .errors import InputError, suggest
+
+# Lets one value stand for a list of one.
+Listed = BeforeValidator(lambda given: given if isinstance(given, list | tuple | None) else [given])
 
 
 class Settings(BaseModel):

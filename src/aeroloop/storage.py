@@ -1,20 +1,24 @@
 """Files that are either whole or absent, carry a format version, and hold no code."""
 
 import hashlib
+import io
 import json
 import os
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import h5py
 import numpy as np
 
+from .arrays import Floats
 from .errors import InputError
 
 FORMAT_VERSION = 1
+PARTIAL = ".partial-"
 
 # Nested dicts and lists whose leaves are numeric arrays, numbers, text, booleans or None.
 Tree: TypeAlias = Mapping[str, Any]
@@ -24,7 +28,7 @@ Tree: TypeAlias = Mapping[str, Any]
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a scratch path that replaces `path` only once it has been written in full."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".partial-{uuid.uuid4().hex[:8]}-{path.name}")
+    scratch = path.with_name(f"{PARTIAL}{uuid.uuid4().hex[:8]}-{path.name}")
     try:
         yield scratch
         with scratch.open("rb+") as written:
@@ -49,12 +53,42 @@ def check_version(path: Path, version: int) -> None:
         )
 
 
+class _PatientFile(io.FileIO):
+    """Keeps a write error until the file is closed. HDF5 would crash on it, or drop it."""
+
+    error: OSError | None = None
+
+    def write(self, data: Any) -> int:
+        rest = whole = memoryview(data).cast("B")
+        with self._keeping_errors():
+            while rest and not self.error:
+                rest = rest[super().write(rest) :]
+        return len(whole)
+
+    def truncate(self, size: int | None = None) -> int:
+        with self._keeping_errors():
+            super().truncate(size)
+        return size or 0
+
+    @contextmanager
+    def _keeping_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            self.error = self.error or error
+
+
 @contextmanager
 def create_hdf5(path: Path, kind: str) -> Iterator[h5py.File]:
     """Write an HDF5 file atomically, marked with its kind and format version."""
-    with atomic(path) as scratch, h5py.File(scratch, "w") as file:
-        file.attrs.update(aeroloop=kind, format_version=FORMAT_VERSION)
-        yield file
+    with atomic(path) as scratch, _PatientFile(scratch, "w+") as raw:
+        try:
+            with h5py.File(raw, "w") as file:
+                file.attrs.update(aeroloop=kind, format_version=FORMAT_VERSION)
+                yield file
+        finally:
+            if raw.error:
+                raise OSError(raw.error.errno, raw.error.strerror, str(path))
 
 
 def open_hdf5(path: Path) -> h5py.File:
@@ -86,8 +120,25 @@ def write_tree(path: Path, kind: str, tree: Tree) -> None:
         file["tree"] = json.dumps(tree, default=store)
 
 
-def read_tree(path: Path, kind: str) -> dict[str, Any]:
-    """Read what `write_tree` stored under the same kind."""
+@dataclass(frozen=True)
+class StoredArray:
+    """An array that stays in its HDF5 file until some of its rows are asked for."""
+
+    path: Path
+    name: str
+    shape: tuple[int, ...]
+
+    def __getitem__(self, rows: slice) -> Floats:
+        with open_hdf5(self.path) as file:
+            try:
+                block: Floats = file[self.name][rows]
+            except OSError as error:
+                raise InputError(f"{self.path} is damaged ({error}). Copy it again.") from None
+        return block
+
+
+def read_tree(path: Path, kind: str, *, largest: float = np.inf) -> dict[str, Any]:
+    """Read what `write_tree` stored. An array of over `largest` values is a `StoredArray`."""
     with open_hdf5(path) as file:
         if file.attrs.get("aeroloop") != kind:
             raise InputError(
@@ -95,7 +146,12 @@ def read_tree(path: Path, kind: str) -> dict[str, Any]:
             )
 
         def fetch(node: dict[str, Any]) -> Any:
-            return file["arrays"][node["$array"]][...] if "$array" in node else node
+            if "$array" not in node:
+                return node
+            array = file["arrays"][node["$array"]]
+            return (
+                StoredArray(path, array.name, array.shape) if array.size > largest else array[...]
+            )
 
         try:
             return dict(json.loads(file["tree"][()], object_hook=fetch))

@@ -15,13 +15,11 @@ class CommandSettings(Settings):
     """Other files that determine the answer. Each is copied into the folder of every call."""
     timeout: float | None = Field(None, gt=0)
     """Seconds after which a call is stopped and counts as failed."""
-    unavailable: str = (
-        r"(?i)flexnet|flexlm"
-        r"|licen[cs]\w* (manager |server )?(error|fail|unavailable|expired|denied)"
-        r"|licen[cs]e (server|checkout|is not available|not available|not found|lost)"
-        r"|\b(no|lost|obtain an?|get an?|check ?out an?|out of)( \w+)? licen[cs]e"
-    )
-    """If a failed call's output ends with a match, the machine is at fault and not the design."""
+    unavailable: str | None = None
+    """If a failed call's output ends with a match, the machine is at fault and not the design.
+
+    Default: the usual licence errors.
+    """
     base: InputPath = Field(Path(), validate_default=True)
     """Where relative paths in `command` start. Default: the folder of the study file."""
 
@@ -34,9 +32,9 @@ class CommandSettings(Settings):
 
     @field_validator("unavailable")
     @classmethod
-    def _check_pattern(cls, pattern: str) -> str:
+    def _check_pattern(cls, pattern: str | None) -> str | None:
         try:
-            re.compile(pattern)
+            re.compile(pattern or "")
         except re.error as error:
             raise ValueError(f"this is not a regular expression ({error}).") from None
         return pattern

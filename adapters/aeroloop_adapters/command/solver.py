@@ -2,21 +2,18 @@
 
 import json
 import os
-import re
 import shutil
 import signal
 import sys
 from pathlib import Path
 
-from aeroloop import Answer, InputError, SolveError, SolverUnavailableError, Values, run_program
+from aeroloop import Answer, InputError, Values, failure, run_program
 
 from . import CommandSettings
 
 INPUTS, OUTPUTS, LOG = "inputs.json", "outputs.json", "output.log"
-TRY_AGAIN = 75  # EX_TEMPFAIL of sysexits.h
 KILLED = (-9, -signal.SIGTERM)
 MOST_BYTES = 1_000_000
-TAIL_BYTES = 2000
 
 
 class CommandSolver:
@@ -51,13 +48,8 @@ class CommandSolver:
                 raise ValueError(f"ended with status {status}")
             return _read_outputs(folder / OUTPUTS)
         except ValueError as fault:
-            tail = _tail(folder / LOG)
-            last = "".join(f": {line.strip()[:200]}" for line in tail.splitlines()[-1:])
-            reason = f"{Path(command[0]).name} {fault}{last} (see {folder / LOG})."
-            pattern = self.settings.unavailable
-            if status == TRY_AGAIN or (pattern and re.search(pattern, tail)):
-                raise SolverUnavailableError(reason) from None
-            raise SolveError(reason) from None
+            what = f"{Path(command[0]).name} {fault}"
+            raise failure(what, status, folder / LOG, self.settings.unavailable) from None
 
     def _path(self, word: str) -> Path | None:
         """Return the file that a word may name, alone or as in ``--mesh=wing.inp``."""
@@ -102,9 +94,3 @@ def _read_outputs(path: Path) -> Answer:
     if not values:
         raise ValueError(f"wrote no numbers to {OUTPUTS}")
     return Answer(values, notes=notes)
-
-
-def _tail(log: Path) -> str:
-    with log.open("rb") as file:
-        file.seek(max(log.stat().st_size - TAIL_BYTES, 0))
-        return file.read().decode(errors="replace").strip()

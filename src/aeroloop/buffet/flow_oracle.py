@@ -46,7 +46,7 @@ class FlowOracle:
         if self.remaining is not None:
             self.remaining -= len(allowed)
         for question, answer in zip(allowed, answers, strict=True):
-            steps = len(answer.values.get("cp", ()))
+            steps = answer.values["cp"].shape[0] if "cp" in answer.values else 0
             self.used[digest(dict(question))] = Cost(answer.seconds, steps)
         return answers + [OVER_BUDGET] * (len(questions) - len(allowed))
 

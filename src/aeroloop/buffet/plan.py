@@ -19,6 +19,7 @@ from .wing import Wing
 
 MOST_CASES = 2000
 MOST_SWEPT_STEPS = 3_000_000
+MOST_SOLVED_VALUES = 2_000_000_000  # of one run, which is in memory until it ends
 
 
 @dataclass(frozen=True)
@@ -45,11 +46,23 @@ class Plan:
     @classmethod
     def of(cls, study: BuffetStudy, wing: Wing, seed: int, registry: Registry) -> Self:
         excited = study.solver and (study.excitation or not study.data.train)
-        return cls(
+        plan = cls(
             _excitation(study, wing, seed) if excited else None,
             {name: _motion(name, given, wing, registry) for name, given in study.motions.items()},
             _sweep(study.sweep, wing) if study.sweep else {},
         )
+        solved = [plan.excitation, *plan.motions.values(), *plan.sweep.values()]
+        steps, points = (
+            max(len(q) if q is not None else 0 for q in solved),
+            len(wing.surface.points),
+        )
+        if study.solver and steps * points > MOST_SOLVED_VALUES:
+            raise InputError(
+                f"A run of {steps:,} steps on {points:,} points is over the limit of "
+                f"{MOST_SOLVED_VALUES:,} values. Shorten it, or solve it yourself and list its "
+                "output under [data]."
+            )
+        return plan
 
 
 def after(lead_in: Floats, q: Floats) -> Floats:

@@ -21,7 +21,6 @@ from .plan import Plan
 from .response import Responses
 from .scoring import GIVEN
 from .spec import BuffetStudy
-from .teaching import contents
 from .wing import Wing
 
 
@@ -88,7 +87,7 @@ class Setting:
             return {"job": "buffet", "solver": self.study.solver.plugin}
         return {
             "job": "buffet",
-            "training data": [contents(run) for run in self.training],
+            "training data": [run.contents for run in self.training],
             "surrogate": self.study.surrogate.model_dump(),
             "seed": seed,
         }
@@ -111,8 +110,8 @@ def _recorded(file: StudyFile, study: BuffetStudy) -> tuple[list[Run], list[Run]
     names = Counter(name.casefold() for name in [*(run.name for run in tests), *study.motions])
     if repeated := [name for name, count in names.items() if count > 1]:
         raise InputError(f"{file.name}: two tests are named {repeated[0]!r}. Give each its `name`.")
-    trained = {contents(run) for run in training} if tests else set()
-    if seen := [run.name for run in tests if contents(run) in trained]:
+    trained = {run.contents for run in training} if tests else set()
+    if seen := [run.name for run in tests if run.contents in trained]:
         raise InputError(
             f"{file.name}: the test {seen[0]!r} is also a training run, so its error would mean "
             "nothing. List it once."

@@ -1,9 +1,8 @@
 """The tables of a buffet study."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import (
-    BeforeValidator,
     Field,
     NonNegativeFloat,
     PositiveFloat,
@@ -14,16 +13,10 @@ from pydantic import (
 from ..files.sources import ModesOnSurface, RunSource
 from ..loop.policy import Mode
 from ..loop.workers import Execution
-from ..settings import Choice, InputPath, Settings
+from ..settings import Choice, InputPath, Listed, Settings
 
 MOST_STEPS = 200_000
 
-
-def _listed(given: Any) -> Any:
-    return given if isinstance(given, list | tuple) else [given]
-
-
-Listed = BeforeValidator(_listed)
 Numbers = Annotated[list[PositiveFloat], Listed, Field(min_length=1, max_length=100)]
 Steps = Annotated[int, Field(ge=50, le=MOST_STEPS)]
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..answer import Answer, Values
-from ..data.run import Run, blocks
+from ..data.run import Run
 from ..registry import Registry
 from ..settings import Choice
 from ..storage import digest
@@ -16,13 +16,6 @@ from .plan import after
 from .rom import Rom
 
 BATCH = 32  # more motions at once would take more memory, and hardly less time
-
-
-def contents(run: Run) -> str:
-    """The digest of all that a model could learn from a run."""
-    surface = run.surface
-    pressure = [digest(block) for _, block in blocks(run.cp)]
-    return digest([surface.points, surface.cells, surface.upper, run.time, run.q, pressure])
 
 
 @dataclass
@@ -70,7 +63,7 @@ class Pupil:
         return (time.perf_counter() - started) / (len(answers) * (len(q) - len(self.start.q)))
 
     def _trained(self) -> Rom:
-        data = [[contents(run) for run in runs] for runs in (self.runs, self.lessons)]
+        data = [[run.contents for run in runs] for runs in (self.runs, self.lessons)]
         key = digest([self.choice.model_dump(), self.seed, data])[:12]
         checkpoints, path = self.folder / key, self.folder / f"{key}.h5"
         if not path.exists():

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from ..arrays import Floats
-from ..data.run import Run
+from ..data.run import Run, Snapshots
 from ..data.surface import Surface
 from ..errors import InputError
 from ..planform.planform import Planform
@@ -40,7 +40,7 @@ class Wing:
     def adopt(self, run: Run) -> Run:
         return self.domain.adopt(run)[0]
 
-    def run(self, name: str, q: Floats, cp: Floats, synthetic: bool) -> Run:
+    def run(self, name: str, q: Floats, cp: Snapshots, synthetic: bool) -> Run:
         d = self.domain
         time = d.step * np.arange(1, len(q) + 1)
         return Run(d.surface, time, q, cp, d.mach, d.chord, d.speed, name, synthetic=synthetic)

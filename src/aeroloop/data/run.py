@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 
 from ..arrays import Floats, Ints
 from ..errors import InputError
+from ..storage import digest
 from .surface import Surface, require_finite, require_shape
 
 VALUES_PER_BLOCK = 8_000_000
@@ -110,6 +112,12 @@ class Run:
         rows = slice(start, stop)
         cp = Excerpt(self.cp, range(self.cp.shape[0])[rows])
         return replace(self, time=self.time[rows], q=self.q[rows], cp=cp)
+
+    @cached_property
+    def contents(self) -> str:
+        """The digest of all that a model could learn from the run."""
+        surface, pressure = self.surface, [digest(block) for _, block in blocks(self.cp)]
+        return digest([surface.points, surface.cells, surface.upper, self.time, self.q, pressure])
 
     @property
     def step(self) -> float:

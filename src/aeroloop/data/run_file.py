@@ -1,6 +1,5 @@
 """The run file: a `Run` in HDF5."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +8,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..errors import InputError
-from ..storage import create_hdf5, open_hdf5
+from ..storage import StoredArray, create_hdf5, open_hdf5
 from .run import Run, blocks
 from .surface import Surface, require_finite
 
@@ -76,7 +75,7 @@ def _run(path: Path, file: h5py.File) -> Run:
         surface,
         array("time", float),
         q[:, None] if q.ndim == 1 else q,
-        _StoredPressure(path.absolute(), dataset("cp").shape),
+        _StoredPressure(path.absolute(), "cp", dataset("cp").shape),
         mach,
         chord,
         speed,
@@ -95,18 +94,11 @@ def _attribute(file: h5py.File, name: str) -> float | None:
     return value
 
 
-@dataclass(frozen=True)
-class _StoredPressure:
-    path: Path
-    shape: tuple[int, ...]
-
+class _StoredPressure(StoredArray):
     def __getitem__(self, rows: slice) -> Floats:
-        with open_hdf5(self.path) as file:
-            try:
-                block: Floats = file["cp"].astype(np.float32)[rows]
-                require_finite("cp", block, rows.indices(self.shape[0])[0])
-            except InputError as error:
-                raise InputError(f"{self.path}: {error}") from None
-            except OSError as error:
-                raise InputError(f"{self.path} is damaged ({error}). Copy it again.") from None
+        block = super().__getitem__(rows).astype(np.float32, copy=False)
+        try:
+            require_finite("cp", block, rows.indices(self.shape[0])[0])
+        except InputError as error:
+            raise InputError(f"{self.path}: {error}") from None
         return block

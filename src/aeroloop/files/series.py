@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..data.run import Run, Snapshots
+from ..data.run import Excerpt, Run, Snapshots
 from ..data.surface import Surface
 from ..errors import InputError
 
@@ -109,13 +109,13 @@ class Series:
             raise InputError(
                 f"{self.name} has no step from {first} to {last}. `aeroloop inspect` lists them."
             )
-        start, cp, positions, surface = int(rows[0]), self.cp, self.positions, self.surface
+        start, positions, surface = int(rows[0]), self.positions, self.surface
         if positions and surface and not self.undeformed:
             surface = replace(surface, points=positions(start))
         predicted = self.predicted_from
         return replace(
             self,
-            cp=Frames(lambda row: cp[start + row : start + row + 1][0], (len(rows), cp.shape[1])),
+            cp=Excerpt(self.cp, range(start, start + len(rows))),
             surface=surface,
             steps=None if self.steps is None else self.steps[rows],
             time=None if self.time is None else self.time[rows],

@@ -3,16 +3,10 @@
 import os
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
-from ..settings import InputPath, Settings
+from ..settings import InputPath, Listed, Settings
 
-
-def _listed(given: Any) -> Any:
-    return [given] if isinstance(given, str | int | os.PathLike) else given
-
-
-Listed = BeforeValidator(_listed)
 # Numbers or names: a list of them, or just one.
 Markers = Annotated[list[int | str], Listed]
 

@@ -150,9 +150,9 @@ class SolverCalls:
         return digest([self.identity, dict(question)])
 
     def _stored(self, key: str) -> Answer:
-        if key not in self._counted:
-            return OVER_BUDGET
-        return self.desk.ledger.whole(self._calls[key]).answer or OVER_BUDGET
+        if key in self._counted and (answer := self._calls[key].answer):
+            return self.desk.ledger.with_fields(self._calls[key], answer)
+        return OVER_BUDGET
 
     def _count(self, keys: Sequence[str]) -> None:
         self._counted.update(keys)

@@ -14,6 +14,7 @@ from ..errors import InputError
 from ..storage import FORMAT_VERSION, check_version, read_tree, write_tree
 
 FILE = "ledger.sqlite"
+LARGEST_IN_MEMORY = 8_000_000
 SCHEMA = (
     """CREATE TABLE IF NOT EXISTS calls (
         row INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT UNIQUE, solver TEXT, conditions TEXT,
@@ -36,7 +37,7 @@ class Call:
         purpose: The search whose budget paid for the call.
         answer: None while the call is being made elsewhere.
         folder: Where it ran, relative to the study's folder.
-        has_fields: Arrays were left out of `question` and `answer`; `Ledger.whole` reads them.
+        has_fields: Arrays were left out of `question` and `answer`, and lie in a file.
     """
 
     key: str
@@ -107,16 +108,12 @@ class Ledger:
             )
         return found
 
-    def whole(self, call: Call) -> Call:
-        """Return a call with its arrays."""
+    def with_fields(self, call: Call, answer: Answer) -> Answer:
+        """Put back the arrays of a call's answer. Large ones are read only as they are needed."""
         if not call.has_fields:
-            return call
-        tree = read_tree(self._field_file(call), "call")
-        answer = call.answer and replace(
-            call.answer, values={**call.answer.values, **tree["values"]}
-        )
-        question = {**call.question, **tree["question"]}
-        return replace(call, question=question, answer=answer, has_fields=False)
+            return answer
+        fields = read_tree(self._field_file(call), "call", largest=LARGEST_IN_MEMORY)["values"]
+        return replace(answer, values={**answer.values, **fields})
 
     def recall(self, solver: str, key: str, decide: Callable[[], Plain]) -> Plain:
         """Return what `decide` returned the first time, as JSON gives it back.
@@ -141,7 +138,7 @@ class Ledger:
         self._execute("DELETE FROM calls WHERE solver = ?", solver)
 
     def _field_file(self, call: Call) -> Path:
-        return self.folder / "fields" / f"{call.key[:24]}.h5"
+        return self.folder.absolute() / "fields" / f"{call.key[:24]}.h5"
 
     def _execute(self, statement: str, *parameters: object) -> list[Any]:
         try:

@@ -1,5 +1,6 @@
 """Where solver calls run: in this process, in local processes, or on a Dask cluster."""
 
+import glob
 import os
 import signal
 import tempfile
@@ -100,6 +101,12 @@ def attempt(solver: Solver, question: Values, stem: Path) -> Attempt:
     with suppress(OSError):
         folder.rmdir()
     return answer, folder.name
+
+
+def earlier_attempts(folder: Path) -> list[Path]:
+    """The folders in which this call was begun before, for a solver that can go on from there."""
+    stem = folder.name.rpartition("-")[0]
+    return sorted(set(folder.parent.glob(f"{glob.escape(stem)}-*")) - {folder}) if stem else []
 
 
 def attempt_on_worker(recipe: Recipe, question: Values, stem: Path) -> Attempt:

@@ -55,6 +55,17 @@ def test_steps_follow_each_other_from_the_restart_and_leave_the_case_alone(case,
     assert contents(case) == before
 
 
+def test_an_interrupted_run_goes_on_from_its_last_finished_step(case, tmp_path):
+    amplitudes = [[0.001, 0], [0.002, 0.003], [0.003, 0.001], [0.0, 0.001]]
+    whole = march(solver(case), tmp_path / "other-a", amplitudes)[1]
+    march(solver(case), tmp_path / "run-a", amplitudes[:2])
+    march(solver(case), tmp_path / "run-b", [*amplitudes[:3], [0.5, 0.5]])
+    resumed = march(solver(case), tmp_path / "run-c", amplitudes)[1]
+    np.testing.assert_array_equal(resumed, whole)
+    solved = [len(list(tmp_path.glob(f"run-{name}/output/*.surface.*"))) for name in "abc"]
+    assert solved == [2, 2, 1]
+
+
 def test_the_flow_is_that_of_the_parameter_file(case):
     flow = solver(case).describe()
     assert (flow.step, flow.mach, flow.chord) == (0.002, 0.8, 0.4)
@@ -79,6 +90,8 @@ def test_the_fingerprint_follows_the_grid_and_the_users_script(case):
         ([*STAND_IN, "stall"], SolveError, "did not converge"),
         ([*STAND_IN, "nan"], SolveError, "NaN"),
         ([sys.executable, "-c", "exit(3)"], SolveError, "status 3 in step 1"),
+        ([sys.executable, "-c", "exit(75)"], SolverUnavailableError, "status 75"),
+        ([sys.executable, "-c", "exit('No license found')"], SolverUnavailableError, "No license"),
         ([sys.executable, "-c", ""], SolveError, "wrote no surface solution"),
         (["{case}/no_such_program"], SolverUnavailableError, "cannot be started"),
     ],

@@ -18,17 +18,20 @@ from aeroloop import (
     InputError,
     Series,
     SolveError,
+    failure,
     read_series,
     run_program,
     write_deformation,
 )
 
 from . import TauSettings
+from .journal import Finished, Journal
 from .monitor import residuals
 
 PARAMETERS, DEFORMATION, OUTPUT = "tau.para", "deformation.nc", "output"
 # This key lies inside a group, so it is changed in place. For the others the last value counts.
 DEFLECTIONS = re.compile(r"(?m)^([ \t]*RBF basis coordinates and deflections filename[ \t]*:).*")
+RESTART = re.compile(r"(?m)^[ \t]*Restart-data prefix[ \t]*:[ \t]*([^#\n]*)")
 MAPPING = re.compile(r"(?m)^[ \t]*Boundary mapping filename[ \t]*:[ \t]*([^(#\s][^#\n]*)")
 
 
@@ -76,11 +79,19 @@ class Tau:
         folder = folder.absolute()
         self._prepare(folder, case)
         steps, ids, scale = count(1), np.asarray(self._wall.point_ids), self._wall.grid_scale
+        journal = Journal(folder)
 
         def advance(q: Floats) -> Floats:
+            step = next(steps)
+            if finished := journal.recall(q):
+                _append(folder, {"Restart-data prefix": finished.restart})
+                return finished.cp
             points, displacement = case.surface.points, np.tensordot(q, modes, 1)
             write_deformation(folder / DEFORMATION, ids, points / scale, displacement / scale)
-            return self._solve(folder, next(steps), case.step)
+            cp = self._solve(folder, step, case.step)
+            restarts = RESTART.findall((folder / PARAMETERS).read_text("utf-8", "replace"))
+            journal.keep(Finished(cp, restarts[-1].strip()))
+            return cp
 
         yield advance
 
@@ -123,9 +134,7 @@ class Tau:
             words = [self._filled(word, {**values, "time": step * time_step}) for word in command]
             log = folder / f"command_{number}.log"
             if status := run_program(words, log, self.settings.timeout):
-                raise SolveError(
-                    f"{words[0]} ended with status {status} in step {step}. See {log}."
-                )
+                raise failure(f"{words[0]} ended with status {status} in step {step}", status, log)
         written = sorted(set(folder.glob(f"{OUTPUT}/*.surface.pval.*")) - before)
         if not written:
             raise SolveError(

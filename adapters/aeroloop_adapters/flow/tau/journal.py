@@ -1,0 +1,37 @@
+"""The finished steps of a run, so that an interrupted one is not paid for twice."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from aeroloop import Floats, digest, earlier_attempts, read_tree, write_tree
+
+
+@dataclass(frozen=True)
+class Finished:
+    """A step's pressure, and the file from which TAU can take the next step."""
+
+    cp: Floats
+    restart: str
+
+
+class Journal:
+    """Knows each step by the whole motion up to it, and looks for it in earlier attempts."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._earlier, self._motion = folder, earlier_attempts(folder), ""
+
+    def recall(self, q: Floats) -> Finished | None:
+        """Move on to the step that ends at `q`, and return it if it has been solved."""
+        self._motion = digest([self._motion, q.tolist()])
+        for folder in self._earlier:
+            if (path := self._path(folder)).exists():
+                kept = read_tree(path, "TAU step")
+                return Finished(kept["cp"], str(folder / kept["restart"]))
+        self._earlier = []
+        return None
+
+    def keep(self, step: Finished) -> None:
+        write_tree(self._path(self._folder), "TAU step", asdict(step))
+
+    def _path(self, folder: Path) -> Path:
+        return folder / "steps" / f"{self._motion[:24]}.h5"
