@@ -1,6 +1,6 @@
 """Free-run error of the pressure models, trained on each folder's `train.h5`, tested on the rest.
 
-python -m benchmarks.rom_accuracy FOLDER... [--seeds N] [--ablate]
+python -m benchmarks.rom_accuracy FOLDER... [--seeds N] [--ablate] [--paper]
 """
 
 import argparse
@@ -14,6 +14,7 @@ from scipy.signal import periodogram
 import aeroloop
 
 MODELS = {"pod_linear": ("pod_linear", {}), "hybrid_rom": ("hybrid_rom", {})}
+PAPER = {"paper preset": ("hybrid_rom", {})}
 ABLATIONS = {
     "linear path alone": ("hybrid_rom", {"lstm": False, "cnn": False}),
     "with the LSTM only": ("hybrid_rom", {"cnn": False}),
@@ -45,18 +46,32 @@ def drift(rom, unforced):
     return f"{amplitude - 1:+.1%}, {frequency(late) * period - 1:+.2%}"
 
 
+def paper_settings(training, seconds):
+    """The published recipe at its fastest here, with as many steps as fit into `seconds`."""
+    settings, taken = {"preset": "paper", "window_batch": 224, "bfloat16": True}, []
+    for steps in (1, 11):
+        started = time.process_time()
+        aeroloop.fit_rom([training.excerpt(0, 320)], settings={**settings, "steps": steps})
+        taken.append(time.process_time() - started)
+    return {**settings, "steps": int(10 * seconds / (taken[1] - taken[0]))}
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", nargs="+", type=Path)
     parser.add_argument("--seeds", type=int, default=1)
     parser.add_argument("--ablate", action="store_true", help="train without each network instead")
+    parser.add_argument("--paper", action="store_true", help="add it, with ten times the time")
     arguments = parser.parse_args()
     print("| Set | Model | Seed | Mean error | Each test | Held out | After 100 periods | CPU s |")
     print("|---|---|---|---|---|---|---|---|")
     for folder in arguments.folders:
         runs = {path.stem: aeroloop.read_run(path) for path in sorted(folder.glob("*.h5"))}
         training = runs.pop("train")
-        for label, (plugin, settings) in (ABLATIONS if arguments.ablate else MODELS).items():
+        models = (ABLATIONS if arguments.ablate else MODELS) | (PAPER if arguments.paper else {})
+        seconds = 0
+        for label, (plugin, settings) in models.items():
+            settings = paper_settings(training, 10 * seconds) if label in PAPER else settings
             for seed in range(1 if plugin == "pod_linear" else arguments.seeds):
                 started = time.process_time()
                 rom = aeroloop.fit_rom([training], plugin, settings, seed=seed)

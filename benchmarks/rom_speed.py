@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from torch.nn.functional import mse_loss
 
 import aeroloop
 from aeroloop.buffet import motion
@@ -60,27 +61,28 @@ def sweep(folder, _):
 def epoch(*_):
     """Batches are timed and multiplied up to an epoch of 1,600 snapshots."""
 
-    def train(network, inputs, target, fused):
+    def train(network, loss, batch, fused):
         optimizer = torch.optim.Adam(network.parameters(), 1e-4, fused=fused)
 
         def step():
             optimizer.zero_grad()
-            torch.nn.functional.mse_loss(network(*inputs), target).backward()
+            loss().backward()
             optimizer.step()
 
         step()
-        return seconds(step, 2 if len(target) > 1 else 20) * 1600 / len(target)
+        return seconds(step, 2 if batch > 1 else 20) * 1600 / batch
 
-    def both(layout, windows, fused):
-        images = torch.rand(32, 1, 512, 128)
+    def both(layout, windows, ours):
+        images, stepper = torch.rand(32, 1, 512, 128), Stepper(2)
         codes, q = torch.rand(windows, WINDOW, CODE), torch.rand(windows, WINDOW, 2)
         autoencoder = Autoencoder(512, 128).to(memory_format=layout)
-        return train(autoencoder, [images], images, fused) + train(
-            Stepper(2), [codes, q], codes[:, 0], fused
+        first = train(autoencoder, lambda: autoencoder.loss(images, ours), len(images), ours)
+        return first + train(
+            stepper, lambda: mse_loss(stepper(codes, q), codes[:, 0]), windows, ours
         )
 
     ours, plain = both(torch.channels_last, 224, True), both(torch.contiguous_format, 1, False)
-    return "One epoch of the published networks, 128 x 512", ours, plain
+    return "One epoch of the published networks, 128 x 512, in bfloat16", ours, plain
 
 
 def memory(folder, snapshots):

@@ -188,7 +188,10 @@ class Program(Wing):
 
 class Calculix(Program):
     refinement: float = Field(2.7, ge=1, le=10)
-    """S8R needs this many times the elements of shell_fe, along each direction."""
+    """S8R needs this many times the elements of shell_fe, along each direction.
+
+    With `focus`, a thin wall that buckles gets up to 2.5 times as many again.
+    """
     focus: bool = True
     """Refine only where shell_fe finds the buckle and the peak stress, and coarsen the rest."""
     ccx: str = "ccx"

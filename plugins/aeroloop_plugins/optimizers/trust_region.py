@@ -25,7 +25,8 @@ APART = 1e-5
 PROBE_LENGTHS = (0.1, 0.2, 0.4)  # of a variable's range
 PROBE_WORTH = 0.2  # a probe also teaches, so it need expect only this share of a step's gain
 NEAR_MISS = 0.03  # of a limit: a miss that the other variables can make up for
-MOST_IDLE = 4
+MOST_IDLE = 6
+HOPE = 2  # deviations of the objective, by which an idle search hopes to be surprised
 
 
 class TrustRegion:
@@ -44,14 +45,15 @@ class TrustRegion:
             history = problem.history
             # A step has a generator of its own, since a resumed study recalls it and draws nothing.
             step = Step(problem, history, radius, missed, rng.spawn(1)[0])
-            if idle >= MOST_IDLE - 2:  # before giving up, look boldly at the whole space
-                step = replace(step, radius=1.0, missed=0)
+            if idle and idle % 2 == 0:  # before giving up, look where the model is unsure
+                step = replace(step, radius=self.settings.radius * idle / 4, missed=0, hope=HOPE)
             x, mean, deviation = map(np.array, problem.recall(step.propose))
             if not len(x):
                 return
             results = problem.solve(x, (mean, deviation))
             missed = 0 if _violation(problem, results).min() == 0 else missed + 1
-            idle = 0 if self._promising(problem, history, mean) else idle + 1
+            hoped = np.vstack([mean, results.y[_violation(problem, results) == 0]])
+            idle = 0 if self._promising(problem, history, hoped) else idle + 1
             moved = (_centre(problem, problem.history) != _centre(problem, history)).any()
             radius *= GROW if moved else SHRINK
             radius = min(max(radius, SMALLEST_RADIUS), self.settings.radius)
@@ -71,6 +73,7 @@ class Step:
     radius: float
     missed: int
     rng: np.random.Generator
+    hope: float = 0
 
     def propose(self) -> list[Any]:
         """Return a batch of new designs, their predicted outputs and the deviations of those."""
@@ -131,7 +134,9 @@ class Step:
         bold = caution < 0 and self.problem.space.discrete.all()
         margins += LEAST_MARGIN if bold else -LEAST_MARGIN
         room = clearance(self.problem.space, x, self.history)
-        return np.column_stack([goal.sign * mean[:, 0], margins, room])
+        return np.column_stack(
+            [goal.sign * mean[:, 0] - self.hope * deviation[:, 0], margins, room]
+        )
 
 
 def _violation(problem: Problem, results: Results) -> Floats:

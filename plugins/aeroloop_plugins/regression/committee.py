@@ -16,11 +16,12 @@ from .envelope import soft_minimum
 from .envelope_fit import natural_side, signs_of_slopes
 from .scales import InputScale, OutputScale
 
-DRAWN, KEPT = 48, 16
-SHARPNESS = 0.01  # the final softness of the creases, in logarithms
+DRAWN, KEPT = 144, 16
+SHARPNESS = 0.007  # the final softness of the creases, in logarithms
 # The creases and the allowed misfit narrow step by step, so that branches can find their designs.
-SCHEDULE = np.concatenate([np.geomspace(0.15, SHARPNESS, 18), np.full(6, SHARPNESS)])
+SCHEDULE = np.concatenate([np.geomspace(0.5, SHARPNESS, 18), np.full(6, SHARPNESS)])
 DAMPING = 0.7
+CURVATURE = 0.0075  # a power law holds less well far from the design that weighs most
 
 
 @dataclass(frozen=True)
@@ -47,18 +48,21 @@ class Committee:
         side = natural_side(u, z)
         known, z = _terms(u), side * z
         start, freedom = _priors(u, z, np.random.default_rng([seed, len(z)]))
-        laws, variances = start, (freedom**2).reshape(DRAWN, 1, -1)
+        bend = CURVATURE * np.sum((u - u[weights.argmax()]) ** 2, axis=1)
+        laws, is_exponent = start, np.arange(start.shape[-1]) > 0
         for width in SCHEDULE:
-            noise = (0.4 * width) ** 2 / weights
+            noise = (0.28 * width) ** 2 / weights + bend**2
+            # Heavy tails: an exponent that has had to move is allowed to move further.
+            variances = freedom**2 + 0.8 * is_exponent * (laws - start) ** 2
             value, shares = soft_minimum(known @ laws.mT, width)
             basis = (shares[..., None] * known[:, None, :]).reshape(DRAWN, len(z), -1)
-            gram = basis * variances @ basis.mT + np.diag(noise)
+            scaled = basis * variances.reshape(DRAWN, 1, -1)
+            gram = scaled @ basis.mT + np.diag(noise)
             target = (z - value)[..., None] + basis @ (laws - start).reshape(DRAWN, -1, 1)
             alpha = np.linalg.solve(gram, target)
-            best = start + (alpha.mT @ basis * variances).reshape(laws.shape)
-            laws = laws + DAMPING * (best - laws)
+            laws = laws + DAMPING * (start + (alpha.mT @ scaled).reshape(laws.shape) - laws)
         misfit = z - soft_minimum(known @ laws.mT, SHARPNESS)[0]
-        surprise = np.sum(((laws - start) / freedom) ** 2, axis=(1, 2))
+        surprise = np.sum((laws - start) ** 2 / variances + np.log(variances / freedom**2), (1, 2))
         kept = np.argsort(misfit**2 @ (1 / noise) + surprise + np.linalg.slogdet(gram)[1])[:KEPT]
         precision = np.linalg.inv(gram[kept]).diagonal(axis1=1, axis2=2)
         errors = -side * alpha[kept, :, 0] / precision
@@ -84,15 +88,17 @@ def _terms(u: Floats) -> Floats:
 def _priors(u: Floats, z: Floats, random: np.random.Generator) -> tuple[Floats, Floats]:
     """Each member's prior means and deviations: a branch for each input, and one for them all."""
     inputs, own = u.shape[1], np.arange(u.shape[1])
-    exponent = random.uniform(0.7, 2.7, (DRAWN, 1))
-    # A part sheds load onto a few others, and hardly feels the rest. Their help is not presumed,
-    # or a search would keep every light part thick for the sake of it.
-    freedom = np.where(random.random((DRAWN, inputs + 1, inputs)) < 0.2, 0.25, 0.02)
-    slopes = np.zeros_like(freedom)
-    slopes[:, own, own], freedom[:, own, own] = exponent, 0.4
+    exponent = random.uniform(0.6, 2.8, (DRAWN, 1))
+    # A part sheds load onto a few others, and hardly feels the rest. Little help is presumed, or
+    # a search would keep every light part thick for the sake of it.
+    freedom = np.where(random.random((DRAWN, inputs + 1, inputs)) < 0.14, 0.28, 0.02)
+    slopes = 0.3 * freedom
+    slopes[:, own, own], freedom[:, own, own] = exponent, 0.35
     slopes[:, inputs], freedom[:, inputs] = exponent / (2 * inputs), 0.2
-    slopes = signs_of_slopes(u, z) * (slopes + 0.7 * freedom * random.normal(size=slopes.shape))
+    # So few designs can fake a sign, so half of the members take every input to help.
+    signs = np.where(random.random((DRAWN, 1, 1)) < 0.5, signs_of_slopes(u, z), natural_side(u, z))
+    slopes = signs * (slopes + 0.55 * freedom * random.normal(size=slopes.shape))
     touching = (z - slopes @ u.T).max(axis=-1)
-    heights = touching + exponent * (random.exponential(0.6, touching.shape) - 0.15)
-    leeway = np.broadcast_to(0.7 * exponent, heights.shape)
+    heights = touching + exponent * (random.exponential(0.7, touching.shape) - 0.05)
+    leeway = np.broadcast_to(1.3 * exponent, heights.shape)
     return np.dstack([heights, slopes]), np.dstack([leeway, freedom])

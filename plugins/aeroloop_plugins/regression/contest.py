@@ -22,6 +22,8 @@ ROWS_TO_BLEND = 30
 ROWS_FOR_TREES = 100
 SMOOTH = 0.03  # of an output's spread: an error so small that trees are not tried against it
 OUTCLASSED = 2.0  # times the least error, at which a model leaves the contest
+CLEAR_WIN = 1.5
+RETRIED_ROWS = 5
 
 Entrant: TypeAlias = Response | str  # or a kind of trees
 
@@ -40,9 +42,8 @@ class Contest:
         few = self.x.size <= MOST_COMMITTEE_CELLS
         error, best = self._ranked(smooth if few else [*smooth, Recipe("modes")])[0]
         if few:
-            # A smooth model cannot know of a mode that is yet to be met, so it must win clearly.
             committee = Committee.fit(self.x, self.y, self.weights, self.seed)
-            if _left_out_error(committee, self.weights) < 1.5 * error:
+            if not self._clearly_beats(best, error, committee):
                 return Blend([committee], width=max(_width(committee, self.weights), 1.0))
         # That form holds the hyperparameters, which have seen the row.
         optimism = 1 + 1.5 * self.x.shape[1] / len(best.y)
@@ -62,6 +63,16 @@ class Contest:
                 staying[0] = True
                 entrants, found = list(compress(entrants, staying)), found[:, staying]
         return self._blend(entrants, found, actual)
+
+    def _clearly_beats(self, smooth: Response, error: float, committee: Committee) -> bool:
+        """A smooth model cannot know of a mode that is yet to be met, so a draw is not enough."""
+        if _left_out_error(committee, self.weights) < CLEAR_WIN * error:
+            return False
+        # On few rows its hyperparameters flatter it, so it is refitted without those that matter.
+        rows, every = np.argsort(-self.weights)[:RETRIED_ROWS], np.arange(len(self.y))
+        found = [smooth.refitted(every[every != row]).predict(self.x[[row]])[0][0] for row in rows]
+        errors = np.abs([found, committee.left_out()[0][rows]] - self.y[rows]).mean(axis=1)
+        return bool(CLEAR_WIN * errors[0] < errors[1])
 
     def _entrants(self, recipes: Sequence[Recipe], trees: Sequence[str]) -> list[Entrant]:
         ranked = self._ranked(recipes)

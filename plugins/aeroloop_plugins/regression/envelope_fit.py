@@ -185,7 +185,8 @@ class _Designs:
 
 def natural_side(u: Floats, z: Floats) -> float:
     """What grows with size, as strength does, is a minimum (1); what falls is a maximum (-1)."""
-    return 1.0 if _power_law(u, z)[0].sum() >= 0 else -1.0
+    # By effect, not by exponent: that of an input which hardly varies is mostly noise.
+    return 1.0 if _power_law(u, z)[0] @ u.var(axis=0) >= 0 else -1.0
 
 
 def signs_of_slopes(u: Floats, z: Floats) -> Floats:

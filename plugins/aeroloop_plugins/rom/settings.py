@@ -27,6 +27,8 @@ class HybridSettings(Settings):
     """Where to train: `cpu`, `cuda`, or `auto` for a GPU if there is one."""
     window_batch: Annotated[int, Field(ge=1, le=4096)] = 1
     """Paper preset: windows in each LSTM step. The paper has 1; 224 is far faster."""
+    bfloat16: bool = False
+    """Paper preset: train the autoencoder in mixed precision, where the processor has it."""
 
     @model_validator(mode="after")
     def _paper_is_whole(self) -> "HybridSettings":

@@ -40,10 +40,11 @@ class CalculixSolver(WingSolver):
     def model_for(self, question: Values) -> WingModel:
         factor = self.settings.refinement
         if not self.settings.focus:
-            return WingModel(self.wing, Refinement(factor))
+            return WingModel(self.wing, Refinement.uniform(factor))
         guide = ShellSolver(self.wing)
-        found = guide.analyse(guide.model, guide.model.design(question))
-        return WingModel(self.wing, guide.model.hot_spots(found, factor))
+        design = guide.model.design(question)
+        found = guide.analyse(guide.model, design)
+        return WingModel(self.wing, guide.model.hot_spots(design, found, factor))
 
     def analyse(self, model: WingModel, design: Design, folder: Path) -> Results:
         mesh = ExportedMesh(model)

@@ -29,7 +29,7 @@ class MapdlSolver(WingSolver):
 
     @cached_property
     def model(self) -> WingModel:
-        return WingModel(self.wing, Refinement(self.settings.refinement))
+        return WingModel(self.wing, Refinement.uniform(self.settings.refinement))
 
     @cached_property
     def deck(self) -> Deck:

@@ -4,46 +4,53 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from aeroloop import Floats
+from aeroloop import Bools, Floats
 
 # The density of the bays next to a hot spot, and of those that only carry load past it.
 BESIDE, AWAY = 0.7, 0.35
+# Such shells lock in a wall that is thinner than this share of a rib bay.
+STOUT = 0.005
+
+
+def against_locking(thickness: Floats, bay: float, curved: Bools) -> Floats:
+    """How many times finer again the mesh of a buckle must be, by trials on CalculiX's S8R."""
+    return np.asarray(np.clip((STOUT * bay / thickness) ** np.where(curved, 0.53, 0.47), 1, 2.5))
 
 
 @dataclass(frozen=True)
 class Refinement:
-    """More elements everywhere or, given hot spots, only around those.
+    """More elements by one factor everywhere or, given hot spots, only around those.
 
     Attributes:
+        in_depth: The factor of spars and ribs, from skin to skin.
         span, chord: Where the hot spots lie, in mm and in fractions of the chord.
-        webs: Whether some of them are in spars or ribs.
+        factors: One for each hot spot, or one for the whole wing.
     """
 
-    factor: float = 1.0
+    factors: list[float]
+    in_depth: float
     span: list[float] | None = None
     chord: list[float] | None = None
-    webs: bool = True
 
-    @property
-    def in_depth(self) -> float:
-        return self.factor if self.webs else 1
+    @classmethod
+    def uniform(cls, factor: float) -> "Refinement":
+        return cls([factor], factor)
 
     def along_chord(self, breaks: Floats) -> Floats | float:
         if self.chord is None:
-            return self.factor
-        return np.where(_holds(breaks, self.chord), self.factor, 1)
+            return self.factors[0]
+        return np.maximum(self._finest(breaks, self.chord), 1)
 
     def along_span(self, breaks: Floats, bay: Floats) -> Floats | float:
         """The factor of each interval, given the length of the `bay` that it lies in."""
         if self.span is None:
-            return self.factor
+            return self.factors[0]
         middles = (breaks[1:] + breaks[:-1]) / 2
         near = np.abs(np.subtract.outer(middles, self.span)).min(axis=1) < bay
-        return np.where(_holds(breaks, self.span), self.factor, np.where(near, BESIDE, AWAY))
+        return np.maximum(self._finest(breaks, self.span), np.where(near, BESIDE, AWAY))
 
-
-def _holds(breaks: Floats, places: list[float]) -> Floats:
-    """Which intervals have a place inside. One on a line is in a web that crosses this axis."""
-    margin = 1e-6 * breaks[-1]
-    inside = (breaks[:-1, None] + margin < places) & (places < breaks[1:, None] - margin)
-    return np.asarray(inside.any(axis=1))
+    def _finest(self, breaks: Floats, places: list[float]) -> Floats:
+        """The largest factor inside each interval. A place on a line is in a web across it."""
+        margin = 1e-6 * breaks[-1]
+        inside = (breaks[:-1, None] + margin < places) & (places < breaks[1:, None] - margin)
+        return np.asarray((inside * self.factors).max(axis=1))

@@ -15,7 +15,7 @@ from .layout import Layout
 from .loads import GRAVITY, applied_forces, support_ties
 from .mesh import WingMesh
 from .parts import assign
-from .refinement import Refinement
+from .refinement import Refinement, against_locking
 
 FREQUENCIES = 4
 KG_PER_TONNE = 1e3
@@ -75,7 +75,7 @@ class WingModel:
     """
 
     def __init__(self, wing: Wing, refinement: Refinement | None = None) -> None:
-        self.wing, self.refinement = wing, refinement or Refinement()
+        self.wing, self.refinement = wing, refinement or Refinement.uniform(1)
         self.mesh = mesh = WingMesh(Layout(wing, self.refinement))
         self.quads = mesh.quads
         self.variable = assign(mesh.parts, wing.groups)
@@ -125,15 +125,20 @@ class WingModel:
         """The element that moves furthest out of its own plane."""
         return int(self._out_of_plane(shape).argmax())
 
-    def hot_spots(self, results: Results, factor: float) -> Refinement:
+    def hot_spots(self, design: Design, results: Results, factor: float) -> Refinement:
         """Refine where the critical buckle moves most, and where the stress is highest."""
         buckle = min(results.cases, key=lambda case: case.load_factor).buckle
         bending = self._out_of_plane(buckle)
         stress = self.by_element(np.max([self.patch_stress(c.stress) for c in results.cases], 0))
-        hot = np.flatnonzero((bending > 0.3 * bending.max()) | (stress > 0.9 * stress.max()))
-        span = self.quads.points[self.quads.cells[hot], 1].mean(axis=1)
+        buckled = bending > 0.3 * bending.max()
+        hot = np.flatnonzero(buckled | (stress > 0.9 * stress.max()))
+        bay = self.wing.planform.semi_span / (len(self.wing.ribs.stations) - 1)
         skins = np.isin(hot, self.mesh.of_kind("skins", self.mesh.part))
-        return Refinement(factor, span.tolist(), self.mesh.chord[hot].tolist(), not skins.all())
+        finer = np.where(buckled[hot], against_locking(design.thickness[hot], bay, skins), 1)
+        span = self.quads.points[self.quads.cells[hot], 1].mean(axis=1)
+        in_depth = float((factor * finer[~skins]).max(initial=1))
+        places = span.tolist(), self.mesh.chord[hot].tolist()
+        return Refinement((factor * finer).tolist(), in_depth, *places)
 
     def describe(self, element: int) -> str:
         """Name an element's part, its variable and its place."""

@@ -97,7 +97,7 @@ class PaperRom:
 
     def autoencoder_stage(self, images: Tensor, unseen: Tensor) -> Stage:
         def loss(batch: Tensor) -> Tensor:
-            return mse_loss(self.autoencoder(batch), batch)
+            return self.autoencoder.loss(batch, self.settings.bfloat16)
 
         return self._stage("autoencoder", self.autoencoder, loss, images, unseen, BATCH)
 

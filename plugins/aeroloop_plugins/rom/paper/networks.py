@@ -36,6 +36,11 @@ class Autoencoder(nn.Module):
         rebuilt: Tensor = self.decoder(self.encoder(images))
         return rebuilt
 
+    def loss(self, images: Tensor, bfloat16: bool = False) -> Tensor:
+        with torch.autocast(images.device.type, torch.bfloat16, enabled=bfloat16):
+            rebuilt = self(images)
+        return nn.functional.mse_loss(rebuilt.float(), images)
+
 
 def _level(convolution: nn.Module, width: int) -> nn.Module:
     return nn.Sequential(convolution, nn.BatchNorm2d(width), nn.ReLU(inplace=True))
