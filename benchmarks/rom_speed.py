@@ -16,8 +16,9 @@ import torch
 from torch.nn.functional import mse_loss
 
 import aeroloop
-from aeroloop.buffet import motion
 from aeroloop_plugins.rom.paper.networks import CODE, WINDOW, Autoencoder, Stepper
+
+from .inputs import synthetic_run
 
 CASES = 16
 
@@ -27,17 +28,6 @@ def seconds(work, repeats=1):
     for _ in range(repeats):
         work()
     return (time.process_time() - started) / repeats
-
-
-def synthetic_run(path, chordwise, spanwise, snapshots):
-    settings = {"chordwise": chordwise, "spanwise": spanwise}
-    flow = aeroloop.Registry.installed().create("solver", "buffet_model", settings)
-    case, q = flow.describe(), 0.005 * motion.independent_saprbs(snapshots, 2, 24, 96, seed=0)
-    with flow.march(path.parent, case) as advance:
-        cp = aeroloop.Frames(lambda row: advance(q[row]), (snapshots, len(case.surface.points)))
-        run = aeroloop.Run(case.surface, case.step * np.arange(snapshots), q, cp, synthetic=True)
-        aeroloop.write_run(path, run)
-    return aeroloop.read_run(path)
 
 
 def sweep(folder, _):

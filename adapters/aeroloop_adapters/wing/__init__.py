@@ -35,7 +35,7 @@ def aeroloop_mode_shapes() -> list[Plugin]:
         Plugin(
             "shell_fe",
             "Computes the parametric wing's modes, in metres: x downstream, y outboard, z up.",
-            f"{__name__}.shell_fe:ShellModes",
+            f"{__name__}.modes:ShellModes",
             WingModes,
         )
     ]

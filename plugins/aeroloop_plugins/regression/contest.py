@@ -85,6 +85,8 @@ class Contest:
             if response is smooth or (place < 2 and error <= OUTCLASSED * least)
         ]
         rough = len(self.y) >= ROWS_FOR_TREES and least > SMOOTH * self.y.std()
+        # Where failure modes outclass the smooth models, they outclass trees too.
+        rough &= all(OUTCLASSED * least > error for error, one in ranked if one is smooth)
         return [*entrants, *(trees if rough else ())]
 
     def _ranked(self, recipes: Sequence[Recipe]) -> list[tuple[float, Response]]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.linalg import qr, svd
+from scipy.linalg import eigh, qr
 
 from aeroloop import Floats, InputError, Run, blocks
 
@@ -44,10 +44,10 @@ class Pod:
 
         width = min(rank + OVERSAMPLING, count, len(mean))
         mixtures = np.random.default_rng(0).standard_normal((count, width), np.float32)
-        fields = qr(combine(mixtures), mode="economic", overwrite_a=True)[0]
+        fields = _directions(combine(mixtures))[0]
         mixtures = qr(np.vstack([block @ fields for block in fluctuations()]), mode="economic")[0]
         del fields
-        modes, singular, _ = svd(combine(mixtures), full_matrices=False, overwrite_a=True)
+        modes, singular = _directions(combine(mixtures))
         if singular[0] <= 1e-6 * np.sqrt(count) * np.linalg.norm(mean):
             raise InputError("The pressure never changes, so there is nothing to learn from it.")
         rank = min(rank, int((singular > 1e-4 * singular[0]).sum()))
@@ -64,6 +64,14 @@ class Pod:
         cp: Floats = coordinates.astype(np.float32) @ self.modes[: coordinates.shape[-1]]
         cp += self.mean
         return cp
+
+
+def _directions(tall: Floats) -> tuple[Floats, Floats]:
+    """Left singular vectors and values by the Gram matrix, several times quicker than by SVD."""
+    tall = tall.astype(float)
+    squares, mixtures = eigh(tall.T @ tall)
+    singular = np.sqrt(np.maximum(squares[::-1], 1e-14 * squares[-1] + 1e-60))
+    return (tall @ (mixtures[:, ::-1] / singular)).astype(np.float32), singular.astype(np.float32)
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,6 @@
 """Prescribed modal motions. Amplitudes here are values of q, and time is counted in steps."""
 
 import numpy as np
-from scipy.signal import convolve
-from scipy.signal.windows import hann
 
 from ..arrays import Floats
 
@@ -49,8 +47,10 @@ def saprbs(
     signs = np.cumprod(np.where(random.random(len(holds)) < 0.8, -1, 1))
     # Two full swings at the start guarantee the extremes and the fastest rate.
     magnitudes[:2], signs[:2], holds[:2] = 1, (signs[0], -signs[0]), np.maximum(holds[:2], edge)
-    kernel = hann(edge + 2)[1:-1]
-    signal: Floats = convolve(np.repeat(signs * magnitudes, holds), kernel / kernel.sum())[:steps]
+    kernel = np.hanning(edge + 2)[1:-1]
+    signal: Floats = np.convolve(np.repeat(signs * magnitudes, holds), kernel / kernel.sum())[
+        :steps
+    ]
     return signal
 
 

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
+
 from ..answer import Answer, Values
 from ..data.run import Run
 from ..registry import Registry
@@ -16,6 +18,7 @@ from .plan import after
 from .rom import Rom
 
 BATCH = 32  # more motions at once would take more memory, and hardly less time
+TIMED_VALUES = 4_000_000
 
 
 @dataclass
@@ -55,7 +58,8 @@ class Pupil:
 
     def seconds_per_step(self) -> float:
         """Measure what one whole field costs when several motions run together, as in a sweep."""
-        rom, q = self.rom, after(self.start.q, self.runs[0].q[:400])
+        steps = np.clip(TIMED_VALUES // self.start.cp.shape[1], 50, 400)
+        rom, q = self.rom, after(self.start.q, self.runs[0].q[:steps])
         started = time.perf_counter()
         answers = rom.predict_motions(self.start, [q] * 8)
         for answer in filter(lambda answer: answer.ok, answers):

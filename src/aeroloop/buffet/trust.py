@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.signal import periodogram
 from scipy.spatial import KDTree
 
 from ..arrays import Floats
@@ -103,8 +102,9 @@ class HeldOut:
 
 def _band(signals: Floats, share: float) -> Floats:
     """The frequency below which each column has `share` of its energy."""
-    frequency, power = periodogram(signals, window="hann", nfft=4 * len(signals), axis=0)
-    energy = np.cumsum(power, axis=0)
+    tapered = (signals - signals.mean(axis=0)) * np.hanning(len(signals))[:, None]
+    frequency = np.fft.rfftfreq(4 * len(signals))
+    energy = np.cumsum(abs(np.fft.rfft(tapered, 4 * len(signals), axis=0)) ** 2, axis=0)
     limit: Floats = frequency[(energy >= share * energy[-1]).argmax(axis=0)]
     return limit
 

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -21,6 +22,7 @@ from .problems import PolicyProblem, steps
 from .settings import SizingStudy
 from .stand_ins import GuideStandIn, StandIn, SurrogateStandIn
 from .start import Start
+from .trimming import Trimming
 
 log = logging.getLogger(__name__)
 
@@ -59,10 +61,7 @@ class Search:
     def run(self) -> None:
         self.learner.add(self.designs.solved(self.solver.inherited))
         if self.guide:
-            stand_in = GuideStandIn(
-                self._guide_learner, self.guide, self._optimise, self.start.designs
-            )
-            self._check_optima(stand_in, self.learner.solved.best(5), improve=True)
+            self._follow(self.guide)
             return
         self._take_table()
         self._solve(self.start.designs)
@@ -71,6 +70,25 @@ class Search:
         else:
             self._sample(self.settings.samples or 0)
             self._ask_policy()
+
+    def _follow(self, guide: SolverCalls) -> None:
+        stand_in = GuideStandIn(self._guide_learner, guide, self._optimise, self.start.designs)
+        earlier = len(self.learner.solved)
+
+        def bracket() -> Results:
+            """This search's best feasible design and its lightest one, once those differ."""
+            own = self.learner.solved[earlier:]
+            ends = Results.join(own.best(), own[np.argsort(own.cost)[:1]])
+            apart = len(ends) and ends.violation[0] == 0 and ends.cost[1] < ends.cost[0]
+            return ends if apart else ends[:0]
+
+        checked = self.learner.solved.best(5)
+        self._check_optima(stand_in, checked, improve=True, enough=lambda: len(bracket()) > 0)
+        if len(ends := bracket()):
+            solve = partial(self._solve, reason="trimmed")
+            Trimming(self.designs, solve, stand_in.solve, lambda: self.solver.remaining).run(
+                *ends.x
+            )
 
     def _ask_policy(self) -> None:
         problem = PolicyProblem(self.learner, self.solver, self.policy, self.settings.evaluations)
@@ -104,13 +122,20 @@ class Search:
             self.policy.confirm(self.designs.questions(held), "held out")
         self._check_optima(self._surrogate(), self.learner.solved[:0], improve=False)
 
-    def _check_optima(self, stand_in: StandIn, checked: Results, *, improve: bool) -> None:
+    def _check_optima(
+        self,
+        stand_in: StandIn,
+        checked: Results,
+        *,
+        improve: bool,
+        enough: Callable[[], bool] = bool,
+    ) -> None:
         """Solve the stand-in's optimum, and search again for as long as that is infeasible.
 
         With `improve`, also for as long as the stand-in promises a gain.
         """
         caution, misses, repeats = np.zeros(len(self.goal.limits)), 0, 0
-        while self.solver.remaining and repeats < MOST_REPEATS:
+        while self.solver.remaining and repeats < MOST_REPEATS and not enough():
             x, forecast = stand_in.propose(_tightened(self.goal, caution), checked)
             if not len(x) or (improve and self._settled(x, forecast[0])):
                 return
@@ -190,9 +215,9 @@ class Search:
             drawn = self.designs.space.sample(count, self._stream(SAMPLES))
             self._solve(drawn[~among(drawn, known)][: count - len(known)])
 
-    def _solve(self, x: Floats) -> Results:
+    def _solve(self, x: Floats, reason: str = "sample") -> Results:
         questions = self.designs.questions(x)
-        answers = self.policy.confirm(questions, "sample", [UNTRAINED] * len(x))
+        answers = self.policy.confirm(questions, reason, [UNTRAINED] * len(x))
         return self.designs.results(questions, answers)
 
     def _stream(self, *label: int) -> np.random.Generator:

@@ -66,7 +66,7 @@ class GuideStandIn:
 
     def propose(self, goal: Goal, checked: Results) -> tuple[Floats, Forecast]:
         space, self._round = self.learner.designs.space, self._round + 1
-        correct = Correction(space, checked.x, self._solve(checked.x), checked.y)
+        correct = Correction(space, checked.x, self.solve(checked.x), checked.y)
 
         def corrected(x: Floats, rough: Floats) -> Floats:
             doomed = clearance(space, x, Results.join(checked, apart)) < 0
@@ -78,7 +78,7 @@ class GuideStandIn:
         problem = SolverProblem(
             self.learner,
             self.guide,
-            lambda x: corrected(x, self._solve(x)),
+            lambda x: corrected(x, self.solve(x)),
             0,
             f"round {self._round}",
         )
@@ -87,7 +87,7 @@ class GuideStandIn:
         best = self.optimise(problem)
         return best.x, (best.y, np.zeros(best.y.shape))
 
-    def _solve(self, x: Floats) -> Floats:
+    def solve(self, x: Floats) -> Floats:
         designs = self.learner.designs
         questions = designs.questions(x)
         answers = self.guide.answer(questions)

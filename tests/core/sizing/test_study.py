@@ -169,6 +169,16 @@ def test_a_guide_saves_solver_calls(run):
     assert summary["guide_calls"] > summary["solver_calls"]
 
 
+def test_a_guide_that_misjudges_one_failure_mode_leaves_no_spare_in_the_other(run):
+    def parts(design, flattery=1.0):
+        a, b = design["a"], design["b"]
+        return {"mass": 5 * a + b, "strength": min(a**2, flattery * b**2), "stiffness": 9}
+
+    summary = run(parts, guide=lambda design: parts(design, 1.5), search__budget=6).summary
+    assert summary["best"]["feasible"]
+    assert summary["best"]["outputs"]["mass"] == pytest.approx(5 * 2 + 2, rel=5e-3)
+
+
 def test_a_table_is_learned_from_but_never_reported(run, tmp_path):
     rows = [(a, b, a + 2 * b, 1.5 * a**2, a * b) for a in (1, 1.8, 3, 5) for b in (0.5, 1.7, 4)]
     lines = ["A;b;mass;strength;stiffness", *(";".join(map(str, row)) for row in rows)]

@@ -14,7 +14,7 @@ STOUT = 0.005
 
 def against_locking(thickness: Floats, bay: float, curved: Bools) -> Floats:
     """How many times finer again the mesh of a buckle must be, by trials on CalculiX's S8R."""
-    return np.asarray(np.clip((STOUT * bay / thickness) ** np.where(curved, 0.53, 0.47), 1, 2.5))
+    return np.asarray(np.clip((STOUT * bay / thickness) ** np.where(curved, 0.75, 0.47), 1, 2.5))
 
 
 @dataclass(frozen=True)

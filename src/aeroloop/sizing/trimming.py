@@ -1,0 +1,67 @@
+"""Takes out the spare material that a corrected guide leaves.
+
+A guide is corrected by its worst error, in one failure mode, so the other modes are left with
+room to spare. A solve shows only the weakest mode. So one variable at a time is put back to its
+value in a lighter design that failed, and the solver then tells that variable's own error.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Floats
+from ..data.goal import Results
+from .correction import Correction
+from .designs import Designs
+
+LEAST_GAIN = 5e-4  # of the objective
+SPARE = 3e-3  # of each limit, for what the variables trimmed later take from this one's mode
+SHARES = np.linspace(0, 1, 5)[:, None]
+
+
+@dataclass(frozen=True)
+class Trimming:
+    """`solve` and `guide` each evaluate designs; `remaining` counts the solver's calls."""
+
+    designs: Designs
+    solve: Callable[[Floats], Results]
+    guide: Callable[[Floats], Floats]
+    remaining: Callable[[], int]
+
+    def run(self, safe: Floats, bold: Floats) -> None:
+        """Move the feasible design `safe` towards `bold`, the most rewarding variable first."""
+        x, own = safe, np.eye(len(bold), dtype=bool)
+        costs = self.designs.goal.sign * self.guide(np.vstack([x, np.where(own, bold, x)]))[:, 0]
+        gains = costs[0] - costs[1:]
+        for variable in np.argsort(-gains, kind="stable"):
+            probe = np.where(own[variable], bold, x)
+            if self.remaining() < 2 or not gains[variable] > LEAST_GAIN * abs(costs[0]):
+                break
+            if self.designs.space.allows(probe[None])[0]:
+                x = self._back_to_the_limit(self.solve(probe[None]), x)
+        while self.remaining() and (result := self.solve(x[None])).violation[0]:
+            if ((further := self._back_to_the_limit(result, safe)) == x).all():
+                return
+            x = further
+
+    def _back_to_the_limit(self, tried: Results, safe: Floats) -> Floats:
+        """The first design from `tried` to `safe` that the guide passes, corrected at `tried`."""
+        if not tried.ok[0] or not tried.violation[0]:
+            return tried.x[0] if tried.ok[0] else safe
+        space, goal = self.designs.space, self.designs.goal
+        line = space.round(tried.x + SHARES * (safe - tried.x))
+        rough = self.guide(line)
+        margins = goal.margins(Correction(space, tried.x, rough[:1], tried.y)(line, rough))
+        # A limit that this move does not help needs no spare.
+        margins = (margins - SPARE * (margins[0] < 0)).min(axis=1)
+        passing = np.flatnonzero((margins >= 0) & space.allows(line))
+        if not len(passing):
+            return safe
+        ends = [passing[0] - 1, passing[0]]
+        between = np.array([[np.interp(0, margins[ends], column) for column in line[ends].T]])
+        usable = (
+            np.isfinite(between).all() and space.allows(between)[0] and not space.discrete.any()
+        )
+        design: Floats = between[0] if usable else line[passing[0]]
+        return design
