@@ -5,6 +5,7 @@ from .arrays import Bools as Bools
 from .arrays import Floats as Floats
 from .arrays import Ints as Ints
 from .buffet.fitting import fit_rom as fit_rom
+from .buffet.loads import Loads as Loads
 from .buffet.rom import Rom as Rom
 from .buffet.scoring import free_run_error as free_run_error
 from .data.goal import Goal as Goal

@@ -16,7 +16,8 @@ from .envelope import soft_minimum
 from .envelope_fit import natural_side, signs_of_slopes
 from .scales import InputScale, OutputScale
 
-DRAWN, KEPT = 144, 16
+MOST_DRAWN, KEPT = 144, 16
+ROWS_TIMES_DRAWN = 4800  # a fit costs more with each row, so fewer members are drawn
 SHARPNESS = 0.007  # the final softness of the creases, in logarithms
 # The creases and the allowed misfit narrow step by step, so that branches can find their designs.
 SCHEDULE = np.concatenate([np.geomspace(0.5, SHARPNESS, 18), np.full(6, SHARPNESS)])
@@ -47,7 +48,8 @@ class Committee:
         u, z = inputs(x), output(y)
         side = natural_side(u, z)
         known, z = _terms(u), side * z
-        start, freedom = _priors(u, z, np.random.default_rng([seed, len(z)]))
+        drawn = int(np.clip(ROWS_TIMES_DRAWN // len(z), 2 * KEPT, MOST_DRAWN))
+        start, freedom = _priors(u, z, drawn, np.random.default_rng([seed, len(z)]))
         bend = CURVATURE * np.sum((u - u[weights.argmax()]) ** 2, axis=1)
         laws, is_exponent = start, np.arange(start.shape[-1]) > 0
         for width in SCHEDULE:
@@ -55,10 +57,10 @@ class Committee:
             # Heavy tails: an exponent that has had to move is allowed to move further.
             variances = freedom**2 + 0.8 * is_exponent * (laws - start) ** 2
             value, shares = soft_minimum(known @ laws.mT, width)
-            basis = (shares[..., None] * known[:, None, :]).reshape(DRAWN, len(z), -1)
-            scaled = basis * variances.reshape(DRAWN, 1, -1)
+            basis = (shares[..., None] * known[:, None, :]).reshape(drawn, len(z), -1)
+            scaled = basis * variances.reshape(drawn, 1, -1)
             gram = scaled @ basis.mT + np.diag(noise)
-            target = (z - value)[..., None] + basis @ (laws - start).reshape(DRAWN, -1, 1)
+            target = (z - value)[..., None] + basis @ (laws - start).reshape(drawn, -1, 1)
             alpha = np.linalg.solve(gram, target)
             laws = laws + DAMPING * (start + (alpha.mT @ scaled).reshape(laws.shape) - laws)
         misfit = z - soft_minimum(known @ laws.mT, SHARPNESS)[0]
@@ -85,18 +87,18 @@ def _terms(u: Floats) -> Floats:
     return np.column_stack([np.ones(len(u)), u])
 
 
-def _priors(u: Floats, z: Floats, random: np.random.Generator) -> tuple[Floats, Floats]:
+def _priors(u: Floats, z: Floats, drawn: int, random: np.random.Generator) -> tuple[Floats, Floats]:
     """Each member's prior means and deviations: a branch for each input, and one for them all."""
     inputs, own = u.shape[1], np.arange(u.shape[1])
-    exponent = random.uniform(0.6, 2.8, (DRAWN, 1))
+    exponent = random.uniform(0.6, 2.8, (drawn, 1))
     # A part sheds load onto a few others, and hardly feels the rest. Little help is presumed, or
     # a search would keep every light part thick for the sake of it.
-    freedom = np.where(random.random((DRAWN, inputs + 1, inputs)) < 0.14, 0.28, 0.02)
+    freedom = np.where(random.random((drawn, inputs + 1, inputs)) < 0.14, 0.28, 0.02)
     slopes = 0.3 * freedom
     slopes[:, own, own], freedom[:, own, own] = exponent, 0.35
     slopes[:, inputs], freedom[:, inputs] = exponent / (2 * inputs), 0.2
     # So few designs can fake a sign, so half of the members take every input to help.
-    signs = np.where(random.random((DRAWN, 1, 1)) < 0.5, signs_of_slopes(u, z), natural_side(u, z))
+    signs = np.where(random.random((drawn, 1, 1)) < 0.5, signs_of_slopes(u, z), natural_side(u, z))
     slopes = signs * (slopes + 0.55 * freedom * random.normal(size=slopes.shape))
     touching = (z - slopes @ u.T).max(axis=-1)
     heights = touching + exponent * (random.exponential(0.7, touching.shape) - 0.05)

@@ -31,9 +31,7 @@ class SolverProblem(Problem):
         evaluations: int,
         name: str,
     ) -> None:
-        # Repeated designs are free, so the budget alone would not end a search that has settled.
-        most = max(evaluations, 5 * solver.budget)
-        super().__init__(learner.designs.space, learner.designs.goal, respond, most)
+        super().__init__(learner.designs.space, learner.designs.goal, respond, evaluations)
         self.learner, self.solver, self._step = learner, solver, steps(solver, name)
         self.batch, self.prior_rows = solver.batch, int(learner.table.ok.sum())
 
@@ -54,7 +52,8 @@ class PolicyProblem(SolverProblem):
     def __init__(
         self, learner: Learner, solver: SolverCalls, policy: Policy, evaluations: int
     ) -> None:
-        super().__init__(learner, solver, self._ask, evaluations, "step")
+        # Repeated designs are free, so the budget alone would not end a search that has settled.
+        super().__init__(learner, solver, self._ask, max(evaluations, 5 * solver.budget), "step")
         self.policy, self.designs = policy, learner.designs
         self.predicted = 0
 

@@ -65,7 +65,8 @@ class SearchSettings(Settings):
 class Guide(Choice):
     """A cheaper solver of the same problem."""
 
-    budget: int = Field(300, ge=1, le=MOST_CALLS)
+    budget: int | None = Field(None, ge=1, le=MOST_CALLS)
+    """Default: 20 calls for each variable, and at least 100."""
 
 
 class PlainFunction(Settings):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from math import ceil
 from typing import Any, Protocol
 
 import numpy as np
@@ -13,6 +14,8 @@ from ..loop.calls import SolverCalls
 from .correction import Correction
 from .learning import Learner
 from .problems import SolverProblem, steps
+
+ROUND_SHARE = 0.3  # of the guide's calls that are left, for one search of it
 
 
 class StandIn(Protocol):
@@ -79,7 +82,7 @@ class GuideStandIn:
             self.learner,
             self.guide,
             lambda x: corrected(x, self.solve(x)),
-            0,
+            ceil(ROUND_SHARE * self.guide.remaining),
             f"round {self._round}",
         )
         problem.goal, problem.starts = goal, self.starts

@@ -96,7 +96,8 @@ def open_search(study: StudyFile, folder: Path, *, seed: int, workers: int) -> I
         if settings.guide and guide_recipe:
             fingerprint = Fingerprint(recipe.name, recipe.make().fingerprint(), desk.ledger)
             steering = digest([purpose, settings.search.budget, fingerprint.digest])
-            guide = SolverCalls(guide_recipe, desk.at_hand(), settings.guide.budget, steering)
+            calls = settings.guide.budget or max(20 * len(designs.space), 100)
+            guide = SolverCalls(guide_recipe, desk.at_hand(), calls, steering)
             purpose = digest([purpose, guide.identity, guide.budget])
         solver = SolverCalls(recipe, desk, settings.search.budget, purpose)
         if guide and guide.identity == solver.identity:

@@ -20,10 +20,11 @@ CHECKS, PATIENCE = 25, 12
 
 
 class Course(NamedTuple):
-    """The optimiser steps to take, and the length to which the free runs grow."""
+    """The optimiser steps to take, the length to which the free runs grow, and whether with noise."""
 
     steps: int
     longest: int
+    noisy: bool = True
 
 
 def teach(
@@ -47,7 +48,7 @@ def teach(
 
     def loss(step: int, random: np.random.Generator) -> Tensor:
         growth = (longest / SHORTEST) ** min(step / steps / 0.7, 1)
-        return known.loss(network, int(SHORTEST * growth), random)
+        return known.loss(network, int(SHORTEST * growth), course.noisy, random)
 
     stage = Stage(
         "with a part held out" if unseen else "on all data",

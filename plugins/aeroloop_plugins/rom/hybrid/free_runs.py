@@ -20,7 +20,12 @@ BATCH = 12
 DECODED = 96  # a batch's snapshots are much alike, so only so many are decoded
 # Noise teaches the state to return to its cycle, and the decoder not to lean on faint states.
 AMPLITUDE_NOISE, STEP_NOISE, DECODER_NOISE = 0.03, 0.001, 0.01
+LOAD_WEIGHT = 0.15
 PLENTY = 1700
+SETTLING, LEAST_CYCLE = (
+    600,
+    0.05,
+)  # steps at rest, and the share of the fluctuation that outlasts them
 
 
 def scarcity(snapshots: int) -> float:
@@ -46,27 +51,34 @@ class Recordings:
         observed: (rows, [z, u]).
         values: (rows, sites), scaled so that the RMS length of a row is about 1.
         ends: The row at which each run ends, after a leading 0.
+        loads: (sites, loads). Values times this are the integrated loads, each of unit spread.
     """
 
     observed: Tensor
     values: Tensor
     ends: Sequence[int]
+    loads: Tensor
 
     @classmethod
-    def of(cls, runs: Sequence[tuple[Floats, Floats, Floats]], like: nn.Module) -> Self:
+    def of(
+        cls, runs: Sequence[tuple[Floats, Floats, Floats]], loads: Floats, like: nn.Module
+    ) -> Self:
         """Each run is its z, u and values."""
         return cls(
             tensor(np.vstack([np.hstack([z, u]) for z, u, _ in runs]), like),
             tensor(np.vstack([values for _, _, values in runs]), like),
             np.cumsum([0, *(len(z) for z, _, _ in runs)]).tolist(),
+            tensor(loads, like),
         )
 
-    def loss(self, network: Network, length: int, random: np.random.Generator) -> Tensor:
+    def loss(
+        self, network: Network, length: int, noisy: bool, random: np.random.Generator
+    ) -> Tensor:
         """The mean error of a batch of free runs of this length, or to the end of their run."""
         dynamics = network.dynamics
 
         def noise(size: float, *shape: int) -> Tensor:
-            return size * tensor(random.standard_normal(shape, np.float32), network)
+            return noisy * size * tensor(random.standard_normal(shape, np.float32), network)
 
         run = np.searchsorted(self.ends, random.integers(self.ends[-1], size=BATCH), "right") - 1
         first, end = np.take(self.ends, run) + WINDOW, np.take(self.ends, run + 1)
@@ -85,7 +97,8 @@ class Recordings:
         chosen = random.permutation(inside)[:DECODED]
         read = states.flatten(0, 1)[chosen]
         predicted = network.decoder(read + noise(DECODER_NOISE * lack, *read.shape))
-        error: Tensor = (predicted - self.values[rows.ravel()[chosen]]).norm(dim=1).mean()
+        missed = predicted - self.values[rows.ravel()[chosen]]
+        error: Tensor = missed.norm(dim=1).mean() + LOAD_WEIGHT * (missed @ self.loads).abs().mean()
         return error
 
     def error(self, network: Network) -> float:
@@ -100,6 +113,15 @@ class Recordings:
             predicted = network.decoder(states[thinned].flatten(0, 1))
             errors.append((predicted - self.values[rows[thinned].ravel()]).norm(dim=1))
         return float(torch.cat(errors).mean())
+
+    @torch.no_grad()
+    def is_self_excited(self, network: Network) -> bool:
+        """Whether the model's flow goes on oscillating long after the wing has stopped."""
+        starts = np.linspace(WINDOW, self.ends[1], 4).astype(int)
+        rest = self.observed[:, -network.dynamics.inputs :].mean(dim=0)
+        late = network.states(self._windows(starts), rest.expand(SETTLING, len(starts), -1))[-200:]
+        sizes = [network.decoder(case).std(dim=0).norm() for case in late.unbind(1)]
+        return bool(torch.stack(sizes).max() > LEAST_CYCLE)
 
     def _windows(self, starts: Ints) -> Tensor:
         return self.observed[starts[:, None] + np.arange(-WINDOW, 0)]

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from aeroloop import Advance, Curve, Floats, Planform, Run, Tree, blocks
+from aeroloop import Advance, Curve, Floats, Loads, Planform, Run, Tree, blocks
 
 from ..pod import Pod, PodSnapshots
 from ..regression import scale_of
@@ -51,14 +51,15 @@ class HybridRom:
     ) -> None:
         whole = self._steps([*training, *validation])
         trial = Course(ceil(TRIAL_SHARE * whole), LONGEST)
-        curve = self._train(training, validation, trial, seed, checkpoint)
+        curve, cycles = self._train(training, validation, trial, seed, checkpoint)
         self._curves = {"Error of free runs, over the whole surface": curve}
         # A poor trial means a strongly nonlinear flow. That needs more steps, and shorter runs,
         # since the gradient of a long one is mostly noise.
         hardship = float(np.clip(min(curve.validation) / GOOD_ERROR, 1, 2))
         steps = (whole - trial.steps) * curve.steps[-1] / trial.steps
         steps *= 1 if self.settings.steps else hardship
-        self._final = Course(max(round(steps), 1), round(LONGEST / hardship))
+        # Noise steadies a limit cycle. A flow that only follows the wing would be biased by it.
+        self._final = Course(max(round(steps), 1), round(LONGEST / hardship), noisy=cycles)
 
     def refine(self, runs: Sequence[Run], *, seed: int = 0, checkpoint: Path | None = None) -> None:
         """Start again on all the data, on the course that the trial has set."""
@@ -126,7 +127,8 @@ class HybridRom:
         course: Course,
         seed: int,
         checkpoint: Path | None,
-    ) -> Curve:
+    ) -> tuple[Curve, bool]:
+        """Return the course of the error, and whether the flow is self-excited."""
         device, shrink = choose_device(self.settings.device), _shrink(runs)
         self.pod = Pod.of(runs, RANK)
         self.sites = Sites.of(self.pod, SITES)
@@ -136,14 +138,19 @@ class HybridRom:
         self.path = LinearPath.fit(
             [(z, u) for z, u, _ in known], round(FEATURES / shrink), round(STATES / shrink)
         )
-        self.site_spread = np.vstack([values for _, _, values in known]).std(axis=0)
-        self._place_sites(Planform(runs[0].surface))
+        values, planform = np.vstack([values for _, _, values in known]), Planform(runs[0].surface)
+        self.site_spread = values.std(axis=0)
+        self._place_sites(planform)
+        loads = self.sites.lift @ (self.pod.modes @ Loads.on(runs[0].surface, planform).weights)
+        loads = loads / scale_of(values @ loads)
         with seeded(seed):
             self.network = network = self._network().to(device)
-        held_out = Recordings.of(unseen, network) if unseen else None
-        curve = teach(network, Recordings.of(known, network), held_out, course, seed, checkpoint)
+        held_out = Recordings.of(unseen, loads, network) if unseen else None
+        recordings = Recordings.of(known, loads, network)
+        curve = teach(network, recordings, held_out, course, seed, checkpoint)
+        cycles = recordings.is_self_excited(network)
         network.cpu()
-        return curve
+        return curve, cycles
 
     def _place_sites(self, planform: Planform) -> None:
         grid = planform.fitted_grid(GRID[1], GRID[0])
