@@ -5,7 +5,6 @@ from .arrays import Bools as Bools
 from .arrays import Floats as Floats
 from .arrays import Ints as Ints
 from .buffet.fitting import fit_rom as fit_rom
-from .buffet.loads import Loads as Loads
 from .buffet.rom import Rom as Rom
 from .buffet.scoring import free_run_error as free_run_error
 from .data.goal import Goal as Goal
@@ -80,8 +79,8 @@ from .settings import Settings as Settings
 from .sizing.exchange import import_results as import_results
 from .sizing.verification import verify as verify
 from .solving import solve as solve
+from .spline.surface_modes import SurfaceModes as SurfaceModes
 from .spline.thin_plate import Spline as Spline
-from .spline.transfer import SurfaceModes as SurfaceModes
 from .spline.transfer import modes_on_surface as modes_on_surface
 from .spline.transfer import spline_modes as spline_modes
 from .storage import Tree as Tree

@@ -14,7 +14,7 @@ from ..storage import atomic, create_hdf5, open_hdf5
 from .series import Series
 
 if TYPE_CHECKING:
-    from ..spline.transfer import SurfaceModes
+    from ..spline.surface_modes import SurfaceModes
 
 SUFFIXES = (".h5", ".vtu")
 

@@ -86,9 +86,8 @@ class Search:
         self._check_optima(stand_in, checked, improve=True, enough=lambda: len(bracket()) > 0)
         if len(ends := bracket()):
             solve = partial(self._solve, reason="trimmed")
-            Trimming(self.designs, solve, stand_in.solve, lambda: self.solver.remaining).run(
-                *ends.x
-            )
+            trimming = Trimming(self.designs, solve, stand_in.solve, lambda: self.solver.remaining)
+            trimming.run(ends[:1], ends.x[1])
 
     def _ask_policy(self) -> None:
         problem = PolicyProblem(self.learner, self.solver, self.policy, self.settings.evaluations)

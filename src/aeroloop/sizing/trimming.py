@@ -17,6 +17,7 @@ from .designs import Designs
 
 LEAST_GAIN = 5e-4  # of the objective
 SPARE = 3e-3  # of each limit, for what the variables trimmed later take from this one's mode
+KEPT_CALLS = 2  # to solve the trimmed design, and to mend it
 SHARES = np.linspace(0, 1, 5)[:, None]
 
 
@@ -29,21 +30,25 @@ class Trimming:
     guide: Callable[[Floats], Floats]
     remaining: Callable[[], int]
 
-    def run(self, safe: Floats, bold: Floats) -> None:
+    def run(self, safe: Results, bold: Floats) -> None:
         """Move the feasible design `safe` towards `bold`, the most rewarding variable first."""
-        x, own = safe, np.eye(len(bold), dtype=bool)
+        x, own = safe.x[0], np.eye(len(bold), dtype=bool)
         costs = self.designs.goal.sign * self.guide(np.vstack([x, np.where(own, bold, x)]))[:, 0]
         gains = costs[0] - costs[1:]
         for variable in np.argsort(-gains, kind="stable"):
             probe = np.where(own[variable], bold, x)
-            if self.remaining() < 2 or not gains[variable] > LEAST_GAIN * abs(costs[0]):
+            if self.remaining() <= KEPT_CALLS or not gains[variable] > LEAST_GAIN * abs(costs[0]):
                 break
             if self.designs.space.allows(probe[None])[0]:
                 x = self._back_to_the_limit(self.solve(probe[None]), x)
-        while self.remaining() and (result := self.solve(x[None])).violation[0]:
-            if ((further := self._back_to_the_limit(result, safe)) == x).all():
+        for _ in range(min(self.remaining(), 2 * KEPT_CALLS)):
+            if not (tried := self.solve(x[None])).ok[0] or not tried.violation[0]:
                 return
-            x = further
+            # The lowest of several modes bulges upwards, so a chord errs on the safe side.
+            missed, spare = self.designs.goal.margins(np.vstack([tried.y, safe.y]))
+            share = np.max((SPARE / 3 - missed[missed < 0]) / (spare - missed)[missed < 0])
+            x = self.designs.space.round(tried.x + min(share, 1) * (safe.x - tried.x))[0]
+            x = x if self.designs.space.allows(x[None])[0] else safe.x[0]
 
     def _back_to_the_limit(self, tried: Results, safe: Floats) -> Floats:
         """The first design from `tried` to `safe` that the guide passes, corrected at `tried`."""

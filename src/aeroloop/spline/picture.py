@@ -9,7 +9,7 @@ from ..data.surface import Surface
 from ..report.blocks import Picture, drawing
 
 if TYPE_CHECKING:
-    from .transfer import SurfaceModes
+    from .surface_modes import SurfaceModes
 
 # Right, up and towards the eye, which is behind the wing, above it and a little inboard.
 VIEW = np.array([[0.26, 0.97, 0.0], [-0.55, 0.15, 0.82], [0.79, -0.21, 0.57]])

@@ -87,7 +87,7 @@ class Column:
 
 
 def find(table: Table, *names: str) -> str:
-    """The column that one of `names` means, by heading or alias, and else ignoring case."""
+    """The column that one of `names` means, by heading or alias, or else in another case or spacing."""
     known = {**table.aliases, **{heading: heading for heading in table.frame.columns}}
     for spelling in (str, _plain):
         for name in names:
@@ -130,4 +130,4 @@ def _numbers_the_rows(cells: pd.Series) -> bool:
 
 
 def _plain(text: object) -> str:
-    return " ".join(str(text).split()).casefold()
+    return " ".join(str(text).replace("_", " ").split()).casefold()

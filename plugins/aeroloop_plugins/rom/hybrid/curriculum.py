@@ -20,7 +20,7 @@ CHECKS, PATIENCE = 25, 12
 
 
 class Course(NamedTuple):
-    """The optimiser steps to take, the length to which the free runs grow, and whether with noise."""
+    """The optimiser steps, the length to which the free runs grow, and whether to add noise."""
 
     steps: int
     longest: int

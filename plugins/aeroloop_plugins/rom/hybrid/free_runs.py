@@ -20,7 +20,6 @@ BATCH = 12
 DECODED = 96  # a batch's snapshots are much alike, so only so many are decoded
 # Noise teaches the state to return to its cycle, and the decoder not to lean on faint states.
 AMPLITUDE_NOISE, STEP_NOISE, DECODER_NOISE = 0.03, 0.001, 0.01
-LOAD_WEIGHT = 0.15
 PLENTY = 1700
 SETTLING, LEAST_CYCLE = (
     600,
@@ -51,24 +50,19 @@ class Recordings:
         observed: (rows, [z, u]).
         values: (rows, sites), scaled so that the RMS length of a row is about 1.
         ends: The row at which each run ends, after a leading 0.
-        loads: (sites, loads). Values times this are the integrated loads, each of unit spread.
     """
 
     observed: Tensor
     values: Tensor
     ends: Sequence[int]
-    loads: Tensor
 
     @classmethod
-    def of(
-        cls, runs: Sequence[tuple[Floats, Floats, Floats]], loads: Floats, like: nn.Module
-    ) -> Self:
+    def of(cls, runs: Sequence[tuple[Floats, Floats, Floats]], like: nn.Module) -> Self:
         """Each run is its z, u and values."""
         return cls(
             tensor(np.vstack([np.hstack([z, u]) for z, u, _ in runs]), like),
             tensor(np.vstack([values for _, _, values in runs]), like),
             np.cumsum([0, *(len(z) for z, _, _ in runs)]).tolist(),
-            tensor(loads, like),
         )
 
     def loss(
@@ -97,8 +91,7 @@ class Recordings:
         chosen = random.permutation(inside)[:DECODED]
         read = states.flatten(0, 1)[chosen]
         predicted = network.decoder(read + noise(DECODER_NOISE * lack, *read.shape))
-        missed = predicted - self.values[rows.ravel()[chosen]]
-        error: Tensor = missed.norm(dim=1).mean() + LOAD_WEIGHT * (missed @ self.loads).abs().mean()
+        error: Tensor = (predicted - self.values[rows.ravel()[chosen]]).norm(dim=1).mean()
         return error
 
     def error(self, network: Network) -> float:

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from aeroloop import Advance, Curve, Floats, Loads, Planform, Run, Tree, blocks
+from aeroloop import Advance, Curve, Floats, Planform, Run, Tree, blocks
 
 from ..pod import Pod, PodSnapshots
 from ..regression import scale_of
@@ -138,15 +138,12 @@ class HybridRom:
         self.path = LinearPath.fit(
             [(z, u) for z, u, _ in known], round(FEATURES / shrink), round(STATES / shrink)
         )
-        values, planform = np.vstack([values for _, _, values in known]), Planform(runs[0].surface)
-        self.site_spread = values.std(axis=0)
-        self._place_sites(planform)
-        loads = self.sites.lift @ (self.pod.modes @ Loads.on(runs[0].surface, planform).weights)
-        loads = loads / scale_of(values @ loads)
+        self.site_spread = np.vstack([values for _, _, values in known]).std(axis=0)
+        self._place_sites(Planform(runs[0].surface))
         with seeded(seed):
             self.network = network = self._network().to(device)
-        held_out = Recordings.of(unseen, loads, network) if unseen else None
-        recordings = Recordings.of(known, loads, network)
+        held_out = Recordings.of(unseen, network) if unseen else None
+        recordings = Recordings.of(known, network)
         curve = teach(network, recordings, held_out, course, seed, checkpoint)
         cycles = recordings.is_self_excited(network)
         network.cpu()
