@@ -62,3 +62,21 @@ def test_results_that_we_did_not_write_are_left_alone(tmp_path):
     (tmp_path / "report.html").write_text("mine")
     with pytest.raises(InputError, match=r"already holds report\.html"):
         claim_folder(tmp_path, {}).__enter__()
+
+
+def test_a_large_array_stays_on_disk_until_it_is_read(tmp_path):
+    rows = np.arange(40.0).reshape(10, 4)
+    write_tree(tmp_path / "t.h5", "call", {"large": rows, "small": rows[0]})
+    tree = read_tree(tmp_path / "t.h5", "call", largest=10)
+    assert [isinstance(tree[name], np.ndarray) for name in ("large", "small")] == [False, True]
+    assert tree["large"].shape == rows.shape
+    np.testing.assert_array_equal(tree["large"][3:7], rows[3:7])
+
+
+def test_what_a_killed_run_had_half_written_is_cleared_away(tmp_path):
+    with claim_folder(tmp_path, {}):
+        (tmp_path / "fields").mkdir()
+        for name in ("whole.h5", ".partial-1234-half.h5"):
+            (tmp_path / "fields" / name).touch()
+    with claim_folder(tmp_path, {}):
+        assert [path.name for path in tmp_path.glob("fields/*")] == ["whole.h5"]

@@ -87,7 +87,7 @@ class Column:
 
 
 def find(table: Table, *names: str) -> str:
-    """The column that one of `names` means, by heading or alias, or else in another case or spacing."""
+    """The column that one of `names` means, by heading or alias, in any case or spacing."""
     known = {**table.aliases, **{heading: heading for heading in table.frame.columns}}
     for spelling in (str, _plain):
         for name in names:

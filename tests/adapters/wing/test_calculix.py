@@ -44,3 +44,12 @@ def test_linear_shells_are_refused():
 def test_fortran_numbers_are_read():
     (table,) = tables(" stresses\n\n   1   2 -2.5E+01  1.234-101 _shell_01\n\n", "stresses")
     assert table.tolist() == [[1, 2, -25, 1.234e-101]]
+
+
+def test_a_thin_wall_that_buckles_gets_a_finer_mesh():
+    solver = toy("calculix")
+    stout, thin = (
+        solver.model_for(dict.fromkeys(solver.wing.groups, size)).refinement for size in (15, 0.5)
+    )
+    assert max(stout.factors) == solver.settings.refinement
+    assert max(thin.factors) > 2 * solver.settings.refinement

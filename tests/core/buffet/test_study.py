@@ -64,6 +64,18 @@ def test_the_worst_load_is_solved(run, policy):
     assert not cases[0]["checked"]
 
 
+def test_runs_that_stay_on_disk_give_the_same_study(run, monkeypatch):
+    in_memory = run().summary["sweep"]
+    monkeypatch.setattr("aeroloop.loop.ledger.LARGEST_IN_MEMORY", 100)
+    assert run().summary["sweep"] == in_memory
+
+
+def test_a_run_too_large_to_hold_is_refused_before_any_solve(run, marches):
+    with pytest.raises(aeroloop.InputError, match="over the limit of 2,000,000,000 values"):
+        run(solver={"chordwise": 100, "spanwise": 60}, excitation={"steps": 200_000})
+    assert not marches.count
+
+
 def test_a_doubted_case_beyond_the_budget_fails_the_study(run):
     outcome = run(sweep={"amplitudes": 0.0036, "budget": 0})
     assert sources(outcome) == ["surrogate", "surrogate"]

@@ -9,6 +9,7 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, DotProduct, Matern, WhiteKernel
 
 from aeroloop_plugins.regression.calibration import widening
+from aeroloop_plugins.regression.envelope_fit import natural_side
 from aeroloop_plugins.regression.kriging import Covariance, Posterior, Sites
 from aeroloop_plugins.regression.network import Stack, _Adam
 from aeroloop_plugins.regression.pyramid import widths
@@ -101,3 +102,9 @@ def test_tuning_homes_in_on_a_minimum():
 def test_bars_that_are_too_narrow_are_widened_to_the_truth():
     errors = np.random.default_rng(0).normal(0, 3, 5000)
     assert widening(errors, np.ones(5000)) == pytest.approx(3, rel=0.05)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_an_input_that_hardly_varies_cannot_turn_a_minimum_into_a_maximum(seed):
+    u = np.random.default_rng(seed).normal(size=(16, 5)) * [0.6, 0.6, 0.6, 0.05, 0.05]
+    assert natural_side(u, 2.5 * u[:, :3].min(axis=1) - 12 * u[:, 4]) == 1

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from scipy.signal import lfilter
 
 import aeroloop
 from aeroloop_plugins.rom import training
@@ -54,6 +55,7 @@ def test_it_beats_the_linear_model_from_several_runs():
     assert error(hybrid) < 0.8 * error(aeroloop.fit_rom(runs, "pod_linear"))
     (curve,) = hybrid.curves.values()
     assert curve.validation[-1] < curve.validation[0] / 2
+    assert hybrid.surrogate._final.noisy
 
 
 def test_the_seed_fixes_the_model_and_the_point_order_does_not(quick):
@@ -104,3 +106,11 @@ def test_a_missing_gpu_is_named():
 def test_cuda_agrees_with_the_cpu(quick):
     on_gpu = aeroloop.fit_rom([training_run()], settings={**QUICK, "device": "cuda"})
     assert error(on_gpu) == pytest.approx(error(quick), rel=0.1)
+
+
+def test_a_flow_that_only_follows_the_wing_is_trained_without_noise():
+    run = training_run()
+    pattern = np.random.default_rng(0).normal(size=(2, run.cp.shape[1]))
+    lagging = lfilter([0.2], [1, -0.8], run.q, axis=0) @ pattern
+    forced = aeroloop.fit_rom([replace(run, cp=run.cp[0] + 50 * lagging)], settings=QUICK)
+    assert not forced.surrogate._final.noisy

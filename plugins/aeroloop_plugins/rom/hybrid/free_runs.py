@@ -21,10 +21,9 @@ DECODED = 96  # a batch's snapshots are much alike, so only so many are decoded
 # Noise teaches the state to return to its cycle, and the decoder not to lean on faint states.
 AMPLITUDE_NOISE, STEP_NOISE, DECODER_NOISE = 0.03, 0.001, 0.01
 PLENTY = 1700
-SETTLING, LEAST_CYCLE = (
-    600,
-    0.05,
-)  # steps at rest, and the share of the fluctuation that outlasts them
+# Steps at rest, and the share of the fluctuation that must outlast them. The share is small,
+# since a model that is half trained lets a true cycle fade.
+SETTLING, LEAST_CYCLE = 600, 0.005
 
 
 def scarcity(snapshots: int) -> float:
