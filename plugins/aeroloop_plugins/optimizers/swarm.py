@@ -10,6 +10,7 @@ from .population import chosen, first_population
 INERTIA = 0.7298
 PULL = 1.49618
 TOP_SPEED = 0.3  # of each variable's range, in one step
+SCOUT_SHARE = 0.3
 RING_SHARE = 0.6  # of the search in which particles follow their neighbours, not the leader
 
 
@@ -36,6 +37,11 @@ class ParticleSwarm:
             )
             velocity = np.clip(velocity, -TOP_SPEED, TOP_SPEED)
             position = position + velocity
+            # The flight has no feel for a ridge between limits, but the particles' memories lie
+            # along it. So the worst particles start again from a good one, along their differences.
+            scouts, pairs = rank >= (1 - SCOUT_SHARE) * size, rng.integers(size, size=(2, size))
+            steps = rng.uniform(0.3, 0.9, (size, 1)) * np.subtract(*memory[pairs])
+            position[scouts] = (leaders + steps)[scouts]
             # A particle stops at a bound, where optima often lie, and then drifts back inside.
             outside = (position < 0) | (position > 1)
             velocity[outside] *= -0.5 * rng.random(outside.sum())
