@@ -71,7 +71,9 @@ class Contest:
         # On few rows its hyperparameters flatter it, so it is refitted without those that matter.
         rows, every = np.argsort(-self.weights)[:RETRIED_ROWS], np.arange(len(self.y))
         found = [smooth.refitted(every[every != row]).predict(self.x[[row]])[0][0] for row in rows]
-        errors = np.abs(np.array([found, committee.left_out()[0][rows]]) - self.y[rows]).mean(axis=1)
+        errors = np.abs(np.array([found, committee.left_out()[0][rows]]) - self.y[rows]).mean(
+            axis=1
+        )
         return bool(CLEAR_WIN * errors[0] < errors[1])
 
     def _entrants(self, recipes: Sequence[Recipe], trees: Sequence[str]) -> list[Entrant]:

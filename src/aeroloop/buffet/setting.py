@@ -41,11 +41,6 @@ class Setting:
     def of(cls, file: StudyFile, seed: int) -> Self:
         study = file.parse(BuffetStudy)
         file.create("surrogate", study.surrogate)
-        if study.execution.on == "export":
-            raise InputError(
-                f"{file.name}: flow runs cannot be exported as a table. Run them by other means, "
-                "and list their output under [data]."
-            )
         training, tests = _recorded(file, study)
         case = file.create("solver", study.solver).describe() if study.solver else None
         wing = Wing.of(_domain(case) if case else Domain.given(training[0]))

@@ -1,24 +1,19 @@
 """Runs a buffet study in its folder: teach the ROM, sweep, test, couple, report."""
 
-import re
-from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
 
-from ..data.run import Run, Snapshots
-from ..data.run_file import write_run
-from ..files.paraview import write_series
 from ..folder import claim_folder
 from ..loop.calls import PausedError, SolverCalls, open_desk
 from ..report.blocks import Section, Text
 from ..report.page import write_page
 from ..settings import Choice
-from ..storage import digest, write_json
+from ..storage import write_json
 from ..study import Outcome, StudyFile
 from .findings import Findings
 from .flow_oracle import FlowOracle
+from .outputs import publish, write_motions
 from .plan import after
-from .report import sections
 from .scoring import GIVEN
 from .setting import Setting
 from .sweep import Sweeper, recorded
@@ -26,6 +21,10 @@ from .teaching import Pupil
 from .trials import Trial
 
 BASELINE = Choice(plugin="pod_linear")
+EXPORTED = (
+    "{count} motions are in {folder}. Solve those that you need, list each output with its motion "
+    "under [data] in place of [solver], and give that study an --out of its own."
+)
 
 
 def run_buffet(file: StudyFile, folder: Path, *, seed: int = 0, workers: int = 1) -> Outcome:
@@ -37,14 +36,18 @@ def run_buffet(file: StudyFile, folder: Path, *, seed: int = 0, workers: int = 1
             desk = stack.enter_context(open_desk(folder, setting.study.execution, workers))
             solver = FlowOracle(SolverCalls(setting.recipe, desk), setting.wing, setting.synthetic)
         try:
+            if solver and setting.study.execution.on == "export":
+                count = write_motions(setting.plan, setting.wing.domain.step, folder / "pending")
+                raise PausedError(EXPORTED.format(count=count, folder=folder / "pending"))
             findings = _investigate(setting, solver, folder / "models", seed, file)
         except PausedError as error:
             calls = len(solver.used) if solver else 0
             summary = {"job": "buffet", "paused": str(error), "solver_calls": calls, "tests": {}}
             write_json(folder / "summary.json", summary)
             write_page(folder / "report.html", file.name, [Section("Paused", [Text(str(error))])])
-            return Outcome(folder, summary, False, [f"Paused: {error}", "Run it again to resume."])
-        _publish(findings, folder, setting.study.title or f"Buffet study: {file.name}")
+            resume = ["Run it again to resume."] * (setting.study.execution.on != "export")
+            return Outcome(folder, summary, False, [f"Paused: {error}", *resume])
+        publish(findings, folder, setting.study.title or f"Buffet study: {file.name}")
     return Outcome(folder, findings.summary, not findings.failures, findings.headlines)
 
 
@@ -81,20 +84,3 @@ def _investigate(
         list(solver.used.values()) if solver else [],
         unsolved,
     )
-
-
-def _publish(findings: Findings, folder: Path, title: str) -> None:
-    findings.rom.save(folder / "model.h5")
-    for trial in findings.trials:
-        _write_prediction(folder, trial.forecast, {"cp_solver": trial.run.cp})
-    for run, _ in findings.forecasts:
-        _write_prediction(folder, run, {})
-    write_page(folder / "report.html", title, sections(findings))
-    write_json(folder / "summary.json", findings.summary)
-
-
-def _write_prediction(folder: Path, run: Run, beside: Mapping[str, Snapshots]) -> None:
-    stem = re.sub(r"[^\w-]", "_", run.name)[:80]
-    stem += "" if stem == run.name else f"-{digest(run.name)[:6]}"
-    write_run(folder / "predictions" / f"{stem}.h5", run)
-    write_series(folder / "paraview" / f"{stem}.pvd", run, beside)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import aeroloop
-from aeroloop.buffet import study as buffet_study
+from aeroloop.buffet import outputs
 from aeroloop_adapters.flow.buffet_model import BuffetModel
 from tests.adapters.wing.toy_wing import TOY
 from tests.synthetic import SMALL, harmonic_run, training_run
@@ -22,7 +22,7 @@ STUDY = {
 @pytest.fixture
 def run(tmp_path, monkeypatch):
     """Runs the study without its pictures."""
-    monkeypatch.setattr(buffet_study, "sections", lambda findings: [])
+    monkeypatch.setattr(outputs, "sections", lambda findings: [])
     return lambda **overrides: aeroloop.run(STUDY, out=tmp_path, overrides=overrides)
 
 
@@ -74,6 +74,17 @@ def test_a_run_too_large_to_hold_is_refused_before_any_solve(run, marches):
     with pytest.raises(aeroloop.InputError, match="over the limit of 2,000,000,000 values"):
         run(solver={"chordwise": 100, "spanwise": 60}, excitation={"steps": 200_000})
     assert not marches.count
+
+
+def test_exported_motions_are_those_that_the_solver_would_get(run, marches, tmp_path):
+    assert not run(execution={"on": "export"}).passed
+    assert (marches.count, len(list(tmp_path.glob("pending/*.csv")))) == (0, 3)
+    table = aeroloop.read_table(tmp_path / "pending/excitation.csv").frame
+    run()
+    asked = [
+        aeroloop.read_tree(path, "call")["question"]["q"] for path in tmp_path.glob("fields/*")
+    ]
+    np.testing.assert_allclose(table[["q1", "q2"]], max(asked, key=len), atol=1e-15)
 
 
 def test_a_doubted_case_beyond_the_budget_fails_the_study(run):
