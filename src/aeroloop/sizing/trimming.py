@@ -16,7 +16,7 @@ from .correction import Correction
 from .designs import Designs
 
 LEAST_GAIN = 5e-4  # of the objective
-SPARE = 3e-3  # of each limit, for what the variables trimmed later take from this one's mode
+SPARE = 3e-3  # of a limit, at most, for what the variables trimmed later take from this one's mode
 KEPT_CALLS = 2  # to solve the trimmed design, and to mend it
 SHARES = np.linspace(0, 1, 5)[:, None]
 
@@ -36,11 +36,14 @@ class Trimming:
         costs = self.designs.goal.sign * self.guide(np.vstack([x, np.where(own, bold, x)]))[:, 0]
         gains = costs[0] - costs[1:]
         for variable in np.argsort(-gains, kind="stable"):
-            probe = np.where(own[variable], bold, x)
-            if self.remaining() <= KEPT_CALLS or not gains[variable] > LEAST_GAIN * abs(costs[0]):
+            probe, unproven = np.where(own[variable], bold, x), (x != safe.x[0]).any()
+            if self.remaining() <= KEPT_CALLS * unproven or not gains[variable] > LEAST_GAIN * abs(
+                costs[0]
+            ):
                 break
             if self.designs.space.allows(probe[None])[0]:
-                x = self._back_to_the_limit(self.solve(probe[None]), x)
+                x = self._back_to_the_limit(tried := self.solve(probe[None]), x)
+                safe = tried if tried.violation[0] == 0 else safe
         for _ in range(min(self.remaining(), 2 * KEPT_CALLS)):
             if not (tried := self.solve(x[None])).ok[0] or not tried.violation[0]:
                 return
@@ -58,8 +61,7 @@ class Trimming:
         line = space.round(tried.x + SHARES * (safe - tried.x))
         rough = self.guide(line)
         margins = goal.margins(Correction(space, tried.x, rough[:1], tried.y)(line, rough))
-        # A limit that this move does not help needs no spare.
-        margins = (margins - SPARE * (margins[0] < 0)).min(axis=1)
+        margins = (margins - np.clip(margins[-1] / 4, 0, SPARE) * (margins[0] < 0)).min(axis=1)
         passing = np.flatnonzero((margins >= 0) & space.allows(line))
         if not len(passing):
             return safe
