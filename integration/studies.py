@@ -2,12 +2,15 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import time
 from pathlib import Path
 
 import psutil
+
+KILLS = int(os.environ.get("AEROLOOP_KILLS", "6"))
 
 # It notes its process and its question in the log named on its command line.
 PROGRAM = """
@@ -54,6 +57,7 @@ plugin = "command"
     def start(self, *arguments, wrapper=(), **options):
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
         options |= {"cwd": self.folder, "env": self.environment, "start_new_session": True}
+        options.setdefault("preexec_fn", heed_ctrl_c)
         return subprocess.Popen(
             [*wrapper, *self.command, "--out=out", *arguments], **pipes, **options
         )
@@ -101,6 +105,11 @@ plugin = "flow_program"
 
     def result(self):
         return {key: self.summary()[key] for key in ("sweep", "solver_calls")}
+
+
+def heed_ctrl_c():
+    """Tests that run in the background would pass on their own deafness to it."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def wait_for(condition):

@@ -1,20 +1,22 @@
 """The buffet job on real CFD, and under faults in real processes."""
 
 import json
-import os
 import random
 import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import h5py
 import numpy as np
+import psutil
 import pytest
 
 import aeroloop
 from aeroloop.buffet.loads import LIFT, Loads
+from integration.studies import KILLS, heed_ctrl_c
 
 AEROLOOP = Path(sys.executable).with_name("aeroloop")
 STUDY = """
@@ -55,34 +57,40 @@ def test_the_sides_and_the_lift_are_the_solvers_own(shared, name):
 
 def start(folder, out):
     command = [AEROLOOP, "run", "study.toml", "--out", out]
-    return subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+    pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
+    return subprocess.Popen(command, cwd=folder, preexec_fn=heed_ctrl_c, **pipes)
 
 
-def wait_for(process, condition):
-    while process.poll() is None and not condition():
-        time.sleep(0.01)
+def wait_until_at_work(process, out, pattern):
+    """Wait for a file of some stage, and for the process to have taken up the folder."""
+    with suppress(psutil.NoSuchProcess):
+        while process.poll() is None:
+            files = psutil.Process(process.pid).open_files()
+            if any(out.glob(pattern)) and any("ledger" in file.path for file in files):
+                return
+            time.sleep(0.01)
 
 
 def test_a_killed_study_resumes_to_the_same_result_and_repeats_no_finished_solve(tmp_path):
     (tmp_path / "study.toml").write_text(STUDY)
     assert start(tmp_path, "whole").wait() == 0
-    out, chance = tmp_path / "broken", random.Random(0)
-    moments = ["ledger.sqlite", "models/*/fit-*", "models/*.h5", "model.h5"]
-    each = int(os.environ.get("AEROLOOP_KILLS", 4)) // len(moments)
-    for turn, pattern in enumerate(pattern for pattern in moments for _ in range(each)):
-        process = start(tmp_path, "broken")
-        wait_for(process, lambda pattern=pattern: any(out.glob(pattern)))
-        time.sleep(chance.uniform(0, 0.2))
-        if turn == each:
-            process.send_signal(signal.SIGINT)
-            assert b"run the same command to resume" in process.communicate()[1]
-        process.kill()
-        process.wait()
-    solved = {path: path.stat().st_mtime_ns for path in out.glob("fields/[!.]*")}
-    assert start(tmp_path, "broken").wait() == 0
-    whole, resumed = (
-        json.loads((tmp_path / name / "summary.json").read_text()) for name in ("whole", "broken")
-    )
-    assert resumed["sweep"] == whole["sweep"]
-    assert len(solved) == resumed["solver_calls"] == whole["solver_calls"]
-    assert {path: path.stat().st_mtime_ns for path in out.glob("fields/[!.]*")} == solved
+    whole, chance = json.loads((tmp_path / "whole/summary.json").read_text()), random.Random(0)
+    stages = ["ledger.sqlite", "models/*/fit-*", "models/*.h5", "model.h5"]
+    each = min(KILLS // len(stages), 7)
+    for number in range(-(-KILLS // (7 * len(stages)))):
+        out = tmp_path / f"broken {number}"
+        for turn, stage in enumerate(stage for stage in stages for _ in range(each)):
+            process = start(tmp_path, out)
+            wait_until_at_work(process, out, stage)
+            time.sleep(chance.uniform(0, 0.3))
+            if turn == each:
+                process.send_signal(signal.SIGINT)
+                assert b"run the same command to resume" in process.communicate()[1]
+            process.kill()
+            process.wait()
+        solved = {path: path.stat().st_mtime_ns for path in out.glob("fields/[!.]*")}
+        assert start(tmp_path, out).wait() == 0
+        resumed = json.loads((out / "summary.json").read_text())
+        assert resumed["sweep"] == whole["sweep"]
+        assert len(solved) == resumed["solver_calls"] == whole["solver_calls"]
+        assert {path: path.stat().st_mtime_ns for path in out.glob("fields/[!.]*")} == solved

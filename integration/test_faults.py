@@ -9,9 +9,8 @@ import time
 import psutil
 import pytest
 
-from integration.studies import Buffet, Sizing, ended, wait_for
+from integration.studies import KILLS, Buffet, Sizing, ended, wait_for
 
-KILLS = int(os.environ.get("AEROLOOP_KILLS", "6"))
 both_jobs = pytest.mark.parametrize("job", [Sizing, Buffet])
 
 
