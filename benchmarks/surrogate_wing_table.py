@@ -1,6 +1,5 @@
-"""Solves 300 + 40 Latin hypercube designs of the wing, on a coarse mesh, into a CSV file."""
+"""Latin hypercube designs of the wing, solved."""
 
-import argparse
 import tempfile
 from pathlib import Path
 
@@ -26,16 +25,3 @@ def solved(counts, density, seed):
     with tempfile.TemporaryDirectory() as folder:
         results = [solver.solve(row, Path(folder)).values for row in designs.to_dict("records")]
     return designs.join(pd.DataFrame(results)[OUTPUTS])
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("out", type=Path)
-    parser.add_argument("--density", type=float, default=0.3)
-    parser.add_argument("--seed", type=int, default=0)
-    options = parser.parse_args()
-    solved([300, 40], options.density, options.seed).to_csv(options.out, index=False)
-
-
-if __name__ == "__main__":
-    main()

@@ -29,7 +29,7 @@ def analytic(problem, rows, outputs=None):
 
 def wing(seed, options):
     """Seed 0 holds out the table's own 40 designs; each later seed holds out another 40."""
-    table = aeroloop.read_table(options.wing).frame
+    table = aeroloop.read_table(options.wing).frame[:340]
     return split(table[INPUTS], table[OUTPUTS], np.roll(np.arange(340) >= 300, -40 * seed))
 
 
@@ -93,7 +93,7 @@ def main():
     parser.add_argument(
         "--mae", action="store_true", help="show MAE / RMS, as the sizing paper does"
     )
-    parser.add_argument("--wing", type=Path, help="what benchmarks.surrogate_wing_table wrote")
+    parser.add_argument("--wing", type=Path, help="a table of 340 solved designs")
     parser.add_argument("--data", type=Path, default=os.environ.get("AEROLOOP_TEST_DATA"))
     options = parser.parse_args()
     for name in options.cases:
