@@ -66,7 +66,7 @@ class Contest:
 
     def _clearly_beats(self, smooth: Response, error: float, committee: Committee) -> bool:
         """A smooth model cannot know of a mode that is yet to be met, so a draw is not enough."""
-        if _left_out_error(committee, self.weights) < CLEAR_WIN * error:
+        if len(self.y) < 2 or _left_out_error(committee, self.weights) < CLEAR_WIN * error:
             return False
         # On few rows its hyperparameters flatter it, so it is refitted without those that matter.
         rows, every = np.argsort(-self.weights)[:RETRIED_ROWS], np.arange(len(self.y))

@@ -127,11 +127,11 @@ class Search:
         checked: Results,
         *,
         improve: bool,
-        enough: Callable[[], bool] = bool,
+        enough: Callable[[], bool] = lambda: False,
     ) -> None:
         """Solve the stand-in's optimum, and search again for as long as that is infeasible.
 
-        With `improve`, also for as long as the stand-in promises a gain.
+        With `improve`, also for as long as the stand-in promises a gain, or until `enough`.
         """
         caution, misses, repeats = np.zeros(len(self.goal.limits)), 0, 0
         while self.solver.remaining and repeats < MOST_REPEATS and not enough():

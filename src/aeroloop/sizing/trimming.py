@@ -34,16 +34,18 @@ class Trimming:
         """Move the feasible design `safe` towards `bold`, the most rewarding variable first."""
         x, own = safe.x[0], np.eye(len(bold), dtype=bool)
         costs = self.designs.goal.sign * self.guide(np.vstack([x, np.where(own, bold, x)]))[:, 0]
-        gains = costs[0] - costs[1:]
-        for variable in np.argsort(-gains, kind="stable"):
+        worthwhile = costs[0] - costs[1:] > LEAST_GAIN * abs(costs[0])
+        for variable in np.argsort(costs[1:], kind="stable"):
             probe, unproven = np.where(own[variable], bold, x), (x != safe.x[0]).any()
-            if self.remaining() <= KEPT_CALLS * unproven or not gains[variable] > LEAST_GAIN * abs(
-                costs[0]
-            ):
+            if self.remaining() <= KEPT_CALLS * unproven or not worthwhile[variable]:
                 break
             if self.designs.space.allows(probe[None])[0]:
                 x = self._back_to_the_limit(tried := self.solve(probe[None]), x)
                 safe = tried if tried.violation[0] == 0 else safe
+        self._confirm(x, safe)
+
+    def _confirm(self, x: Floats, safe: Results) -> None:
+        """Solve the trimmed design, and move it towards `safe` for as long as it fails."""
         for _ in range(min(self.remaining(), 2 * KEPT_CALLS)):
             if not (tried := self.solve(x[None])).ok[0] or not tried.violation[0]:
                 return
@@ -67,8 +69,6 @@ class Trimming:
             return safe
         ends = [passing[0] - 1, passing[0]]
         between = np.array([[np.interp(0, margins[ends], column) for column in line[ends].T]])
-        usable = (
-            np.isfinite(between).all() and space.allows(between)[0] and not space.discrete.any()
-        )
-        design: Floats = between[0] if usable else line[passing[0]]
+        smooth = np.isfinite(between).all() and not space.discrete.any()
+        design: Floats = between[0] if smooth and space.allows(between)[0] else line[passing[0]]
         return design
