@@ -48,9 +48,8 @@ def saprbs(
     # Two full swings at the start guarantee the extremes and the fastest rate.
     magnitudes[:2], signs[:2], holds[:2] = 1, (signs[0], -signs[0]), np.maximum(holds[:2], edge)
     kernel = np.hanning(edge + 2)[1:-1]
-    signal: Floats = np.convolve(np.repeat(signs * magnitudes, holds), kernel / kernel.sum())[
-        :steps
-    ]
+    levels = np.repeat(signs * magnitudes, holds)
+    signal: Floats = np.convolve(levels, kernel / kernel.sum())[:steps]
     return signal
 
 

@@ -52,10 +52,8 @@ class Plan:
             _sweep(study.sweep, wing) if study.sweep else {},
         )
         solved = [plan.excitation, *plan.motions.values(), *plan.sweep.values()]
-        steps, points = (
-            max(len(q) if q is not None else 0 for q in solved),
-            len(wing.surface.points),
-        )
+        steps = max(len(q) if q is not None else 0 for q in solved)
+        points = len(wing.surface.points)
         if study.solver and steps * points > MOST_SOLVED_VALUES:
             raise InputError(
                 f"A run of {steps:,} steps on {points:,} points is over the limit of "

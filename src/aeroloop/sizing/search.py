@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
@@ -85,8 +84,9 @@ class Search:
         checked = self.learner.solved.best(5)
         self._check_optima(stand_in, checked, improve=True, enough=lambda: len(bracket()) > 0)
         if len(ends := bracket()):
-            solve = partial(self._solve, reason="trimmed")
-            trimming = Trimming(self.designs, solve, stand_in.solve, lambda: self.solver.remaining)
+            trimming = Trimming(
+                self.designs, self._solve, stand_in.solve, lambda: self.solver.remaining
+            )
             trimming.run(ends[:1], ends.x[1])
 
     def _ask_policy(self) -> None:
@@ -214,9 +214,9 @@ class Search:
             drawn = self.designs.space.sample(count, self._stream(SAMPLES))
             self._solve(drawn[~among(drawn, known)][: count - len(known)])
 
-    def _solve(self, x: Floats, reason: str = "sample") -> Results:
+    def _solve(self, x: Floats) -> Results:
         questions = self.designs.questions(x)
-        answers = self.policy.confirm(questions, reason, [UNTRAINED] * len(x))
+        answers = self.policy.confirm(questions, "sample", [UNTRAINED] * len(x))
         return self.designs.results(questions, answers)
 
     def _stream(self, *label: int) -> np.random.Generator:
