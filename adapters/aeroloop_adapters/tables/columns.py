@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 
 from aeroloop import InputError, Table
+from aeroloop.data.units import split_header
 
 from .layout import SAMPLE, Block
 from .numerals import NO_RESULT, marks_shown, plain_numbers, readings, split_unit
 
-WITH_UNIT = re.compile(r"(.*\S) ?\[([^\[\]]*[^\[\]\d][^\[\]]*|)\]")
 PARAMETER = re.compile(r"(P\d+) - (.+)")  # as Workbench labels its columns
 
 
@@ -60,9 +60,8 @@ def _labels(block: Block) -> list[tuple[str, str, list[str]]]:
         others = [written]
         if found := PARAMETER.fullmatch(name):
             others, name = [written, found[1], found[2]], found[2]
-        if found := WITH_UNIT.fullmatch(name):
-            name, unit = found[1], found[2].strip()
-        labels.append((name, unit.strip("-"), others))
+        name, stated = split_header(name)
+        labels.append((name, stated or unit.strip("-"), others))
     uses = Counter(name for name, _, _ in labels)
     return [(name if uses[name] == 1 else rest[0], unit, rest) for name, unit, rest in labels]
 

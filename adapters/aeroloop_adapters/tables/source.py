@@ -6,9 +6,9 @@ from pathlib import Path
 from unicodedata import normalize
 
 import pandas as pd
-from charset_normalizer import from_bytes
 
 from aeroloop import InputError, Table
+from aeroloop.files.text import read_text
 
 from . import TableSettings
 from .columns import as_table
@@ -18,7 +18,6 @@ from .workbench import workbench_block
 TEXT = {".csv", ".tsv", ".tab", ".txt", ".dat", ".prn", ".out"}
 WORKBOOKS = {".xlsx", ".xlsm"}
 OTHER_SPREADSHEETS = {".xls", ".xlsb", ".ods", ".numbers"}
-ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252"]
 MOST_BYTES = 200_000_000
 
 
@@ -66,11 +65,10 @@ class TableSource:
 
 
 def _text_lines(path: Path) -> list[str]:
-    fitting = from_bytes(path.read_bytes(), cp_isolation=ENCODINGS, threshold=1e9)
-    text = min(fitting, key=lambda match: ENCODINGS.index(match.encoding), default=None)
-    if text is None or "\0" in str(text):
+    text = read_text(path)
+    if "\0" in text:
         raise InputError("it is not text in UTF-8 or a Western encoding. Save it as UTF-8 CSV.")
-    return io.StringIO(normalize("NFC", str(text)).rstrip("\x1a"), newline=None).readlines()
+    return io.StringIO(normalize("NFC", text).rstrip("\x1a"), newline=None).readlines()
 
 
 def _require_alike(first: Table, other: Table, first_path: Path, other_path: Path) -> None:
