@@ -1,0 +1,26 @@
+"""What every reader does: it looks at the start of a file, and names the file in its errors."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ..errors import InputError
+
+
+def opening(path: Path, count: int = 8192) -> bytes:
+    """The first bytes of a file, by which its format is known. A folder has none."""
+    if not path.is_file():
+        return b""
+    with path.open("rb") as file:
+        return file.read(count)
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Name the file in whatever goes wrong while it is read."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(str(error) if str(path) in str(error) else f"{path}: {error}") from None
+    except (ValueError, LookupError, OverflowError, RuntimeError, SyntaxError) as error:
+        raise InputError(f"{path} is damaged or cut short ({error}). Write it again.") from None
