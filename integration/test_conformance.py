@@ -7,7 +7,7 @@ import pytest
 
 import aeroloop
 from aeroloop.testing import checks
-from aeroloop_adapters.flow.su2.template import write_mesh
+from aeroloop_adapters.su2.template import write_mesh
 from tests.adapters.wing.toy_wing import TOY
 
 TINY_WING = {**TOY, "mesh": {"density": 0.2}, "refinement": 1}

@@ -1,6 +1,7 @@
 """The real SU2, on a very coarse mesh."""
 
 import os
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -9,9 +10,9 @@ import pytest
 
 import aeroloop
 from aeroloop import SolveError
-from aeroloop_adapters.flow.su2 import Su2Settings
-from aeroloop_adapters.flow.su2.solver import Su2
-from aeroloop_adapters.flow.su2.template import write_mesh, write_template
+from aeroloop_adapters.su2 import Su2Settings
+from aeroloop_adapters.su2.solver import Su2
+from aeroloop_adapters.su2.template import write_mesh, write_template
 
 pytestmark = pytest.mark.skipif(
     "AEROLOOP_SU2" not in os.environ, reason="set AEROLOOP_SU2 to SU2's environment"
@@ -148,3 +149,38 @@ def test_a_turbulent_flow_starts_from_its_steady_state(config):
     change(config, "CONV_NUM_METHOD_TURB= SCALAR_UPWIND", "FREESTREAM_NU_FACTOR= 100")
     cp = march(config, np.zeros((4, 2)))
     assert np.ptp(cp, axis=0).max() < 1e-4 * np.ptp(cp)
+
+
+THIN = "FREESTREAM_OPTION= DENSITY_FS", "FREESTREAM_PRESSURE= 23842", "FREESTREAM_DENSITY= 0.38"
+HEAVY = "GAMMA_VALUE= 1.13", "GAS_CONSTANT= 81.5"
+VISCOUS = "SOLVER= NAVIER_STOKES", "REYNOLDS_NUMBER= 500", "MARKER_EULER= NONE"
+VISCOUS += ("MARKER_HEATFLUX= ( wall, 0 )", "REYNOLDS_LENGTH= 0.7")
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        (*THIN, "MESH_FILENAME= aerofoil"),
+        HEAVY,
+        (*HEAVY, "REF_DIMENSIONALIZATION= FREESTREAM_VEL_EQ_MACH"),
+        (*HEAVY, "REF_DIMENSIONALIZATION= FREESTREAM_VEL_EQ_ONE"),
+        (*HEAVY, *THIN, "FLUID_MODEL= IDEAL_GAS"),
+        (*THIN, "REF_DIMENSIONALIZATION= FREESTREAM_PRESS_EQ_ONE"),
+        (*VISCOUS, *THIN),
+        (*VISCOUS, *HEAVY),
+        (*VISCOUS, *THIN, "INIT_OPTION= TD_CONDITIONS"),
+        (*VISCOUS, "VISCOSITY_MODEL= CONSTANT_VISCOSITY", "MU_CONSTANT= 3e-5"),
+    ],
+)
+def test_the_speed_and_cp_are_su2s_own_live_and_from_files(config, lines):
+    change(config, "MACH_NUMBER= 0.5", "CFL_ADAPT_PARAM= ( 0.5, 1.2, 2, 30 )", *lines)
+    live = march(config, [[0, 0]], steady_drop=5)[0]
+    change(config, "ITER= 1500", "CONV_FIELD= REL_RMS_DENSITY", "CONV_RESIDUAL_MINVAL= -5")
+    solve(config, "OUTPUT_FILES= ( SURFACE_PARAVIEW, SURFACE_CSV )")
+    written = aeroloop.read_series(config.with_name("surface.vtu"))
+    rebuilt = aeroloop.read_series(config.with_name("surface.csv"))
+    np.testing.assert_allclose(rebuilt.cp[:], written.cp[:], atol=1e-4)
+    np.testing.assert_allclose(live, written.cp[:][0], atol=2e-3)
+    speed = re.search(r"\| +Velocity Magnitude\| *([^|]+)", config.with_name("su2.log").read_text())
+    described = Su2(Su2Settings(config=config, time_step=1)).describe()
+    assert [described.speed, rebuilt.speed] == pytest.approx(2 * [float(speed[1])], rel=1e-5)

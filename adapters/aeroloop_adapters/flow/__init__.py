@@ -2,7 +2,7 @@
 
 from aeroloop import Plugin, hookimpl
 
-from . import su2, tau
+from . import tau
 from .settings import BuffetModelSettings
 
 BUFFET_MODEL = Plugin(
@@ -26,4 +26,4 @@ BUFFET_MODEL = Plugin(
 
 @hookimpl
 def aeroloop_solvers() -> list[Plugin]:
-    return [su2.PLUGIN, tau.PLUGIN, BUFFET_MODEL]
+    return [tau.PLUGIN, BUFFET_MODEL]

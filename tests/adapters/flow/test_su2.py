@@ -5,9 +5,9 @@ import pytest
 
 import aeroloop
 from aeroloop import InputError, SolverUnavailableError, digest
-from aeroloop_adapters.flow.su2 import Su2Settings, options
-from aeroloop_adapters.flow.su2.solver import Su2
-from aeroloop_adapters.flow.su2.template import write_template
+from aeroloop_adapters.su2 import Su2Settings, options
+from aeroloop_adapters.su2.solver import Su2
+from aeroloop_adapters.su2.template import write_template
 
 
 @pytest.fixture
@@ -33,11 +33,27 @@ def test_the_users_own_time_stepping_gives_way(config):
     config.write_text(config.read_text() + "TIME_DOMAIN= YES\nTIME_STEP= 0.5 % s\nINNER_ITER= 3\n")
     su2 = Su2(Su2Settings(config=config, unsteady={"cfl_number": 7}))
     assert su2.describe().step == 0.5
-    assert (
-        not {"TIME_DOMAIN", "INNER_ITER"} & options.steady(su2.given, su2.mesh, su2.settings).keys()
-    )
-    unsteady = options.unsteady(su2.given, su2.mesh, su2.settings, 0.5, su2.walls)
+    assert not {"TIME_DOMAIN", "INNER_ITER"} & options.steady(su2.given, su2.settings).keys()
+    unsteady = options.unsteady(su2.given, su2.settings, 0.5, su2.walls)
     assert (unsteady["INNER_ITER"], unsteady["CFL_NUMBER"]) == (60, 7)
+
+
+@pytest.mark.parametrize(
+    ("lines", "speed"),
+    [
+        (
+            "FREESTREAM_OPTION= DENSITY_FS\nFREESTREAM_PRESSURE= 23842\nFREESTREAM_DENSITY= 0.38",
+            231.17,
+        ),
+        ("GAMMA_VALUE= 1.13\nGAS_CONSTANT= 81.5", 265.43),
+        ("GAMMA_VALUE= 1.13\nGAS_CONSTANT= 81.5\nFLUID_MODEL= IDEAL_GAS", 127.06),
+        ("MESH_FILENAME= aerofoil\nMARKER_PLOTTING= ( \\\n% the skin\n wall )", 265.43),
+    ],
+)
+def test_the_speed_is_the_one_that_su2_prints(config, lines, speed):
+    config.write_text(f"{config.read_text()}TIME_STEP= 0.5\n{lines}")
+    case = Su2(Su2Settings(config=config)).describe()
+    assert (case.speed, case.step) == (pytest.approx(speed, abs=0.01), 0.5)
 
 
 def test_the_fingerprint_follows_the_mesh_but_not_comments_or_time_limits(config):
@@ -54,6 +70,10 @@ def test_the_fingerprint_follows_the_mesh_but_not_comments_or_time_limits(config
     [
         ("MESH_FILENAME= lost.su2", "lost.su2"),
         ("SOLVER= INC_EULER", "SOLVER must be"),
+        ("FIXED_CL_MODE= YES", "angle that it found"),
+        ("FLUID_MODEL= PR_GAS", "perfect gas"),
+        ("MACH_NUMBER= 0,78", "point for decimals"),
+        ("FREESTREAM_TEMPERATURE= -20", "positive number"),
         ("GRID_MOVEMENT= RIGID_MOTION", "GRID_MOVEMENT"),
         ("MARKER_PLOTTING= ( wal )", "Did you mean 'wall'"),
     ],

@@ -11,6 +11,7 @@ import numpy as np
 
 from aeroloop import Floats, InputError, Series, read_series
 
+from ...su2.config import Config
 from .. import MeshSettings
 from ..instants import NUMBER, Instant, grid_of, in_order, numbers_in, opening, reading, series_of
 from ..tecplot import is_tecplot, tecplot_instants
@@ -50,16 +51,16 @@ class MeshSource:
             series = _as_su2(series, config, instants[0].path)
         return self._placed(series, config)
 
-    def _config(self, file: Path) -> su2.Config | None:
+    def _config(self, file: Path) -> Config | None:
         given = self.settings.parameters
-        return su2.Config.read(given) if given else su2.Config.beside(file)
+        return Config.read(given) if given else Config.beside(file)
 
     def _series(
         self,
         instants: list[Instant],
         layout: Layout,
         zones: Sequence[Zone],
-        config: su2.Config | None,
+        config: Config | None,
     ) -> Series:
         fields = layout.fields(zones)
         name = find_field(self.settings.field, fields) if self.settings.field else find_cp(fields)
@@ -80,7 +81,7 @@ class MeshSource:
         return grid_of(str(instants[0].path), layout, zones).noting(f"T{lack[1:]}.")
 
     def _rebuilding(
-        self, fields: list[str], config: su2.Config | None
+        self, fields: list[str], config: Config | None
     ) -> Callable[[Getter], Floats] | None:
         static, dynamic = self.settings.reference_pressure, self.settings.dynamic_pressure
         if static is None or dynamic is None:
@@ -95,7 +96,7 @@ class MeshSource:
         gamma = config.gamma if config else 1.4
         return lambda get: (su2.pressure_from_state(get, fields, gamma) - static) / dynamic
 
-    def _placed(self, series: Series, config: su2.Config | None) -> Series:
+    def _placed(self, series: Series, config: Config | None) -> Series:
         if geometry := self.settings.geometry:
             if su2.is_grid(geometry):
                 return series.on(self._su2_grid(geometry, config))
@@ -110,7 +111,7 @@ class MeshSource:
             return series.noting("There are no cells, so no loads. --geometry MESH adds them.")
         return series
 
-    def _su2_grid(self, path: Path, config: su2.Config | None) -> Series:
+    def _su2_grid(self, path: Path, config: Config | None) -> Series:
         markers = list(map(str, self.settings.markers or (config.plotted if config else [])))
         with reading(path):
             zones = [su2.read_grid(path, markers)]
@@ -176,7 +177,7 @@ def _instants_in(file: Path, alone: bool) -> list[Instant]:
     raise InputError("this is no surface mesh. Leave it out, or export it as VTU or CGNS.")
 
 
-def _as_su2(series: Series, config: su2.Config | None, first: Path) -> Series:
+def _as_su2(series: Series, config: Config | None, first: Path) -> Series:
     """SU2's file number n holds the state after n + 1 steps, though its Tecplot time says n."""
     step = config.time_step if config else None
     steps, time = series.steps, series.time

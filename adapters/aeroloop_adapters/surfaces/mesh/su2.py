@@ -1,10 +1,9 @@
-"""What SU2 leaves beside its surface files: the configuration and the mesh; and its CSV."""
+"""SU2's mesh, its conserved variables and its CSV."""
 
 import re
-from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path, PureWindowsPath
-from typing import Any, Self, TextIO
+from pathlib import Path
+from typing import TextIO
 
 import numpy as np
 
@@ -13,102 +12,7 @@ from aeroloop import Floats, InputError, Ints, read_table, suggest
 from ..instants import opening
 from ..zones import NO_CELLS, Cells, Getter, Zone, bare, find_cp, padded
 
-USED = ("TIME_STEP", "MACH_NUMBER", "REF_LENGTH", "FREESTREAM_PRESSURE", "FREESTREAM_TEMPERATURE")
 CORNERS = {"3": 2, "5": 3, "9": 4}
-
-
-@dataclass(frozen=True)
-class Config:
-    path: Path
-    keys: dict[str, str]
-
-    @classmethod
-    def read(cls, path: Path) -> Self:
-        text = re.sub(r"%.*", "", path.read_text(encoding="utf-8-sig", errors="replace"))
-        pairs = re.findall(r"(?m)^\s*(\w+)[ \t]*=(.*)", text.replace("\\\n", " "))
-        return cls(path, {key.upper(): value.strip() for key, value in pairs})
-
-    @classmethod
-    def beside(cls, file: Path) -> Self | None:
-        """Find the case's configuration, unless there are several that disagree."""
-        for folder in file.absolute().parents[:2]:
-            found = [cls.read(path) for path in sorted(folder.glob("*.cfg"))]
-            found = [config for config in found if "MACH_NUMBER" in config.keys]
-            found = [config for config in found if config.time_step] or found
-            if found:
-                agreed = len({tuple(map(config.keys.get, USED)) for config in found}) == 1
-                return found[0] if agreed else None
-        return None
-
-    def number(self, key: str, default: float = 0.0) -> float:
-        try:
-            return float(self.keys.get(key, default))
-        except ValueError:
-            raise InputError(f"{self.path}: {key} is not a number. Correct it.") from None
-
-    def word(self, key: str, default: str = "") -> str:
-        return self.keys.get(key, default).upper()
-
-    @property
-    def time_step(self) -> float | None:
-        fixed = self.word("TIME_DOMAIN") == "YES" and not self.number("UNST_CFL_NUMBER")
-        return self.number("TIME_STEP") or None if fixed else None
-
-    @property
-    def gamma(self) -> float:
-        return self.number("GAMMA_VALUE", 1.4)
-
-    @property
-    def speed(self) -> float | None:
-        if self.word("SYSTEM_MEASUREMENTS") == "US" or self.word("SOLVER").startswith("INC"):
-            return None
-        return self.number("MACH_NUMBER") * float(np.sqrt(self.gamma * self._gas())) or None
-
-    def flow(self) -> dict[str, Any]:
-        """The free stream and the time step, by their names in `Series`."""
-        mach, chord = self.number("MACH_NUMBER") or None, self.number("REF_LENGTH") or None
-        return {"mach": mach, "chord": chord, "speed": self.speed, "time_step": self.time_step}
-
-    def _gas(self) -> float:
-        """Pressure over density in the free stream."""
-        return self.number("GAS_CONSTANT", 287.058) * self.number("FREESTREAM_TEMPERATURE", 288.15)
-
-    def pressures(self) -> tuple[float, float] | None:
-        """The static and dynamic pressure of the free stream, in the units of the output."""
-        if self.speed is None or self.word("FREESTREAM_OPTION") == "DENSITY_FS":
-            return None
-        ratio = self.gamma * self.number("MACH_NUMBER") ** 2
-        static = {
-            "FREESTREAM_PRESS_EQ_ONE": 1.0,
-            "FREESTREAM_VEL_EQ_MACH": 1 / self.gamma,
-            "FREESTREAM_VEL_EQ_ONE": 1 / ratio,
-        }.get(self.word("REF_DIMENSIONALIZATION"), self.number("FREESTREAM_PRESSURE", 101325))
-        viscous = self.word("SOLVER") != "EULER" and self.word("INIT_OPTION") != "TD_CONDITIONS"
-        if viscous and self.word("REF_DIMENSIONALIZATION", "DIMENSIONAL") == "DIMENSIONAL":
-            density = self.number("REYNOLDS_NUMBER") * self._viscosity() / self.speed
-            static = density / self.number("REYNOLDS_LENGTH", 1) * self._gas()
-        return (static, static * ratio / 2) if static else None
-
-    def _viscosity(self) -> float:
-        if self.word("VISCOSITY_MODEL") == "CONSTANT_VISCOSITY":
-            return self.number("MU_CONSTANT", 1.716e-5)
-        kelvin, base = (
-            self.number("FREESTREAM_TEMPERATURE", 288.15),
-            self.number("MU_T_REF", 273.15),
-        )
-        offset = self.number("SUTHERLAND_CONSTANT", 110.4)
-        growth = (kelvin / base) ** 1.5 * (base + offset) / (kelvin + offset)
-        return float(self.number("MU_REF", 1.716e-5) * growth)
-
-    @property
-    def plotted(self) -> list[str]:
-        return re.findall(r"[^\s(),]+", self.keys.get("MARKER_PLOTTING", ""))
-
-    @property
-    def mesh(self) -> Path | None:
-        written = PureWindowsPath(self.keys.get("MESH_FILENAME", ""))
-        paths = (self.path.parent / name for name in (written.as_posix(), written.name))
-        return next((path for path in paths if path.suffix == ".su2" and path.is_file()), None)
 
 
 def is_su2(fields: list[str]) -> bool:

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -57,14 +58,20 @@ class Child:
 @contextmanager
 def child(folder: Path, log: str, environment: Path | None) -> Iterator[Child]:
     programs = _programs(environment)
-    python = shutil.which("python3", path=programs) or "python3"
-    command = [python, str(Path(__file__).with_name("child.py"))]
+    command = [_python(programs), str(Path(__file__).with_name("child.py"))]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with (
         (folder / log).open("wb") as file,
         started(command, folder, {"PYTHONPATH": str(programs)}, stderr=file, **pipes) as process,
     ):
         yield Child(process, folder / log)
+
+
+def _python(programs: Path) -> str:
+    """The Python of SU2's environment (on Windows, a folder up), else the PATH's, else ours."""
+    folders = (programs, programs.parent, None)
+    found = (shutil.which(name, path=path) for path in folders for name in ("python3", "python"))
+    return next(filter(None, found), sys.executable)
 
 
 def _programs(environment: Path | None) -> Path:

@@ -1,4 +1,4 @@
-"""The user's configuration, and the two that are run: the steady start and the time steps."""
+"""The two configurations that are made from the user's: the steady start and the time steps."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -7,6 +7,7 @@ from pathlib import Path
 from aeroloop import InputError
 
 from . import Su2Settings
+from .config import Config
 
 Options = dict[str, object]
 
@@ -26,36 +27,37 @@ MESH_MOTION: Options = {
     "DEFORM_LINEAR_SOLVER_ERROR": 1e-8,
     "DEFORM_LINEAR_SOLVER_ITER": 1000,
 }
+# The values that an option may have, and the remedy for any other.
+SUITABLE = {
+    "SOLVER": (("EULER", "NAVIER_STOKES", "RANS"), "Correct it."),
+    "FLUID_MODEL": (("STANDARD_AIR", "IDEAL_GAS"), "Only a perfect gas is supported."),
+    "FIXED_CL_MODE": (("NO",), "Remove it, and give the angle that it found as AOA."),
+    "GRID_MOVEMENT": (("NONE",), "Remove it: the modes alone move the wall."),
+    "SURFACE_MOVEMENT": (("NONE",), "Remove it: the modes alone move the wall."),
+}
+MESH = "mesh.su2"
 OWN = re.compile(r"(TIME_\w+|MAX_TIME|(INNER_)?ITER|UNST_\w+|RESTART_ITER|(MARKER_)?DEFORM_MESH)")
 
 
-def read_options(path: Path) -> dict[str, str]:
-    if not path.is_file():
-        raise InputError(f"{path}: there is no such file. Give SU2's configuration as `config`.")
-    text = path.read_text(encoding="utf-8-sig", errors="replace").replace("\\\n", " ")
-    lines = (line.partition("%")[0].partition("=") for line in text.splitlines())
-    options = {key.strip().upper(): value.strip() for key, equals, value in lines if equals}
-    if options.get("SOLVER", "").upper() not in ("EULER", "NAVIER_STOKES", "RANS"):
-        raise InputError(f"{path}: SOLVER must be EULER, NAVIER_STOKES or RANS. Correct it.")
-    for key in ("GRID_MOVEMENT", "SURFACE_MOVEMENT"):
-        if options.get(key, "NONE").strip("( )").upper() != "NONE":
-            raise InputError(f"{path}: {key} would move the wall beside the modes. Remove it.")
-    return options
+def require_suitable(config: Config) -> None:
+    for key, (allowed, remedy) in SUITABLE.items():
+        if config.word(key, allowed[0]) not in allowed:
+            raise InputError(f"{config.path}: {key} must be {' or '.join(allowed)}. {remedy}")
 
 
-def steady(given: Mapping[str, str], mesh: Path, settings: Su2Settings) -> Options:
+def steady(given: Mapping[str, str], settings: Su2Settings) -> Options:
     own = {"ITER": settings.steady_iterations, "CONV_RESIDUAL_MINVAL": -settings.steady_drop}
-    return {**_shared(given, mesh), **own}
+    return {**_shared(given), **own}
 
 
 def unsteady(
-    given: Mapping[str, str], mesh: Path, settings: Su2Settings, step: float, walls: Sequence[str]
+    given: Mapping[str, str], settings: Su2Settings, step: float, walls: Sequence[str]
 ) -> Options:
     sliding = {"MARKER_DEFORM_MESH_SYM_PLANE": given["MARKER_SYM"]} if "MARKER_SYM" in given else {}
     return {
         **MESH_MOTION,
         **sliding,
-        **_shared(given, mesh),
+        **_shared(given),
         **{key.upper(): value for key, value in settings.unsteady.items()},
         "TIME_DOMAIN": "YES",
         "TIME_MARCHING": "DUAL_TIME_STEPPING-2ND_ORDER",
@@ -69,10 +71,11 @@ def unsteady(
     }
 
 
-def _shared(given: Mapping[str, str], mesh: Path) -> Options:
+def _shared(given: Mapping[str, str]) -> Options:
     kept = {key: value for key, value in given.items() if not OWN.fullmatch(key)}
-    return {**kept, **QUIET, "MESH_FILENAME": mesh.name}
+    return {**kept, **QUIET, "MESH_FILENAME": MESH}
 
 
 def write_options(path: Path, options: Options) -> None:
-    path.write_text("".join(f"{key}= {value}\n" for key, value in options.items()), "utf-8")
+    text = "".join(f"{key}= {value}\n" for key, value in options.items())
+    path.write_text(text, "utf-8", "surrogateescape")

@@ -1,6 +1,6 @@
 """Marches SU2 from its steady solution, moving the wall by the modes."""
 
-import re
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,6 +13,7 @@ import numpy as np
 from aeroloop import Advance, Floats, FlowCase, InputError, Ints, Series, SolveError, read_series
 
 from . import Su2Settings, options
+from .config import Config
 from .process import child
 
 START = "steady.json"
@@ -20,25 +21,26 @@ START = "steady.json"
 
 @dataclass(frozen=True)
 class _Start:
-    """The steady solution, its last residual, and the dynamic pressure in SU2's units."""
+    """The steady solution, its last residual, and the free stream's pressures in SU2's units."""
 
     state: bytes
     residual: float
+    static: float
     dynamic: float
 
 
 class Su2:
     def __init__(self, settings: Su2Settings) -> None:
         self.settings = settings
-        self.given = options.read_options(settings.config)
-        self.mesh = settings.config.parent / self.given.get("MESH_FILENAME", "mesh.su2")
-        if self.mesh.suffix != ".su2" or not self.mesh.is_file():
+        self.config = config = Config.read(settings.config)
+        options.require_suitable(config)
+        if not (mesh := config.mesh):
             raise InputError(
-                f"{settings.config}: MESH_FILENAME names {self.mesh}, which is no .su2 file. "
-                "Correct it; SU2_DEF converts a CGNS mesh."
+                f"{config.path}: MESH_FILENAME names {config.keys.get('MESH_FILENAME')}, which "
+                "is no .su2 file. Correct it; SU2_DEF converts a CGNS mesh."
             )
-        plotted = re.findall(r"[^\s(),]+", self.given.get("MARKER_PLOTTING", ""))
-        self.walls = [str(marker) for marker in settings.markers or plotted]
+        self.given, self.mesh = config.keys, mesh
+        self.walls = [str(marker) for marker in settings.markers or config.plotted]
         if not self.walls:
             raise InputError(
                 f"{settings.config} has no MARKER_PLOTTING. Name the wall in `markers`."
@@ -55,7 +57,7 @@ class Su2:
         return read_series(self.mesh, plugin="mesh", markers=self.walls, parameters=config)
 
     def describe(self) -> FlowCase:
-        wall, step = self._wall, self.settings.time_step or self._wall.time_step
+        wall, step = self._wall, self.settings.time_step or self.config.fixed_step
         if not step:
             raise InputError(f"{self.settings.config} has no fixed TIME_STEP. Set `time_step`.")
         if not (wall.surface and wall.mach and wall.chord and wall.speed):
@@ -68,21 +70,20 @@ class Su2:
     def march(self, folder: Path, case: FlowCase) -> Iterator[Advance]:
         settings, (point_ids, modes) = self.settings, self._moving(case)
         folder.mkdir(parents=True, exist_ok=True)
-        (folder / self.mesh.name).unlink(missing_ok=True)
-        (folder / self.mesh.name).symlink_to(self.mesh)
+        shutil.copyfile(self.mesh, folder / options.MESH)
         self._start = start = self._start or self._solve_steady(folder)
         (folder / START).write_bytes(start.state)
-        static = 2 * start.dynamic / (float(self.given.get("GAMMA_VALUE", 1.4)) * case.mach**2)
-        unsteady = options.unsteady(self.given, self.mesh, settings, case.step, self.walls)
+        unsteady = options.unsteady(self.given, settings, case.step, self.walls)
         options.write_options(folder / "unsteady.cfg", unsteady)
         with child(folder, "unsteady.log", settings.environment) as su2:
             su2.ask({"markers": self.walls, "point_ids": point_ids.tolist()})
-            (folder / START).unlink()
+            for large in (START, options.MESH):
+                (folder / large).unlink()
 
             def advance(q: Floats) -> Floats:
                 answer = su2.ask(np.tensordot(q, modes, 1).tolist(), settings.timeout)
                 self._require_converged(answer, start, su2.log)
-                cp = (np.array(answer["pressure"]) - static) / start.dynamic
+                cp = (np.array(answer["pressure"]) - start.static) / start.dynamic
                 return np.resize(cp, len(case.surface.points))
 
             for _ in range(settings.settle):
@@ -101,9 +102,7 @@ class Su2:
 
     def _solve_steady(self, folder: Path) -> _Start:
         settings = self.settings
-        options.write_options(
-            folder / "steady.cfg", options.steady(self.given, self.mesh, settings)
-        )
+        options.write_options(folder / "steady.cfg", options.steady(self.given, settings))
         with child(folder, "steady.log", settings.environment) as su2:
             answer = su2.ask(None)
         if not answer["drop"] >= settings.steady_drop:
@@ -112,7 +111,8 @@ class Su2:
                 f"{settings.steady_drop:g} orders. Raise `steady_iterations`; or, if the flow "
                 f"oscillates by itself, lower `steady_drop` and set `settle`. See {su2.log}."
             )
-        return _Start((folder / START).read_bytes(), answer["residual"], answer["dynamic"])
+        static = (self.config.gamma - 1) * answer["internal_energy"]
+        return _Start((folder / START).read_bytes(), answer["residual"], static, answer["dynamic"])
 
     def _require_converged(self, answer: dict[str, Any], start: _Start, log: Path) -> None:
         # A wall at rest leaves no residual to reduce, so one as low as the steady start's passes.

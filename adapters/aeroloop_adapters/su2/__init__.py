@@ -1,10 +1,10 @@
-"""The flow solver `su2`: SU2 through its Python wrapper, in a child process."""
+"""SU2: its configuration, and the flow solver that steps it through its Python wrapper."""
 
 from typing import Annotated
 
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from aeroloop import InputPath, Markers, Plugin, Settings
+from aeroloop import InputPath, Markers, Plugin, Settings, hookimpl
 
 
 class Su2Settings(Settings):
@@ -31,11 +31,15 @@ class Su2Settings(Settings):
     """Seconds for one time step."""
 
 
-PLUGIN = Plugin(
-    "su2",
-    "SU2 8.5 on your own case, stepped through its Python wrapper.",
-    f"{__name__}.solver:Su2",
-    Su2Settings,
-    job="buffet",
-    template=f"{__name__}.template:write_template",
-)
+@hookimpl
+def aeroloop_solvers() -> list[Plugin]:
+    return [
+        Plugin(
+            "su2",
+            "SU2 8.5 on your own case, stepped through its Python wrapper.",
+            f"{__name__}.solver:Su2",
+            Su2Settings,
+            job="buffet",
+            template=f"{__name__}.template:write_template",
+        )
+    ]

@@ -50,10 +50,11 @@ def _communicator() -> Any:
 
 def steady() -> dict[str, float]:
     flow = Flow("steady.cfg")
-    density, *momentum, _ = flow.get()[0]
+    density, *momentum, energy = flow.get()[0]
+    dynamic = sum(part**2 for part in momentum) / (2 * density)
     flow.driver.StartSolver()
     START.write_text(json.dumps({name: flow.get(name) for name in flow.solvers}))
-    return {"dynamic": sum(part**2 for part in momentum) / (2 * density), **flow.residuals()}
+    return {"dynamic": dynamic, "internal_energy": energy - dynamic, **flow.residuals()}
 
 
 class March:
