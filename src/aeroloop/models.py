@@ -8,7 +8,8 @@ from .data.run import Run
 from .data.run_file import read_run, write_run
 from .data.table import Table
 from .errors import InputError
-from .files.loading import load, load_run, read_table
+from .files.assembly import load, load_run
+from .files.loading import read_table
 from .files.recognition import Paths, existing, own_kind, require_apart
 from .registry import Registry
 from .storage import read_tree

@@ -8,7 +8,7 @@ from typing import Self
 
 from ..data.run import Run
 from ..errors import InputError
-from ..files.loading import load_run
+from ..files.assembly import load_run
 from ..kinds.flow import FlowCase
 from ..loop.workers import Recipe
 from ..spline.transfer import modes_on_surface

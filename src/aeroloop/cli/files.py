@@ -9,6 +9,7 @@ import typer
 
 import aeroloop
 
+from ..errors import InputError
 from .options import Json, Set, assignments
 
 commands = typer.Typer()
@@ -22,6 +23,8 @@ Reader = Annotated[str | None, typer.Option(help="The reader. Default: chosen by
 Select = Annotated[str | None, typer.Option(metavar="7,9", help="Mode numbers, as in the file.")]
 Chord = Annotated[float | None, typer.Option(help="The reference chord, in the surface's unit.")]
 
+# What the commands pass to the library themselves, so that --set cannot.
+ARGUMENTS = {"paths", "files", "file", "surface", "out", "registry"}
 # Lists that have one item for each mode are printed side by side.
 MODE_COLUMNS = {"numbers": "mode", "frequencies": "Hz", "masses": "mass", "kinds": "kind"}
 
@@ -129,7 +132,10 @@ def _options(pairs: list[str] | None, **flags: Any) -> dict[str, Any]:
     from ..study import merged, nested
 
     given = {name: value for name, value in flags.items() if value is not None}
-    return merged(given, nested(assignments(pairs)))
+    settings = nested(assignments(pairs))
+    if taken := sorted(ARGUMENTS & settings.keys()):
+        raise InputError(f"{taken[0]!r} is not a setting. Remove it from --set.")
+    return merged(given, settings)
 
 
 def _items(text: str | None) -> list[str] | None:

@@ -75,7 +75,7 @@ class Run:
 
     Attributes:
         time: (T,), in the unit that `chord` / `speed` has.
-        q: (T, M). M is 0 when the motion is not known.
+        q: (T, M). M is 0 if the wing does not move, or its motion is not known.
         cp: (T, N). With fewer rows it is a warm start, and the run is a request to predict.
         predicted_from: The first row that came from a surrogate; None if all were solved.
         synthetic: Whether the pressure comes from an analytic stand-in for a flow solver.

@@ -16,7 +16,8 @@ class Surface:
     Attributes:
         points: (N, 3), with x downstream.
         cells: (C, 3) or (C, 4), zero-based. A triangle among quadrilaterals repeats its last point.
-        modes: (M, N, 3) displacement for a unit amplitude of each mode, if known.
+        modes: (M, N, 3) displacement for a unit amplitude of each mode, if known. M is 0 for a
+            wing that does not move.
         upper: (N,) true on the suction side, if known.
     """
 

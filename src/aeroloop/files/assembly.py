@@ -1,27 +1,73 @@
 """Joins surface output with its times, modes and motion into a run."""
 
 import logging
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from ..arrays import Floats
+from ..data.modes import Modes
 from ..data.run import Run
 from ..data.surface import Surface
+from ..data.table import Table
 from ..errors import InputError
 from ..registry import Registry
-from .loading import read_series, read_table
-from .motion_table import JITTER, MotionTable
+from ..settings import validate
+from .loading import expect, read, read_series, read_table
+from .motion_table import MotionTable
 from .moving_surface import amplitudes, explained
-from .recognition import own_kind
-from .series import Series
+from .recognition import Paths, existing, own_kind
+from .series import JITTER, Series
 from .sources import RunSource
 
 log = logging.getLogger(__name__)
 
+# The keys of `RunSource` that go to the data source.
+FOR_READERS = {"plugin", "geometry", "markers", "field", "parameters"}
+FOR_READERS |= {"reference_pressure", "dynamic_pressure"}
+
+
+def load(paths: Paths, *, registry: Registry | None = None, **options: Any) -> Run | Table | Modes:
+    """Read a run, a series of surface files, a table or mode shapes.
+
+    Args:
+        paths: Files, patterns or a folder, which together make one whole.
+        options: For a surface the keys of `RunSource`; else `plugin` and that plugin's settings.
+    """
+    options = {key: value for key, value in options.items() if value is not None}
+    if options.keys() & RunSource.model_fields.keys() - FOR_READERS:
+        return load_run({"files": existing(paths), **options}, registry)
+    content = read(paths, registry=registry, **options)
+    if isinstance(content, Series):
+        return assemble(content, RunSource(files=existing(paths)), registry)
+    return content
+
+
+def load_run(
+    source: RunSource | Paths | Mapping[str, Any], registry: Registry | None = None
+) -> Run:
+    """Read a run file, or join solver output with its grid, modes and motion.
+
+    The pressure stays on disk until it is asked for.
+    """
+    if not isinstance(source, RunSource):
+        given = source if isinstance(source, Mapping) else {"files": existing(source)}
+        source = validate(RunSource, given, "run")
+    options = source.model_dump(include=FOR_READERS) | source.settings
+    content = read(source.files, Series, registry=registry, **options)
+    if not isinstance(content, Run):
+        content = expect(Series, content, source.files[0])
+    return assemble(content, source, registry)
+
 
 def assemble(content: Run | Series, source: RunSource, registry: Registry | None) -> Run:
+    changes = source.motion or source.modes or source.steps or source.time_step or source.request
+    if isinstance(content, Run) and not changes:
+        stated = source.model_dump(include={"mach", "chord", "speed", "name"}, exclude_none=True)
+        return replace(content, **stated)
     series, table = Series.of(content) if isinstance(content, Run) else content, None
     request = source.request
     if source.motion:
@@ -63,7 +109,8 @@ def assemble(content: Run | Series, source: RunSource, registry: Registry | None
 def _checked(series: Series, source: RunSource, registry: Registry | None) -> Series:
     """Narrow the series to the wanted steps, none of which may be missing."""
     if not series.cp.shape[0]:
-        raise InputError(f"{series.name} has a surface but no pressure. Give the solution files.")
+        cause = series.lack or "Give the solution files."
+        raise InputError(f"{series.name} has a surface but no pressure. {cause}")
     if source.steps:
         series = series.between(*source.steps)
     if missing := series.missing_steps():
@@ -83,7 +130,9 @@ def _checked(series: Series, source: RunSource, registry: Registry | None) -> Se
 
 def _time(series: Series, source: RunSource, table: MotionTable | None) -> Floats | None:
     count = series.cp.shape[0]
-    if source.time_step:
+    if source.time_step and not _has_step(series, source.time_step):
+        if series.time is not None:
+            log.info("--time-step replaces the times that %s states.", series.name)
         return source.time_step * (_steps(series) + series.step_offset)
     time = series.time
     if time is None and table and table.time is not None:
@@ -103,6 +152,14 @@ def _time(series: Series, source: RunSource, table: MotionTable | None) -> Float
             *(series.name, time[row], time[row + 1], usual),
         )
     return time
+
+
+def _has_step(series: Series, step: float) -> bool:
+    """Whether the files' own times advance by this step, so that there is nothing to replace."""
+    time, steps = series.time, series.steps
+    if time is None or len(time) < 2 or not (steps is None or np.array_equal(steps, time)):
+        return False
+    return bool(abs(np.median(np.diff(time)) - step) <= JITTER * step)
 
 
 def _steps(series: Series) -> Floats:
@@ -130,14 +187,8 @@ def _moving(
         if not series.undeformed:
             log.info("The motion is measured from the first snapshot; --geometry gives the rest.")
         return surface, amplitudes(positions, count, surface.points, surface.modes)
-    if q is None and source.modes:
-        raise InputError(
-            "the files show no motion of the surface. Give the amplitudes as --motion, with zeros "
-            "for a run without forcing."
-        )
     if q is None:
-        log.warning("The run has no motion. Give --motion, or --modes if the surface moves.")
-        return surface, np.empty((count, 0))
+        return _unforced(surface, series, source, moves=bool(positions))
     if surface.modes is not None and len(surface.modes) != q.shape[1]:
         raise InputError(
             f"there are {len(surface.modes)} modes and {q.shape[1]} columns of amplitudes. Choose "
@@ -146,6 +197,25 @@ def _moving(
     if positions:
         surface = explained(positions, q, surface, series.undeformed)
     return surface, q
+
+
+def _unforced(
+    surface: Surface, series: Series, source: RunSource, moves: bool
+) -> tuple[Surface, Floats]:
+    """A wing that does not move has no modes, or else none of its modes has any amplitude."""
+    count = series.cp.shape[0]
+    if moves:
+        log.warning("The surface moves, but the run has no motion. Give --modes or --motion.")
+        return surface, np.empty((count, 0))
+    if source.modes and series.positions is None:
+        raise InputError(
+            "the files show no motion of the surface. Give the amplitudes as --motion, or leave "
+            "out the modes if the wing does not move."
+        )
+    log.warning("Nothing shows a motion, so the wing is taken as still. If not, give --motion.")
+    if source.modes and surface.modes is not None:
+        return surface, np.zeros((count, len(surface.modes)))
+    return replace(surface, modes=np.empty((0, *surface.points.shape))), np.empty((count, 0))
 
 
 def _with_modes(

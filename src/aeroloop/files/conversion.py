@@ -12,7 +12,7 @@ from ..errors import InputError
 from ..progress import track
 from ..registry import Registry
 from ..settings import validate
-from .loading import load_run
+from .assembly import load_run
 from .recognition import Paths, existing, own_kind, require_apart
 from .sources import RunSource
 

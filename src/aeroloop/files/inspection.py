@@ -62,7 +62,7 @@ def _run(run: Run) -> dict[str, Any]:
         **facts,
         "motion_rows": len(run.time),
         "modes": run.q.shape[1],
-        "mode_shapes": run.surface.modes is not None,
+        "mode_shapes": run.surface.modes is not None and bool(len(run.surface.modes)),
         "q_peak": _numbers(abs(run.q).max(axis=0, initial=0)),
         "notes": notes,
     }
@@ -72,7 +72,7 @@ def _series(series: Series) -> dict[str, Any]:
     count, points = series.cp.shape
     facts: dict[str, Any] = {"kind": "surface", "points": points, "snapshots": count}
     facts |= _pressure_range(series)
-    notes = list(series.notes)
+    notes = [*series.notes, *filter(None, [series.lack])]
     if series.surface is None:
         notes.append("These files hold no coordinates. To convert them, give --geometry GRID.")
     else:

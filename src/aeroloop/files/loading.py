@@ -1,8 +1,6 @@
 """Reads any file that an installed plugin recognises."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
@@ -14,74 +12,38 @@ from ..data.run_file import read_run
 from ..data.table import Table
 from ..errors import InputError
 from ..registry import Entry, Registry
-from ..settings import validate
 from .mode_file import read_mode_file, read_mode_surface
-from .recognition import Paths, build, existing, own_kind, reader_for, readers, reads_tables
+from .recognition import Paths, build, existing, gives, own_kind, reader_for
 from .series import Series
-from .sources import RunSource
 
 Content: TypeAlias = Run | Series | Table | Modes
 Wanted = TypeVar("Wanted", bound=Content)
 
-# The keys of `RunSource` that go to the data source.
-FOR_READERS = {"plugin", "geometry", "markers", "field", "parameters"}
-FOR_READERS |= {"reference_pressure", "dynamic_pressure"}
 NAMES = {Run: "a run", Series: "surface output", Table: "a table", Modes: "mode shapes"}
-
-
-def load(paths: Paths, *, registry: Registry | None = None, **options: Any) -> Run | Table | Modes:
-    """Read a run, a series of surface files, a table or mode shapes.
-
-    Args:
-        paths: Files, patterns or a folder, which together make one whole.
-        options: For a surface the keys of `RunSource`; else `plugin` and that plugin's settings.
-    """
-    options = {key: value for key, value in options.items() if value is not None}
-    if options.keys() & RunSource.model_fields.keys() - FOR_READERS:
-        return load_run({"files": existing(paths), **options}, registry)
-    content = read(paths, registry=registry, **options)
-    if isinstance(content, Series):
-        return _assemble(content, RunSource(files=existing(paths)), registry)
-    return content
-
-
-def load_run(
-    source: RunSource | Paths | Mapping[str, Any], registry: Registry | None = None
-) -> Run:
-    """Read a run file, or join solver output with its grid, modes and motion.
-
-    The pressure stays on disk until it is asked for.
-    """
-    if not isinstance(source, RunSource):
-        given = source if isinstance(source, Mapping) else {"files": existing(source)}
-        source = validate(RunSource, given, "run")
-    options = source.model_dump(include=FOR_READERS) | source.settings
-    content = read(source.files, registry=registry, **options)
-    if not isinstance(content, Run):
-        content = _expect(Series, content, source.files[0], "Give a run file or surface output.")
-    return _assemble(content, source, registry)
+REMEDIES = {
+    Series: (
+        "Give a run file or surface output. A table needs x, y, z and cp; or a pressure, with "
+        "`reference_pressure` and `dynamic_pressure`; or a time, with its taps as --geometry."
+    ),
+    Table: "Give a table as CSV or xlsx.",
+    Modes: "Give a solver's modal results, or a table of node, x, y, z, dx, dy, dz.",
+}
 
 
 def read_series(paths: Paths, *, registry: Registry | None = None, **options: Any) -> Series:
     """Read surface output, a grid or a run file as it is, without looking for its motion."""
     if own_kind(first := existing(paths)[0]) == "modes":
         return read_mode_surface(first)
-    content = read(paths, registry=registry, **options)
+    content = read(paths, Series, registry=registry, **options)
     if isinstance(content, Run):
         return Series.of(content)
-    return _expect(Series, content, first, "Give a surface or a run file.")
+    return expect(Series, content, first)
 
 
 def read_table(path: str | Path, *, registry: Registry | None = None, **options: Any) -> Table:
     """Read a table, even one that is also a surface or a set of modes."""
-    file, *others = existing(path)
-    if not options.get("plugin") and not others and not own_kind(file):
-        tabular = [entry for entry in readers(registry, None) if reads_tables(entry)]
-        # If none of these knows the file, another reader may be able to say what it is.
-        with suppress(InputError):
-            options["plugin"] = reader_for(file, tabular).plugin.name
-    content = read(path, registry=registry, **options)
-    return _expect(Table, content, file, "Give a table as CSV or xlsx.")
+    content = read(path, Table, registry=registry, **options)
+    return expect(Table, content, existing(path)[0])
 
 
 def read_modes(path: str | Path, *, registry: Registry | None = None, **options: Any) -> Modes:
@@ -90,31 +52,40 @@ def read_modes(path: str | Path, *, registry: Registry | None = None, **options:
     Args:
         options: `geometry`, a file with the nodes; `plugin`; and that plugin's settings.
     """
-    content = read(path, registry=registry, **options)
-    if isinstance(content, Run) and (shapes := content.surface.modes) is not None:
+    content = read(path, Modes, registry=registry, **options)
+    if isinstance(content, Run) and (shapes := content.surface.modes) is not None and len(shapes):
         node_ids = np.arange(1, shapes.shape[1] + 1)
         return Modes(node_ids, content.surface.points, shapes, np.full(len(shapes), np.nan))
-    remedy = (
-        "Give modes as F06, punch, OP2, MSC HDF5, UFF, or a table of node, x, y, z, dx, dy, dz."
-    )
-    return _expect(Modes, content, Path(path), remedy)
+    return expect(Modes, content, Path(path))
 
 
 def read(
     paths: Paths,
+    wanted: type[Content] | None = None,
+    /,
     *,
     registry: Registry | None = None,
     plugin: str | None = None,
     geometry: str | Path | None = None,
     **options: Any,
 ) -> Content:
-    """Return what the files hold, in the form that their reader gives it."""
+    """Return what the files hold, in the form that their reader gives it.
+
+    Args:
+        wanted: Decides between readers, where a file may be taken for several things.
+    """
     files = existing(paths)
     geometry = existing(geometry)[0] if geometry else None
     if kind := own_kind(files[0]):
         return _read_own(kind, files, {"geometry": geometry, **options})
-    candidates = readers(registry, plugin)
-    entry = candidates[0] if plugin else reader_for(files[0], candidates)
+    registry = registry or Registry.installed()
+    if plugin:
+        entry = registry.find(str(plugin), "data_source", "mode_shapes")
+    else:
+        entry = reader_for(files[0], registry, wanted, {"geometry": geometry, **options})
+        # Such a reader may itself ask for the file as a table.
+        if wanted is Table and gives(entry) is Modes:
+            raise InputError(f"{files[0]} holds mode shapes, not a table. {REMEDIES[Table]}")
     if "geometry" in entry.plugin.settings.model_fields:
         options["geometry"], geometry = geometry, None
     content = _read_with(entry, files, options)
@@ -153,16 +124,6 @@ def _placed(content: Content, geometry: Path, registry: Registry | None) -> Cont
         raise InputError(f"{geometry}: {error}") from None
 
 
-def _assemble(content: Run | Series, source: RunSource, registry: Registry | None) -> Run:
-    changes = source.motion or source.modes or source.steps or source.time_step or source.request
-    if isinstance(content, Run) and not changes:
-        stated = source.model_dump(include={"mach", "chord", "speed", "name"}, exclude_none=True)
-        return replace(content, **stated)
-    from .assembly import assemble
-
-    return assemble(content, source, registry)
-
-
 def _require_one(files: Sequence[Path]) -> None:
     if len(files) > 1:
         raise InputError(
@@ -171,10 +132,10 @@ def _require_one(files: Sequence[Path]) -> None:
         )
 
 
-def _expect(wanted: type[Wanted], content: Content, path: Path, remedy: str) -> Wanted:
+def expect(wanted: type[Wanted], content: Content, path: Path) -> Wanted:
     if isinstance(content, wanted):
         return content
     held = NAMES[type(content)]
     if isinstance(content, Table):
         held += f" with the columns {', '.join(map(str, content.frame.columns[:12]))}"
-    raise InputError(f"{path} holds {held}, not {NAMES[wanted]}. {remedy}")
+    raise InputError(f"{path} holds {held}, not {NAMES[wanted]}. {REMEDIES[wanted]}")

@@ -1,5 +1,6 @@
 """A table of modal amplitudes, matched to the snapshots of a series."""
 
+import logging
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,14 +11,15 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..data.table import Table
+from ..data.units import factor, ratio, split_header
 from ..errors import InputError, suggest
-from .series import places
+from .series import JITTER, places
+
+log = logging.getLogger(__name__)
 
 TIME = re.compile(r"t|(physical|solution|flow|cur)?time(s|sec)?|seconds|zeit")
 STEP = re.compile(r"i|n|it|(time)?(step|iter|iteration)(no|number)?")
 NUMBERED = re.compile(r"(?:q|mode|eta|xi)(\d+)")
-SECONDS = {"": 1.0, "s": 1.0, "sec": 1.0, "ms": 1e-3, "us": 1e-6, "µs": 1e-6, "μs": 1e-6}
-JITTER = 0.02  # of a time step: times that were printed with a few digits are no more exact
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class MotionTable:
         chosen = names or [numbered[number] for number in sorted(numbered)] or others
         if not chosen or not len(table.frame):
             raise InputError(f"{path} has no amplitudes. Add a column for each mode, q1, q2...")
-        q = np.column_stack([_numbers(path, table, name) for name in chosen])
+        q = np.column_stack([_amplitude(path, table, name) for name in chosen])
         if time is None and not (names or numbered) and _is_ramp(q[:, 0]) and q.shape[1] > 1:
             raise InputError(
                 f"{path}: {chosen[0]!r} rises evenly and may be the time. Head the columns "
@@ -126,9 +128,24 @@ def _rising(path: Path, table: Table, name: str) -> Floats:
     return values
 
 
+def _unit(table: Table, name: str) -> str:
+    return table.units.get(name) or split_header(name)[1]
+
+
 def _seconds(path: Path, table: Table, name: str) -> Floats:
     stated = re.search(r"[(\[](.*)[)\]]", name)
-    unit = table.units.get(name, stated[1] if stated else "").strip().lower()
-    if unit not in SECONDS:
-        raise InputError(f"{path}: {name!r} is in {unit!r}. Give the time in s or ms.")
-    return _rising(path, table, name) * SECONDS[unit]
+    unit = _unit(table, name) or (stated[1] if stated else "")
+    return _rising(path, table, name) * factor(unit, "time", name=f"{path}: {name}")
+
+
+def _amplitude(path: Path, table: Table, name: str) -> Floats:
+    values, unit = _numbers(path, table, name), _unit(table, name) or "1"
+    for usual in ("1", "m", "rad"):
+        if size := ratio(unit, usual):
+            if size != 1:
+                log.info("%s: converted %r from %s to %s.", path, name, unit, usual)
+            return size * values
+    raise InputError(
+        f"{path}: {name!r} is in {unit!r}, but an amplitude is a length, an angle or a pure "
+        "number. Name the columns to use with `amplitudes`."
+    )

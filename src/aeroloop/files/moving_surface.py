@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
-from scipy import linalg
 
 from ..arrays import Floats, Ints
 from ..data.surface import Surface
@@ -19,6 +18,8 @@ PRINTED = 2e-6  # the error of coordinates with seven digits, as a share of the 
 
 def amplitudes(positions: Positions, count: int, rest: Floats, modes: Floats) -> Floats:
     """Fit the modes to each snapshot."""
+    from scipy import linalg
+
     basis = modes.reshape(len(modes), -1)
     lengths = np.linalg.norm(basis, axis=1)
     gram = basis @ basis.T
@@ -74,6 +75,8 @@ def explained(positions: Positions, q: Floats, surface: Surface, at_rest: bool) 
 
 def _telling(q: Floats) -> Ints:
     """A few rows: those whose amplitudes differ most, and others spread through the run."""
+    from scipy import linalg
+
     scaled = np.column_stack([q / (abs(q).max(axis=0) + 1e-300), np.ones(len(q))])
     pivots = linalg.qr(scaled.T, mode="r", pivoting=True)[1][: scaled.shape[1]]
     return np.union1d(pivots, (np.arange(8) * 0.618 % 1 * len(q)).astype(int))

@@ -6,44 +6,31 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
-import h5py
-
+from ..data.modes import Modes
+from ..data.table import Table
 from ..errors import InputError
 from ..registry import Entry, Registry
 from ..storage import open_hdf5
+from .series import Series
+from .unreadable import HDF5, unrecognised
 
 Paths: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
-
-HDF5 = b"\x89HDF"
-ANSYS = "Export the modes as a table of node, x, y, z, ux, uy, uz, or as a universal file."
-# Files that users bring and no reader takes: what each is, and what to export instead.
-UNSUPPORTED = {
-    ".cdb": ("an ANSYS model without results", ANSYS),
-    ".rst": ("an ANSYS result file", ANSYS),
-    ".odb": ("an Abaqus result database", "Export the modes as a universal file or a table."),
-    ".frd": ("a CalculiX result file", "Export the modes as a universal file or a table."),
-    ".xdb": ("a Nastran XDB database", "Run with PARAM,POST,-1 and give the OP2 or F06 file."),
-    ".cfg": ("a configuration file", "Give the surface files that the solver wrote."),
-    ".sim": ("a STAR-CCM+ simulation", "Export the wall as CGNS, EnSight or Tecplot ASCII."),
-    ".npy": ("a bare NumPy array", "Write a run file with `aeroloop.write_run`."),
-    ".npz": ("a set of bare NumPy arrays", "Write a run file with `aeroloop.write_run`."),
-    ".mat": ("a MATLAB file", "Save points, cells, time, q and cp with h5write as a run file."),
-    ".zip": ("an archive", "Unpack it first."),
-    ".gz": ("an archive", "Unpack it first."),
-}
 
 
 def existing(paths: Paths) -> list[Path]:
     """Expand patterns such as ``surface_*.vtu``, and check that every file is there."""
     found: list[Path] = []
-    for path in map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths):
+    for given in paths if isinstance(paths, Iterable) and not isinstance(paths, str) else [paths]:
+        path = Path(given if isinstance(given, os.PathLike) else str(given))
         matches = [path] if path.exists() else sorted(map(Path, glob.glob(str(path))))  # noqa: PTH207
         if not matches:
             raise InputError(f"{path}: there is no such file. Check the path.")
         found += matches
     if not found:
         raise InputError("No file was given. Name at least one.")
-    if empty := [path for path in found if path.is_file() and not path.stat().st_size]:
+    # An empty .foam file is how OpenFOAM marks a case.
+    files = (path for path in found if path.is_file() and path.suffix.lower() != ".foam")
+    if empty := [path for path in files if not path.stat().st_size]:
         raise InputError(f"{empty[0]} is empty. Copy or write it again.")
     return found
 
@@ -67,28 +54,41 @@ def own_kind(path: Path) -> str | None:
         return str(file.attrs.get("aeroloop", "run" if is_run else "")) or None
 
 
-def reader_for(path: Path, candidates: Sequence[Entry]) -> Entry:
-    """Return the plugin that recognises the file, or say what the file seems to be."""
-    # Nearly any text passes for a table, so tables come last; a user's own reader comes first.
-    for entry in sorted(candidates, key=lambda e: (e.package == "aeroloop", reads_tables(e))):
-        try:
-            reader = entry.build(entry.configure({}))
-        except InputError:
-            continue  # A plugin that needs settings, or is broken, is used only when it is named.
-        if reader.recognises(path):
-            return entry
-    raise InputError(_unrecognised(path))
+def reader_for(
+    path: Path, registry: Registry, wanted: type | None, options: Mapping[str, Any]
+) -> Entry:
+    """Return the plugin that recognises the file, or say what the file seems to be.
+
+    Each reader is asked with those of the options that it knows, since they may make a file its
+    own: a table of pressures is a surface once there is a dynamic pressure.
+    """
+
+    def rank(entry: Entry) -> tuple[bool, bool, bool, int]:
+        # Nearly any text passes for a table, so tables come last unless one is wanted.
+        kind, built_in = gives(entry), entry.package == "aeroloop"
+        other = kind is not wanted
+        return other and wanted is Table, built_in, other, [Series, Modes, Table].index(kind)
+
+    entries = sorted(registry.of_kind("data_source", "mode_shapes"), key=rank)
+    for entry in entries:
+        known = {key: options.get(key) for key in entry.plugin.settings.model_fields}
+        # A wrong option is reported when the file is read. A plugin that needs settings, or is
+        # broken, is used only when it is named.
+        for given in (known, {}):
+            try:
+                reader = build(entry, given)
+            except InputError:
+                continue
+            if reader.recognises(path):
+                return entry
+            break
+    raise InputError(unrecognised(path))
 
 
-def readers(registry: Registry | None, plugin: str | None) -> Sequence[Entry]:
-    registry = registry or Registry.installed()
-    if plugin:
-        return [registry.find(plugin, "data_source", "mode_shapes")]
-    return registry.of_kind("data_source", "mode_shapes")
-
-
-def reads_tables(entry: Entry) -> bool:
-    return entry.kind == "data_source" and entry.plugin.job == "sizing"
+def gives(entry: Entry) -> type:
+    if entry.kind == "mode_shapes":
+        return Modes
+    return Table if entry.plugin.job == "sizing" else Series
 
 
 def build(entry: Entry, options: Mapping[str, Any]) -> Any:
@@ -102,19 +102,3 @@ def _is_hdf5(path: Path) -> bool:
         return False
     with path.open("rb") as file:
         return file.read(len(HDF5)) == HDF5
-
-
-def _unrecognised(path: Path) -> str:
-    if path.is_dir():
-        return f"{path} holds no surface output that aeroloop knows. Name the files themselves."
-    if known := UNSUPPORTED.get(path.suffix.lower()):
-        return f"{path} is {known[0]}, which aeroloop does not read. {known[1]}"
-    what = "is in no format that aeroloop knows"
-    if _is_hdf5(path):
-        with h5py.File(path, "r", locking=False) as file:
-            held = ", ".join(list(file)[:8]) or "nothing"
-        what = f"is an HDF5 file of unknown layout, holding {held}"
-    return (
-        f"{path} {what}. Export surfaces as TAU NetCDF, VTU, CGNS or Tecplot ASCII; modes as F06, "
-        "punch, OP2 or UFF; tables as CSV or xlsx."
-    )

@@ -11,6 +11,8 @@ from ..data.run import Excerpt, Run, Snapshots
 from ..data.surface import Surface
 from ..errors import InputError
 
+JITTER = 0.02  # of a time step: times that were printed with a few digits are no more exact
+
 
 @dataclass(frozen=True)
 class Frames:
@@ -44,6 +46,7 @@ class Series:
         grid_scale: The factor by which the grid's own coordinates have been multiplied.
         positions: Returns the (N, 3) coordinates in one snapshot.
         undeformed: Whether `surface` is known to be at rest; if not, it is the first snapshot's.
+        lack: Why the fields of the files give no cp, and the remedy.
         notes: What the reader chose, assumed or left out.
     """
 
@@ -64,13 +67,17 @@ class Series:
     predicted_from: int | None = None
     synthetic: bool = False
     notes: Sequence[str] = ()
+    lack: str = ""
 
     @classmethod
     def of(cls, run: Run) -> Self:
         shared = ("mach", "chord", "speed", "predicted_from", "synthetic")
         facts = {name: getattr(run, name) for name in shared}
         time = run.time[: run.cp.shape[0]]
-        return cls(run.name, run.cp, run.surface, time=time, undeformed=True, **facts)
+        surface = run.surface
+        if surface.modes is not None and not len(surface.modes):
+            surface = replace(surface, modes=None)
+        return cls(run.name, run.cp, surface, time=time, undeformed=True, **facts)
 
     @classmethod
     def at_rest(cls, name: str, surface: Surface, point_ids: Ints | None = None) -> Self:
@@ -95,6 +102,8 @@ class Series:
         """Name the gaps in the step numbers, each as one number or as a range."""
         if self.steps is None or len(self.steps) < 3:
             return []
+        if self.time is not None and np.ptp(lags := np.diff(self.time)) < JITTER * lags.mean():
+            return []  # A solver that adapts its step writes at even times and uneven steps.
         strides = np.diff(self.steps)
         stride = np.gcd.reduce(strides)
         gaps = np.flatnonzero(strides > stride)

@@ -12,7 +12,11 @@ from ..files.series import Series
 @runtime_checkable
 class DataSource(Protocol):
     def recognises(self, path: Path) -> bool:
-        """Say quickly whether this file or folder is in the reader's format."""
+        """Say quickly whether this file or folder is in the reader's format.
+
+        Judge by the contents, since a file may have any suffix or none. The reader has been built
+        with those of the user's options that are among its settings.
+        """
 
     def read(self, paths: Sequence[Path]) -> Run | Series | Table:
         """Read the files as one whole, or raise `InputError`.
