@@ -24,7 +24,7 @@ class HybridSettings(Settings):
     cnn: bool = True
     """Whether a convolutional decoder draws the field."""
     device: Annotated[str, Field(pattern=r"^(auto|cpu|cuda(:\d+)?)$")] = "auto"
-    """Where to train: `cpu`, `cuda`, or `auto` for a GPU if there is one."""
+    """Where to train: `cpu` or `cuda`. `auto` takes a GPU that works, for the paper preset only."""
     window_batch: Annotated[int, Field(ge=1, le=4096)] = 1
     """Paper preset: windows in each LSTM step. The paper has 1; 224 is far faster."""
     bfloat16: bool = False

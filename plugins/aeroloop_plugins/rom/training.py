@@ -16,13 +16,27 @@ from aeroloop import Curve, Floats, InputError, Tree, read_tree, track, write_tr
 SECONDS_BETWEEN_CHECKPOINTS = 20
 
 
-def choose_device(name: str) -> torch.device:
-    if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
-    device = torch.device(name)
-    if device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count():
-        raise InputError(f'PyTorch finds no GPU {name!r} here. Set device = "cpu" or "auto".')
+def choose_device(name: str, required: bool = True) -> torch.device:
+    """Return the named device if it works; if not, the CPU, unless that device is `required`."""
+    device = torch.device("cuda" if name == "auto" else name)
+    try:
+        # A GPU that is listed may still be full, or lack kernels in this build of PyTorch.
+        torch.ones(1, device=device).add(1).item()
+    except (RuntimeError, AssertionError) as error:
+        if required and name != "auto":
+            cause = str(error).partition("\n")[0]
+            raise InputError(
+                f'PyTorch can use no GPU {name!r} ({cause}). Set device = "cpu" or "auto".'
+            ) from None
+        return torch.device("cpu")
     return device
+
+
+@contextmanager
+def repeatable() -> Iterator[None]:
+    """Keep a GPU to convolutions that give the same bits each time, in full precision."""
+    with torch.backends.cudnn.flags(True, benchmark=False, deterministic=True, allow_tf32=False):
+        yield
 
 
 @contextmanager
@@ -81,6 +95,7 @@ class Stage:
     patience: float = np.inf
     largest_gradient: float | None = None
 
+    @repeatable()
     def run(self, seed: int, checkpoint: Path | None) -> Curve:
         path = checkpoint and checkpoint.with_stem(f"{checkpoint.stem}-{self.name}")
         progress = self._resume(path) if path and path.exists() else _Progress()
@@ -150,4 +165,9 @@ class Stage:
             int(i): {k: live(v) for k, v in part.items()} for i, part in kept["optimizer"].items()
         }
         self.optimizer.load_state_dict({**self.optimizer.state_dict(), "state": moments})
+        # Fused optimisers pair a weight with its moments by their place in memory.
+        for weight, state in self.optimizer.state.items():
+            for name, moment in state.items():
+                if isinstance(moment, Tensor) and moment.shape == weight.shape:
+                    state[name] = torch.empty_like(weight).copy_(moment)
         return _Progress(**kept["progress"])

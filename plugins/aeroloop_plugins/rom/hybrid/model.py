@@ -129,7 +129,9 @@ class HybridRom:
         checkpoint: Path | None,
     ) -> tuple[Curve, bool]:
         """Return the course of the error, and whether the flow is self-excited."""
-        device, shrink = choose_device(self.settings.device), _shrink(runs)
+        # The recurrence runs in NumPy, so a GPU would only add copies to and fro.
+        device = choose_device(self.settings.device.replace("auto", "cpu"))
+        shrink = _shrink(runs)
         self.pod = Pod.of(runs, RANK)
         self.sites = Sites.of(self.pod, SITES)
         inputs = np.vstack([_with_rate(run.q) for run in runs])

@@ -16,7 +16,7 @@ from aeroloop import Curve, Floats, Planform, Run, Surface, Tree, blocks
 from ..pod import Pod
 from ..regression import ridge
 from ..settings import HybridSettings
-from ..training import Stage, choose_device, load_weights, seeded, tensor, weights_of
+from ..training import Stage, choose_device, load_weights, repeatable, seeded, tensor, weights_of
 from .images import Imaging
 from .networks import CODE, WINDOW, Autoencoder, Stepper
 
@@ -64,6 +64,7 @@ class PaperRom:
             1e-4,
         )
 
+    @repeatable()
     def predict(self, cp: Floats, q: Floats) -> list["_Decoded"]:
         motions = tensor(q / self.q_scale, self.stepper)
         with torch.no_grad():
@@ -90,8 +91,9 @@ class PaperRom:
         self.surface, self.pod = Surface(**state["surface"]), Pod(**state["pod"])
         self.q_scale, self.readout = state["q_scale"], state["readout"]
         self._curves = {name: Curve(**curve) for name, curve in state["curves"].items()}
+        device = choose_device(self.settings.device, required=False)
         with seeded(0):
-            self._build(state["extremes"][0], state["extremes"][1], choose_device("auto"))
+            self._build(state["extremes"][0], state["extremes"][1], device)
         load_weights(self.autoencoder, state["autoencoder"])
         load_weights(self.stepper, state["stepper"])
 
@@ -145,6 +147,7 @@ class PaperRom:
         parts = (run.cp[k : k + BATCH] for run in runs for k in range(0, len(run.time), BATCH))
         return torch.cat([tensor(self.imaging.images(cp), self.stepper) for cp in parts])
 
+    @repeatable()
     @torch.no_grad()
     def _encode(self, images: Tensor) -> Tensor:
         return torch.cat([self.autoencoder.encoder(part) for part in torch.split(images, BATCH)])
@@ -182,6 +185,7 @@ class _Decoded:
     def shape(self) -> tuple[int, ...]:
         return len(self.codes), len(self.rom.pod.mean)
 
+    @repeatable()
     @torch.no_grad()
     def __getitem__(self, rows: slice) -> Floats:
         rom, codes = self.rom, self.codes[rows]
