@@ -84,7 +84,6 @@ from .spline.thin_plate import Spline as Spline
 from .spline.transfer import modes_on_surface as modes_on_surface
 from .spline.transfer import spline_modes as spline_modes
 from .storage import Tree as Tree
-from .storage import atomic as atomic
 from .storage import digest as digest
 from .storage import read_tree as read_tree
 from .storage import write_tree as write_tree
@@ -93,3 +92,4 @@ from .tabular.estimator import Regressor as Regressor
 from .tabular.fitting import fit_table as fit_table
 from .tabular.model import TableModel as TableModel
 from .templates import init as init
+from .writing import atomic as atomic

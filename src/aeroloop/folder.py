@@ -8,7 +8,8 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from .errors import InputError
-from .storage import PARTIAL, Tree, check_version, digest, write_json
+from .storage import Tree, check_version, digest, write_json
+from .writing import PARTIAL
 
 MARKER = "aeroloop.json"
 RESULTS = ("summary.json", "report.html", "model.h5", "ledger.sqlite")
@@ -43,7 +44,7 @@ def _mark(folder: Path, identity: dict[str, str]) -> None:
     if not marker.exists():
         if taken := [name for name in RESULTS if (folder / name).exists()]:
             raise InputError(f"{folder} already holds {taken[0]}. Choose another --out.")
-        write_json(marker, {"identity": identity})
+        write_json(marker, "marker", {"identity": identity})
         return
     try:
         stored = json.loads(marker.read_bytes())

@@ -5,14 +5,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .data.run import Run
-from .data.run_file import read_run, write_run
+from .data.run_file import write_run
 from .data.table import Table
 from .errors import InputError
 from .files.assembly import load, load_run
 from .files.loading import read_table
-from .files.recognition import Paths, existing, own_kind, require_apart
+from .files.recognition import Paths, existing, own_kind
 from .registry import Registry
 from .storage import read_tree
+from .writing import require_free
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -41,11 +42,12 @@ def fit(
         reading: Options of `load`, such as `sheet`, or `geometry` and `motion`.
     """
     files, registry = existing(data), registry or Registry.installed()
-    if out is not None:
-        _require_free(Path(out), [*files, *_files_in(reading)], "model")
     apart = all(path.is_dir() or own_kind(path) for path in files)
     groups = [[path] for path in files] if apart else [files]
     contents = [load(group, registry=registry, **(reading or {})) for group in groups]
+    if out is not None:
+        kind = "model of a table" if isinstance(contents[0], Table) else "ROM"
+        require_free(Path(out), kind, [*files, *_files_in(reading)])
     model: TableModel | Rom
     if isinstance(contents[0], Table):
         from .tabular.fitting import fit_table
@@ -104,7 +106,8 @@ def predict(
     loaded = load_model(model, registry)
     tabular = isinstance(loaded, TableModel)
     if out is not None:
-        _require_free(Path(out), [model, *files, *_files_in(reading)], None if tabular else "run")
+        kind = "table of predictions" if tabular else "predicted run"
+        require_free(Path(out), kind, [model, *files, *_files_in(reading)])
     if not isinstance(loaded, TableModel):
         run = loaded.continued(load_run({"files": files, **(reading or {})}, registry))
         if out is not None:
@@ -116,19 +119,8 @@ def predict(
     predicted = loaded.predict(Sourced(table, files[0])).astype({"extrapolated": int})
     frame = table.frame.merge(predicted, left_index=True, right_index=True, suffixes=("_given", ""))
     if out is not None:
-        write_csv(Path(out), frame)
+        write_csv(Path(out), kind, frame)
     return frame
-
-
-def _require_free(out: Path, inputs: Sequence[str | Path], kind: str | None) -> None:
-    """Let `out` replace an earlier result of the same kind, but no input and no solver's data."""
-    require_apart([out], inputs)
-    if out.is_dir():
-        raise InputError(f"{out} is a folder. Give --out a file name.")
-    if out.exists() and out.stat().st_size:
-        held = own_kind(out)
-        if held != kind or (held == "run" and read_run(out).predicted_from is None):
-            raise InputError(f"{out} holds other data and is left as it is. Choose another --out.")
 
 
 def _files_in(options: Mapping[str, Any] | None) -> Iterator[str | Path]:

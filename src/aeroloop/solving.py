@@ -101,7 +101,9 @@ def _in_kept_folder(solver: Solver, question: Values, folder: Path) -> Answer:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} is not an empty folder and is left as it is. Choose another.")
     answer = ask(solver, question, folder.absolute())
-    write_json(folder / "answer.json", {"inputs": _plain(question), **summary(answer)})
+    write_json(
+        folder / "answer.json", "solver's answer", {"inputs": _plain(question), **summary(answer)}
+    )
     if answer.ok and isinstance(solver, Illustrator):
         for number, picture in enumerate(solver.illustrate(folder), start=1):
             words = picture.caption.split()

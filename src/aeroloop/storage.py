@@ -1,10 +1,8 @@
-"""Files that are either whole or absent, carry a format version, and hold no code."""
+"""aeroloop's own files, which carry a format version and hold no code."""
 
 import hashlib
 import io
 import json
-import os
-import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -16,32 +14,18 @@ import numpy as np
 
 from .arrays import Floats
 from .errors import InputError
+from .writing import atomic
 
-FORMAT_VERSION = 1
-PARTIAL = ".partial-"
+FORMAT_VERSION = 2
 
 # Nested dicts and lists whose leaves are numeric arrays, numbers, text, booleans or None.
 Tree: TypeAlias = Mapping[str, Any]
 
 
-@contextmanager
-def atomic(path: Path) -> Iterator[Path]:
-    """Yield a scratch path that replaces `path` only once it has been written in full."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f"{PARTIAL}{uuid.uuid4().hex[:8]}-{path.name}")
-    try:
-        yield scratch
-        with scratch.open("rb+") as written:
-            os.fsync(written.fileno())
-        scratch.replace(path)
-    finally:
-        scratch.unlink(missing_ok=True)
-
-
-def write_json(path: Path, content: Tree) -> None:
+def write_json(path: Path, kind: str, content: Tree) -> None:
     """Write `content` and the format version as strict JSON."""
     text = json.dumps({"format_version": FORMAT_VERSION, **content}, indent=2, allow_nan=False)
-    with atomic(path) as scratch:
+    with atomic(path, kind) as scratch:
         scratch.write_text(text + "\n", encoding="utf-8")
 
 
@@ -79,12 +63,15 @@ class _PatientFile(io.FileIO):
 
 
 @contextmanager
-def create_hdf5(path: Path, kind: str) -> Iterator[h5py.File]:
-    """Write an HDF5 file atomically, marked with its kind and format version."""
-    with atomic(path) as scratch, _PatientFile(scratch, "w+") as raw:
+def create_hdf5(path: Path, kind: str, written_as: str = "") -> Iterator[h5py.File]:
+    """Write an HDF5 file. `written_as` tells apart outputs that may not replace each other."""
+    written_as = written_as or kind
+    with atomic(path, written_as) as scratch, _PatientFile(scratch, "w+") as raw:
         try:
             with h5py.File(raw, "w") as file:
-                file.attrs.update(aeroloop=kind, format_version=FORMAT_VERSION)
+                file.attrs.update(
+                    aeroloop=kind, written_as=written_as, format_version=FORMAT_VERSION
+                )
                 yield file
         finally:
             if raw.error:
@@ -105,9 +92,9 @@ def open_hdf5(path: Path) -> h5py.File:
     return file
 
 
-def write_tree(path: Path, kind: str, tree: Tree) -> None:
+def write_tree(path: Path, kind: str, tree: Tree, written_as: str = "") -> None:
     """Store a tree as JSON text in which each array is a reference to an HDF5 dataset."""
-    with create_hdf5(path, kind) as file:
+    with create_hdf5(path, kind, written_as) as file:
         arrays = file.create_group("arrays")
 
         def store(leaf: Any) -> Any:

@@ -82,7 +82,9 @@ def _kind_in_version_1(file: h5py.File) -> str:
     kind = str(file.attrs["aeroloop"])
     if kind == "model":
         return "ROM" if json.loads(file["tree"][()])["job"] == "buffet" else "model of a table"
-    return "predicted run" if "predicted_from" in file.attrs else kind
+    if kind == "run":
+        return "predicted run" if "predicted_from" in file.attrs else "run of unknown origin"
+    return "mode file" if kind == "modes" else kind
 
 
 def _receipt_file(path: Path) -> Path:

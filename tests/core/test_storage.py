@@ -17,16 +17,17 @@ def test_a_tree_comes_back_whole(tmp_path):
 
 def test_a_failed_write_leaves_the_old_file(tmp_path):
     path = tmp_path / "kept.txt"
-    path.write_text("old")
+    with atomic(path, "note") as scratch:
+        scratch.write_text("old")
 
     def write():
-        with atomic(path) as scratch:
+        with atomic(path, "note") as scratch:
             scratch.write_text("half")
             raise OSError("disk full")
 
     with pytest.raises(OSError, match="disk full"):
         write()
-    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+    assert [file.read_text() for file in tmp_path.glob("*.txt")] == ["old"]
 
 
 def test_a_newer_or_damaged_file_is_refused(tmp_path):

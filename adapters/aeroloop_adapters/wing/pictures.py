@@ -36,7 +36,7 @@ def write_vtk(model: WingModel, shapes: Tree, path: Path) -> None:
             "von_mises": [shapes["stress"]],
         },
     )
-    with atomic(path) as scratch:
+    with atomic(path, "picture of a solve") as scratch:
         mesh.write(scratch, "vtu")
 
 

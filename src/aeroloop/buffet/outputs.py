@@ -26,7 +26,7 @@ def publish(findings: Findings, folder: Path, title: str) -> None:
     for run, _ in findings.forecasts:
         _write_prediction(folder, run, {})
     write_page(folder / "report.html", title, sections(findings))
-    write_json(folder / "summary.json", findings.summary)
+    write_json(folder / "summary.json", "summary", findings.summary)
 
 
 def write_motions(plan: Plan, step: float, folder: Path) -> int:
@@ -39,7 +39,9 @@ def write_motions(plan: Plan, step: float, folder: Path) -> int:
         q = after(np.zeros((GIVEN, motion.shape[1])), motion)
         amplitudes = {f"q{mode}": column for mode, column in enumerate(q.T, 1)}
         time = step * np.arange(1, len(q) + 1)
-        write_csv(folder / f"{name}.csv", pd.DataFrame({"time": time, **amplitudes}))
+        write_csv(
+            folder / f"{name}.csv", "table of calls", pd.DataFrame({"time": time, **amplitudes})
+        )
     return len(motions)
 
 

@@ -154,7 +154,7 @@ class Rom:
             "held_out": asdict(self.held_out),
             "state": self.surrogate.state(),
         }
-        write_tree(Path(path), "model", tree)
+        write_tree(Path(path), "model", tree, "ROM")
 
     @classmethod
     def load(cls, path: str | Path, registry: Registry | None = None) -> Self:

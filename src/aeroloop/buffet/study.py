@@ -43,7 +43,7 @@ def run_buffet(file: StudyFile, folder: Path, *, seed: int = 0, workers: int = 1
         except PausedError as error:
             calls = len(solver.used) if solver else 0
             summary = {"job": "buffet", "paused": str(error), "solver_calls": calls, "tests": {}}
-            write_json(folder / "summary.json", summary)
+            write_json(folder / "summary.json", "summary", summary)
             write_page(folder / "report.html", file.name, [Section("Paused", [Text(str(error))])])
             resume = ["Run it again to resume."] * (setting.study.execution.on != "export")
             return Outcome(folder, summary, False, [f"Paused: {error}", *resume])

@@ -30,9 +30,10 @@ def read_run(path: str | Path) -> Run:
             raise InputError(f"{path} is damaged ({error}). Copy or write it again.") from None
 
 
-def write_run(path: str | Path, run: Run) -> None:
+def write_run(path: str | Path, run: Run, written_as: str = "") -> None:
     """Write a run file, reading the pressure in blocks."""
-    with create_hdf5(Path(path), "run") as file:
+    written_as = written_as or ("run" if run.predicted_from is None else "predicted run")
+    with create_hdf5(Path(path), "run", written_as) as file:
         for name, array in {**vars(run.surface), "time": run.time, "q": run.q}.items():
             if array is not None:
                 file[name] = array

@@ -12,8 +12,9 @@ from ..errors import InputError
 from ..progress import track
 from ..registry import Registry
 from ..settings import validate
+from ..writing import require_free
 from .assembly import load_run
-from .recognition import Paths, existing, own_kind, require_apart
+from .recognition import Paths, existing
 from .sources import RunSource
 
 RUN_SUFFIXES = (".h5", ".hdf5")
@@ -31,11 +32,13 @@ def convert(
     out, files = Path(out), existing(paths)
     source = validate(RunSource, {"files": files, **options}, "convert")
     modes = [source.modes.file, source.modes.geometry] if source.modes else []
-    _check_target(out, [*files, source.geometry, source.motion, *modes])
+    # A run is solver data, so only a new conversion of the same files replaces it.
+    kind = f"conversion of {str(files[0].resolve())!a}"
+    _check_target(out, kind, [*files, source.geometry, source.motion, *modes])
     run = load_run(source, registry)
     if out.suffix.lower() in RUN_SUFFIXES:
         with track("Converting snapshots", run.cp.shape[0]) as advance:
-            write_run(out, replace(run, cp=_Tracked(run.cp, run.cp.shape, advance)))
+            write_run(out, replace(run, cp=_Tracked(run.cp, run.cp.shape, advance)), kind)
         return read_run(out)
     from .paraview import write_series
 
@@ -43,14 +46,12 @@ def convert(
     return run
 
 
-def _check_target(out: Path, inputs: list[Path | None]) -> None:
+def _check_target(out: Path, kind: str, inputs: list[Path | None]) -> None:
     suffix = out.suffix.lower()
     if suffix[1:].isalpha() and suffix not in (*RUN_SUFFIXES, ".pvd") and not out.is_dir():
         raise InputError(f"{out}: a run cannot be written so. Give a .h5 or .pvd file or a folder.")
-    if suffix and not out.is_dir():
-        require_apart([out], inputs)
-    if suffix in RUN_SUFFIXES and out.is_file() and own_kind(out) not in ("run", None):
-        raise InputError(f"{out} holds an aeroloop {own_kind(out)}. Choose another --out.")
+    if suffix in (*RUN_SUFFIXES, ".pvd"):
+        require_free(out, "ParaView series" if suffix == ".pvd" else kind, inputs)
 
 
 @dataclass(frozen=True)

@@ -10,12 +10,14 @@ import numpy as np
 from ..data.modes import Modes
 from ..data.surface import Surface, require_shape
 from ..errors import InputError
-from ..storage import atomic, create_hdf5, open_hdf5
+from ..storage import create_hdf5, open_hdf5
+from ..writing import atomic
 from .series import Series
 
 if TYPE_CHECKING:
     from ..spline.surface_modes import SurfaceModes
 
+KIND = "mode file"
 SUFFIXES = (".h5", ".vtu")
 
 
@@ -40,20 +42,20 @@ def write_modes(out: Path, modes: "SurfaceModes", grid: Series) -> list[Path]:
         if path.suffix.lower() == ".h5":
             _write_mode_file(path, modes, grid)
         else:
-            write_surface(path, modes.surface, shapes)
+            write_surface(path, KIND, modes.surface, shapes)
     if grid.point_ids is not None and len(files) > 1:
         points = modes.surface.points / grid.grid_scale
         for name, shape in shapes.items():
             files.append(out / f"{name}.nc")
             write_deformation(files[-1], grid.point_ids, points, shape / grid.grid_scale)
-    with atomic(picture) as scratch:
+    with atomic(picture, KIND) as scratch:
         scratch.write_bytes(draw_modes(modes).image)
     return [*files, picture]
 
 
 def _write_mode_file(path: Path, modes: "SurfaceModes", grid: Series) -> None:
     arrays = {name: getattr(modes, name) for name in ("frequencies", "masses", "numbers")}
-    with create_hdf5(path, "modes") as file:
+    with create_hdf5(path, "modes", KIND) as file:
         for name, array in {**vars(modes.surface), **arrays, "point_ids": grid.point_ids}.items():
             if array is not None:
                 file[name] = array

@@ -15,8 +15,9 @@ from vtkmodules.vtkIOXML import vtkXMLUnstructuredGridWriter
 from ..arrays import Floats
 from ..data.run import Run, Snapshots, blocks
 from ..data.surface import Surface
+from ..errors import InputError
 from ..progress import track
-from ..storage import atomic
+from ..writing import atomic, written_as
 
 
 def write_series(
@@ -35,27 +36,35 @@ def write_series(
     index = target if target.suffix.lower() == ".pvd" else target / f"{run.name}.pvd"
     root = ElementTree.Element("VTKFile", type="Collection", version="1.0")
     collection = ElementTree.SubElement(root, "Collection")
+    frames, kind = index.parent / f"{index.stem}_frames", "ParaView series"
+    if frames.exists() and written_as(index) != kind:
+        raise InputError(f"{frames} holds other data and is left as it is. Choose another --out.")
+    _write_index(index, kind, root)  # first, so that the frames are ours even after a kill
     mesh = _mesh(run.surface)
     with track("Writing ParaView files", run.cp.shape[0]) as advance:
         for rows, cp in blocks(run.cp):
             fields = {name: field[rows] for name, field in (extra_fields or {}).items()}
             fields[_pressure_name(run)] = cp
             for row in range(rows.start, rows.stop):
-                name = f"{index.stem}_frames/{index.stem}_{row:05d}.vtu"
+                name = f"{frames.name}/{index.stem}_{row:05d}.vtu"
                 frame = {key: block[row - rows.start] for key, block in fields.items()}
                 _write_frame(index.parent / name, mesh, run, row, frame)
                 time = repr(float(run.time[row]))
                 ElementTree.SubElement(collection, "DataSet", timestep=time, file=name)
                 advance(1)
-    ElementTree.indent(root)
-    with atomic(index) as scratch:
-        ElementTree.ElementTree(root).write(scratch, encoding="utf-8", xml_declaration=True)
+    _write_index(index, kind, root)
     return index
 
 
-def write_surface(path: Path, surface: Surface, fields: Mapping[str, Floats]) -> None:
+def _write_index(path: Path, kind: str, root: ElementTree.Element) -> None:
+    ElementTree.indent(root)
+    with atomic(path, kind) as scratch:
+        ElementTree.ElementTree(root).write(scratch, encoding="utf-8", xml_declaration=True)
+
+
+def write_surface(path: Path, kind: str, surface: Surface, fields: Mapping[str, Floats]) -> None:
     """Write one ``.vtu`` file with scalars (N,) or vectors (N, 3) at the points."""
-    with atomic(path) as scratch:
+    with atomic(path, kind) as scratch:
         _write(scratch, _mesh(surface), surface.points, fields)
 
 

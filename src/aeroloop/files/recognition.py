@@ -35,14 +35,6 @@ def existing(paths: Paths) -> list[Path]:
     return found
 
 
-def require_apart(outputs: Iterable[Path], inputs: Iterable[str | Path | None]) -> None:
-    """Refuse to write over a file that is being read."""
-    read = {Path(path).resolve() for path in inputs if path}
-    for path in outputs:
-        if path.resolve() in read:
-            raise InputError(f"{path} is an input and is left as it is. Choose another --out.")
-
-
 def own_kind(path: Path) -> str | None:
     """Say which of aeroloop's own HDF5 files this is, if any: ``run``, ``model``, and so on."""
     if not _is_hdf5(path):

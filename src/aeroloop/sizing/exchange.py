@@ -121,4 +121,4 @@ def _case(call: Call) -> str:
 
 
 def _write(path: Path, header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
-    write_csv(path, pd.DataFrame(rows, columns=header, dtype=object))
+    write_csv(path, "table of calls", pd.DataFrame(rows, columns=header, dtype=object))

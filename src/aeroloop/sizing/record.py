@@ -54,7 +54,7 @@ class Record:
         checks = [_verification(summary["best"], check) for check in summary["verifications"]]
         shown = [*self.sections[:1], *checks, *self.sections[1:]]
         write_page(folder / "report.html", f"Sizing study: {self.name}", shown)
-        write_json(folder / "summary.json", summary)
+        write_json(folder / "summary.json", "summary", summary)
 
 
 def _still_valid(folder: Path, summary: dict[str, Any]) -> list[Any]:

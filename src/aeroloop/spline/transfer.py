@@ -14,12 +14,13 @@ from ..data.modes import Modes
 from ..data.surface import Surface
 from ..errors import InputError
 from ..files.loading import read_modes, read_series
-from ..files.mode_file import mode_files, write_modes
-from ..files.recognition import Paths, existing, require_apart
+from ..files.mode_file import KIND, mode_files, write_modes
+from ..files.recognition import Paths, existing
 from ..files.series import Series, twins
 from ..files.sources import ModesOnSurface
 from ..registry import Registry
 from ..settings import validate
+from ..writing import require_free
 from . import placement
 from .selection import choose, is_full
 from .shape import spread_evenly
@@ -53,8 +54,8 @@ def spline_modes(
     """
     wanted = validate(ModesOnSurface, {"file": file, **options}, "modes")
     files = [] if isinstance(surface, Surface) else existing(surface)
-    if out is not None:
-        require_apart(mode_files(Path(out)), [wanted.file, wanted.geometry, grid, *files])
+    for path in [] if out is None else mode_files(Path(out)):
+        require_free(path, KIND, [wanted.file, wanted.geometry, grid, *files])
     if isinstance(surface, Surface):
         series = Series.at_rest("surface", surface)
     else:

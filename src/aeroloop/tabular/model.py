@@ -93,7 +93,7 @@ class TableModel:
             "scores": [asdict(score) for score in self.scores.values()],
             "state": self.surrogate.state(),
         }
-        write_tree(Path(path), "model", tree)
+        write_tree(Path(path), "model", tree, "model of a table")
 
     @classmethod
     def load(cls, path: str | Path, registry: Registry | None = None) -> Self:

@@ -14,7 +14,7 @@ import pandas as pd
 from ..data.table import Table
 from ..errors import InputError
 from ..files.loading import read_table
-from ..storage import atomic
+from ..writing import atomic
 
 log = logging.getLogger(__name__)
 
@@ -73,12 +73,12 @@ def naming(data: Any) -> Iterator[None]:
         raise InputError(f"{where}: {error}") from None
 
 
-def write_csv(path: Path, frame: pd.DataFrame) -> None:
+def write_csv(path: Path, kind: str, frame: pd.DataFrame) -> None:
     """Write a table in which no text is a formula to a spreadsheet."""
 
     def inert(cell: Any) -> Any:
         return f"'{cell}" if isinstance(cell, str) and cell.startswith(FORMULA_STARTS) else cell
 
     frame = frame.apply(lambda cells: cells if cells.dtype.kind in "biuf" else cells.map(inert))
-    with atomic(path) as scratch:
+    with atomic(path, kind) as scratch:
         frame.rename(columns=inert).to_csv(scratch, index=False, encoding="utf-8")

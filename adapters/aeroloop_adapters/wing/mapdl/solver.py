@@ -59,7 +59,7 @@ class MapdlSolver(WingSolver):
         if (folder / f"{job}.out").exists() and not (folder / f"{job}.lock").exists():
             return
         if not (folder / f"{job}.inp").exists():
-            with atomic(folder / f"{job}.inp") as scratch:
+            with atomic(folder / f"{job}.inp", "MAPDL deck") as scratch:
                 scratch.write_text(self.deck.text(design, job), encoding="ascii")
         raise SolverUnavailableError(
             f"MAPDL has not yet finished the deck in {folder}. There, run `mapdl -b -j {job} "
