@@ -20,7 +20,7 @@ PENALTIES = (1e-7, 1e-5, 1e-3)
 
 
 @dataclass(frozen=True)
-class Step:
+class LinearStep:
     """z[k+1] = [z[k-d+1..k], q[k-d+1..k+1], 1] @ weights."""
 
     weights: Floats
@@ -75,7 +75,7 @@ class PodLinear:
             for runs in (training, validation)
         )
 
-        def miss(step: Step) -> float:
+        def miss(step: LinearStep) -> float:
             total = 0.0
             for z, q in unseen:
                 gap = z[self.warm_start :].astype(float)
@@ -84,7 +84,7 @@ class PodLinear:
             return total
 
         candidates = (
-            Step.fit([(z[:, :rank], q) for z, q in known], delay, penalty)
+            LinearStep.fit([(z[:, :rank], q) for z, q in known], delay, penalty)
             for rank, delay, penalty in product(ranks, delays, PENALTIES)
         )
         self.step = min(candidates, key=miss)
@@ -99,4 +99,4 @@ class PodLinear:
 
     def restore(self, state: Tree) -> None:
         self.pod, self.q_scale = Pod(**state["pod"]), state["q_scale"]
-        self.step = Step(**state["step"])
+        self.step = LinearStep(**state["step"])

@@ -6,10 +6,11 @@ from typing import Self
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..arrays import Floats, Ints
+from ..arrays import Bools, Floats, Ints
 from ..data.run import Excerpt, Run
 from ..data.surface import Surface
 from ..errors import InputError
+from ..planform.frame import Frame
 from ..planform.planform import Planform
 
 STEP_TOLERANCE = 1e-3
@@ -39,7 +40,7 @@ class Domain:
             given.points[order],
             np.argsort(order)[given.cells],
             None if given.modes is None else given.modes[:, order],
-            Planform(given).upper[order],
+            _suction_side(run)[order],
         )
         return replace(cls.given(run), surface=surface)
 
@@ -89,9 +90,37 @@ class Domain:
         )
 
 
+def mean_cp(run: Run) -> Floats:
+    """The time mean, from some twenty snapshots."""
+    mean: Floats = run.cp[:: 1 + run.cp.shape[0] // 20].mean(axis=0)
+    return mean
+
+
+def _suction_side(run: Run) -> Bools:
+    """The points on which a model is judged. Without cells they are all, unless some are marked."""
+    surface = run.surface
+    if len(surface.triangles):
+        return Planform(surface, Frame.of(surface, mean_cp(run))).upper
+    return marked_upper(surface)
+
+
+def marked_upper(surface: Surface) -> Bools:
+    known = surface.upper
+    return known if known is not None and known.any() else np.ones(len(surface.points), bool)
+
+
 def _nudged(surface: Surface) -> Floats:
     """Each point moved a little into its cells, which parts the twins at a sharp trailing edge."""
     triangles = surface.triangles
+    if not len(triangles):
+        # Taps on both sides may share a position. Those keep their order.
+        place = np.unique(surface.points, axis=0, return_inverse=True)[1].ravel()
+        order = np.argsort(place, kind="stable")
+        earlier = (np.arange(len(place)) - np.searchsorted(place[order], place[order]))[
+            np.argsort(order)
+        ]
+        parted: Floats = surface.points + 1e-6 * (np.ptp(surface.points) or 1) * earlier[:, None]
+        return parted
     corners = surface.points[triangles]
     pull = np.zeros_like(surface.points, dtype=float)
     np.add.at(pull, triangles, corners.mean(axis=1, keepdims=True) - corners)

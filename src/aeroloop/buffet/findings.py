@@ -7,6 +7,7 @@ from typing import Any
 
 from ..data.run import Run
 from .flow_oracle import Cost
+from .repeats import NOTICED, repeated_shares
 from .response import History
 from .rom import Rom
 from .spec import BuffetStudy
@@ -70,13 +71,27 @@ class Findings:
         return bool(self.study.solver and self.study.sweep and self.study.sweep.policy == "auto")
 
     @cached_property
+    def repeats(self) -> dict[str, str]:
+        """A notice for each test of which a part was trained on."""
+        tests = [trial.run for trial in self.trials]
+        shares = repeated_shares(tests, [*self.pupil.runs, *self.pupil.lessons])
+        return {
+            run.name: f"{share:.0%} of its snapshots were trained on, which flatters its error"
+            for run, share in zip(tests, shares, strict=True)
+            if share > NOTICED
+        }
+
+    @cached_property
     def summary(self) -> dict[str, Any]:
         tests = {trial.run.name: trial.summary(self.wing) for trial in self.trials}
+        for name, notice in self.repeats.items():
+            tests[name]["doubts"].append(notice)
         errors = [test["error"] for test in tests.values()]
         return {
             "job": "buffet",
             "surrogate": self.rom.plugin,
             "synthetic": self.rom.synthetic,
+            "axes": self.wing.frame and self.wing.frame.directions,
             "solver_calls": len(self.calls),
             "failures": self.failures,
             "held_out": asdict(self.rom.held_out),
@@ -114,6 +129,8 @@ class Findings:
             lines.append(
                 f"{trial.run.name}: free-run error {trial.score.error:.3f} (linear model {linear})"
             )
+        for name, test in self.summary["tests"].items():
+            lines += [f"{name}: {doubt}" for doubt in test["doubts"]]
         if self.sweep:
             checked = sum(result.checked for result in self.sweep)
             doubted = sum(bool(result.doubts) for result in self.sweep)

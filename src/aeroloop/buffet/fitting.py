@@ -14,9 +14,10 @@ from ..errors import InputError
 from ..kinds.surrogate import FieldSurrogate, Refinable
 from ..registry import Registry
 from .alignment import Domain
+from .likeness import likenesses
 from .rom import Rom
-from .scoring import GIVEN, Score, rms
-from .trust import Envelope, HeldOut
+from .scoring import GIVEN, FreeRunScore, rms
+from .trust import HeldOut, TrainingRange
 
 FEWEST_SNAPSHOTS = 100
 MOST_MODES = 200
@@ -59,21 +60,21 @@ def fit_rom(
     surrogate.fit(
         training, validation, seed=seed, checkpoint=checkpoints and checkpoints / "fit.h5"
     )
-    envelope = Envelope.of([run.q for run in training])
-    held_out = _measure(surrogate, validation, envelope)
+    held_out = _measure(surrogate, validation, TrainingRange.of([run.q for run in training]))
     if isinstance(surrogate, Refinable):
         surrogate.refine(runs, seed=seed, checkpoint=checkpoints and checkpoints / "refine.h5")
-        envelope = Envelope.of([run.q for run in runs])
+        training = runs
     return Rom(
         plugin,
         configured.model_dump(mode="json"),
         surrogate,
         domain,
-        envelope,
+        TrainingRange.of([run.q for run in training]),
         held_out,
         snapshots=sum(len(run.time) for run in runs),
         synthetic=any(run.synthetic for run in runs),
         training_seconds=time.perf_counter() - started,
+        likenesses=likenesses(runs, surrogate.warm_start),
     )
 
 
@@ -90,11 +91,12 @@ def check_solved(run: Run, fewest: int) -> None:
         raise InputError(
             f"{run.name} has too few snapshots: {len(run.time)}. Give at least {fewest}."
         )
-    if not 0 < run.q.shape[1] <= MOST_MODES:
+    if run.q.shape[1] > MOST_MODES:
         raise InputError(
-            f"{run.name} has {run.q.shape[1]} modal amplitudes. Give its motion, with 1 to "
-            f"{MOST_MODES} modes; a wing at rest has one column of zeros."
+            f"{run.name} has {run.q.shape[1]} modal amplitudes. Keep at most {MOST_MODES} modes."
         )
+    if run.surface.modes is not None and len(run.surface.modes) != run.q.shape[1]:
+        raise InputError(f"{run.name} has mode shapes but no modal amplitudes. Give its motion.")
     _ = run.step
     for rows, block in blocks(run.cp):
         require_finite(f"cp of {run.name}", block, rows.start)
@@ -120,7 +122,7 @@ def _split(runs: Sequence[Run], given: int) -> tuple[list[Run], list[Run]]:
     return training, validation
 
 
-def _measure(surrogate: FieldSurrogate, validation: Sequence[Run], seen: Envelope) -> HeldOut:
+def _measure(surrogate: FieldSurrogate, validation: Sequence[Run], seen: TrainingRange) -> HeldOut:
     given, upper = max(GIVEN, surrogate.warm_start), validation[0].surface.upper
     assert upper is not None
     whole = [_score(surrogate, run, given, upper) for run in validation]
@@ -144,7 +146,7 @@ def _measure(surrogate: FieldSurrogate, validation: Sequence[Run], seen: Envelop
     )
 
 
-def _score(surrogate: FieldSurrogate, run: Run, given: int, upper: Bools) -> Score:
+def _score(surrogate: FieldSurrogate, run: Run, given: int, upper: Bools) -> FreeRunScore:
     start = given - surrogate.warm_start
     predicted = surrogate.predict(run.cp[start:given], run.q[None, start:])[0]
-    return Score.of(predicted, run.excerpt(given).cp, upper)
+    return FreeRunScore.of(predicted, run.excerpt(given).cp, upper)

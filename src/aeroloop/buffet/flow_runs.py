@@ -1,7 +1,7 @@
 """Makes a flow solver answer whole questions, so that the ledger and the workers can handle it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
@@ -62,5 +62,5 @@ class FlowRuns:
     def _coupled(self, advance: Advance, structure: Structure) -> Values:
         for _ in range(GIVEN):
             advance(np.zeros(len(structure.masses)))
-        surface = replace(self.case.surface, upper=None)
+        surface = self.case.surface
         return structure.respond(advance, Loads.on(surface, Planform(surface)), self.case.step)

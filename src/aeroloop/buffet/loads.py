@@ -8,6 +8,7 @@ import numpy as np
 from ..arrays import Floats
 from ..data.run import Snapshots, blocks
 from ..data.surface import Surface
+from ..errors import InputError
 from ..planform.planform import Planform
 from ..planform.sides import area_vectors
 
@@ -31,6 +32,8 @@ class Loads:
 
     @classmethod
     def on(cls, surface: Surface, planform: Planform) -> Self:
+        if planform.frame.doubt:
+            raise InputError(planform.frame.doubt)
         areas = area_vectors(planform.points, planform.triangles)
         force = np.zeros_like(planform.points)
         np.add.at(force, planform.triangles, -areas[:, None] / 3)
@@ -43,10 +46,9 @@ class Loads:
             None,
         )
         if surface.modes is not None:
-            reach = np.maximum(np.linalg.norm(surface.modes, axis=2).max(axis=1), 1e-30)
-            weights += list(
-                (surface.modes[..., planform.axes] * force).sum(axis=2) / reach[:, None]
-            )
+            reach = reach_of(surface.modes)
+            shapes = planform.frame.turned(surface.modes)
+            weights += list((shapes * force).sum(axis=2) / reach[:, None])
             references += list(area * reach)
         return cls((np.array(weights).T / area).astype(np.float32), np.array(references), reach)
 
@@ -58,3 +60,9 @@ class Loads:
     def of(self, cp: Snapshots) -> Floats:
         """The coefficients at each instant, as (instants, loads)."""
         return np.vstack([block @ self.weights for _, block in blocks(cp)]).astype(float)
+
+
+def reach_of(modes: Floats) -> Floats:
+    """Each mode's largest displacement."""
+    reach: Floats = np.maximum(np.linalg.norm(modes, axis=2).max(axis=1), 1e-30)
+    return reach

@@ -132,7 +132,7 @@ class Responses:
             start = _brought_to_rest(pupil)
         values = structure.respond(rom.march(start), self.wing.loads, self.wing.domain.step)
         answer = Answer(values, "surrogate")
-        doubts = [*rom.envelope.doubts(values["q"]), *_stopped(structure, answer)]
+        doubts = [*rom.training_range.doubts(values["q"]), *_stopped(structure, answer)]
         return History(structure, factor, answer, doubts)
 
 

@@ -18,25 +18,31 @@ from ..kinds.surrogate import Curve, FieldSurrogate, Steppable, Traceable
 from ..registry import Registry
 from ..storage import read_tree, write_tree
 from .alignment import Domain
+from .likeness import FlowLikeness
 from .scoring import GIVEN, Moments, rms
-from .trust import Envelope, HeldOut
+from .trust import HeldOut, TrainingRange
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Rom:
-    """A fitted field surrogate. It predicts without its training data; `fit_rom` makes one."""
+    """A fitted field surrogate. It predicts without its training data; `fit_rom` makes one.
+
+    Attributes:
+        likenesses: They judge a warm start, longest first. A model's file need not hold any.
+    """
 
     plugin: str
     settings: Mapping[str, Any]
     surrogate: FieldSurrogate
     domain: Domain
-    envelope: Envelope
+    training_range: TrainingRange
     held_out: HeldOut
     snapshots: int
     synthetic: bool
     training_seconds: float
+    likenesses: Sequence[FlowLikeness]
 
     @property
     def upper(self) -> Bools:
@@ -75,10 +81,13 @@ class Rom:
         padded = np.stack([np.pad(q, ((0, longest - len(q)), (0, 0)), "edge") for q in motions])
         fields = self.surrogate.predict(aligned.cp[first:], padded[:, first:])
         answers, back = [], np.argsort(order)
+        unlike = next(
+            (each.doubts(aligned) for each in self.likenesses if each.length <= given), []
+        )
         for q, field in zip(motions, fields, strict=True):
             rows = range(len(q) - given)
             cp = Joined(start.cp, Excerpt(field, rows, back))
-            answers.append(self._judged(cp, Excerpt(field, rows), q))
+            answers.append(self._judged(cp, Excerpt(field, rows), q, unlike))
         return answers
 
     def continued(self, run: Run) -> Run:
@@ -122,16 +131,16 @@ class Rom:
             )
         return given
 
-    def _judged(self, cp: Snapshots, predicted: Snapshots, q: Floats) -> Answer:
+    def _judged(self, cp: Snapshots, predicted: Snapshots, q: Floats, unlike: list[str]) -> Answer:
         steps = predicted.shape[0]
         sample = np.vstack([predicted[steps - 1 :], predicted[:: 1 + steps // 40]])
         if not (abs(sample) < 1e3).all():
             reason = "the model diverges under this motion. Train it on motions like this one."
             return Answer({}, "surrogate", status="failed", reason=reason)
         fluctuation = rms(Moments.of(sample).rms[self.upper])
-        relative = self.held_out.estimate(steps, self.envelope.novelty(q), fluctuation)
+        relative = self.held_out.estimate(steps, self.training_range.novelty(q), fluctuation)
         errors = {"relative": relative, "cp": relative * fluctuation}
-        return Answer({"cp": cp}, "surrogate", errors, self.envelope.doubts(q))
+        return Answer({"cp": cp}, "surrogate", errors, unlike + self.training_range.doubts(q))
 
     def save(self, path: str | Path) -> None:
         about = {
@@ -150,7 +159,8 @@ class Rom:
             "settings": self.settings,
             "about": about,
             "domain": asdict(self.domain),
-            "envelope": asdict(self.envelope),
+            "envelope": asdict(self.training_range),
+            "likenesses": [asdict(likeness) for likeness in self.likenesses],
             "held_out": asdict(self.held_out),
             "state": self.surrogate.state(),
         }
@@ -169,9 +179,10 @@ class Rom:
             settings,
             surrogate,
             Domain(**{**tree["domain"], "surface": Surface(**tree["domain"]["surface"])}),
-            Envelope(**tree["envelope"]),
+            TrainingRange(**tree["envelope"]),
             HeldOut(**tree["held_out"]),
             tree["about"]["snapshots"],
             tree["about"]["synthetic"],
             tree["about"]["training_seconds"],
+            [FlowLikeness(**likeness) for likeness in tree.get("likenesses", ())],
         )

@@ -36,7 +36,7 @@ class Moments:
 
 
 @dataclass(frozen=True)
-class Score:
+class FreeRunScore:
     """One free run against the truth, over the suction side.
 
     Attributes:
@@ -75,4 +75,4 @@ def rms(values: Floats) -> float:
 
 def free_run_error(predicted: Snapshots, true: Snapshots, upper: Bools) -> float:
     """RMS(predicted - true) / RMS(true - its own time mean), over the points marked `upper`."""
-    return Score.of(predicted, true, upper).error
+    return FreeRunScore.of(predicted, true, upper).error

@@ -18,6 +18,7 @@ from .alignment import Domain
 from .fitting import check_solved, check_trainable
 from .flow_runs import FlowRuns
 from .plan import Plan
+from .repeats import check_unseen
 from .response import Responses
 from .scoring import GIVEN
 from .spec import BuffetStudy
@@ -43,7 +44,10 @@ class Setting:
         file.create("surrogate", study.surrogate)
         training, tests = _recorded(file, study)
         case = file.create("solver", study.solver).describe() if study.solver else None
-        wing = Wing.of(_domain(case) if case else Domain.given(training[0]))
+        wing = Wing.of(
+            _domain(case) if case else Domain.given(training[0]), training, study.aft, study.up
+        )
+        wing.check_serves(study, training)
         frequencies = masses = None
         if study.modes:
             modes = modes_on_surface(
@@ -65,11 +69,13 @@ class Setting:
             recipe = Recipe.chosen(file, study.solver)
             made = partial(FlowRuns.made, recipe.make, replace(case, surface=wing.surface))
             recipe = replace(recipe, make=made)
+        training, tests = ([wing.adopt(run) for run in runs] for runs in (training, tests))
+        check_unseen(tests, training)
         return cls(
             study,
             wing,
-            [wing.adopt(run) for run in training],
-            [wing.adopt(run) for run in tests],
+            training,
+            tests,
             Plan.of(study, wing, seed, file.registry),
             Responses.of(study.response, wing, frequencies, masses) if study.response else None,
             recipe,
@@ -105,10 +111,4 @@ def _recorded(file: StudyFile, study: BuffetStudy) -> tuple[list[Run], list[Run]
     names = Counter(name.casefold() for name in [*(run.name for run in tests), *study.motions])
     if repeated := [name for name, count in names.items() if count > 1]:
         raise InputError(f"{file.name}: two tests are named {repeated[0]!r}. Give each its `name`.")
-    trained = {run.contents for run in training} if tests else set()
-    if seen := [run.name for run in tests if run.contents in trained]:
-        raise InputError(
-            f"{file.name}: the test {seen[0]!r} is also a training run, so its error would mean "
-            "nothing. List it once."
-        )
     return training, tests

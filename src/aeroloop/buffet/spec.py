@@ -13,6 +13,7 @@ from pydantic import (
 from ..files.sources import ModesOnSurface, RunSource
 from ..loop.policy import Mode
 from ..loop.workers import Execution
+from ..planform.frame import Direction
 from ..settings import Choice, InputPath, Listed, Settings
 
 MOST_STEPS = 200_000
@@ -116,6 +117,10 @@ class BuffetStudy(Settings):
     title: str | None = None
     description: str = ""
     """Shown at the top of the report."""
+    aft: Direction | None = None
+    """The axis that runs downstream, such as "-x", where the data do not show it."""
+    up: Direction | None = None
+    """The axis that points up, such as "-z", where the data do not show it."""
     data: Data = Data()
     solver: Choice | None = None
     modes: ModesOnSurface | None = None

@@ -71,7 +71,7 @@ def _investigate(
     forecasts = []
     for name, q in plan.motions.items() if solver is None else ():
         request = wing.run(name, after(start.q, q), start.cp[:], start.synthetic)
-        forecasts.append((pupil.rom.continued(request), pupil.rom.envelope.doubts(request.q)))
+        forecasts.append((pupil.rom.continued(request), pupil.rom.training_range.doubts(request.q)))
     return Findings(
         study,
         wing,

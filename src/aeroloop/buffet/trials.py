@@ -9,7 +9,7 @@ from ..answer import Answer
 from ..arrays import Floats
 from ..data.run import Run, Snapshots
 from .rom import Rom
-from .scoring import Moments, Score, rms
+from .scoring import FreeRunScore, Moments, rms
 from .wing import Wing
 
 
@@ -24,7 +24,9 @@ class Side:
     @classmethod
     def of(cls, run: Run, given: int, wing: Wing) -> Self:
         cp = run.excerpt(given).cp
-        return cls(cp, Moments.of(cp), wing.loads.of(cp))
+        return cls(
+            cp, Moments.of(cp), wing.loads.of(cp) if wing.frame else np.empty((cp.shape[0], 0))
+        )
 
 
 @dataclass(frozen=True)
@@ -42,12 +44,12 @@ class Trial:
     answer: Answer
     solved: Side
     predicted: Side
-    score: Score
-    baseline: Score | None
+    score: FreeRunScore
+    baseline: FreeRunScore | None
 
     @classmethod
     def of(cls, run: Run, rom: Rom, baseline: Rom, wing: Wing) -> Self:
-        given, upper = rom.given_rows(run), wing.planform.upper
+        given, upper = rom.given_rows(run), wing.upper
         answer = rom.predict(run)
         forecast = replace(run, cp=answer.values["cp"], predicted_from=given)
         solved, predicted = Side.of(run, given, wing), Side.of(forecast, given, wing)
@@ -55,12 +57,12 @@ class Trial:
         linear_score = None
         if linear.ok:
             cp = replace(run, cp=linear.values["cp"]).excerpt(given).cp
-            linear_score = Score.of(cp, solved.cp, upper)
-        score = Score.of(predicted.cp, solved.cp, upper)
+            linear_score = FreeRunScore.of(cp, solved.cp, upper)
+        score = FreeRunScore.of(predicted.cp, solved.cp, upper)
         return cls(run, forecast, given, answer, solved, predicted, score, linear_score)
 
     def summary(self, wing: Wing) -> dict[str, Any]:
-        upper, true, found = wing.planform.upper, self.solved.moments, self.predicted.moments
+        upper, true, found = wing.upper, self.solved.moments, self.predicted.moments
         extent, scale = true.highest - true.lowest, max(self.score.fluctuation, 1e-6)
         return {
             "error": self.score.error,

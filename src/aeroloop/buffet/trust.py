@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -12,10 +13,11 @@ from ..arrays import Floats
 MARGIN = 1.1
 LAGS = (0, 3, 6, 12, 24)  # the steps back that describe "what the wing has just been doing"
 MOST_SAMPLES = 4000
+TIED = 0.2  # a mode is tied to the others if they leave less than this of its RMS unexplained
 
 
 @dataclass(frozen=True)
-class Envelope:
+class TrainingRange:
     """The motions of the training runs.
 
     Attributes:
@@ -63,13 +65,41 @@ class Envelope:
                     f"mode {mode + 1} moves with a period of {1 / bands[mode]:.3g} steps, outside "
                     f"the trained frequencies (periods down to {1 / self.band[mode]:.3g} steps)"
                 )
-        return found
+        return found + self._unseparated(q)
 
     def novelty(self, q: Floats) -> float:
         """The RMS distance from the stretches of a motion to the nearest trained ones."""
+        if not q.shape[1]:
+            return 0.0
         stretches = _stretches(q, self.highest - self.lowest)
         distance = KDTree(self.samples).query(stretches[:: 1 + len(stretches) // 500])[0]
         return float(np.sqrt(np.mean(distance**2)))
+
+    def _unseparated(self, q: Floats) -> list[str]:
+        """A model cannot tell apart the effects of modes that only ever moved together."""
+        stretches = _stretches(q, self.highest - self.lowest)
+        trained, asked = (abs(rows @ self._own_parts) for rows in (self.samples, stretches))
+        size = np.sqrt(np.mean(self.samples[:, : q.shape[1]] ** 2, axis=0))
+        tied = np.sqrt(np.mean(trained**2, axis=0)) < TIED * size
+        apart = asked.max(axis=0) > MARGIN * trained.max(axis=0) + 0.01
+        if not (modes := np.flatnonzero(tied & apart) + 1).size:
+            return []
+        return [
+            f"training never moved mode{'s' * (len(modes) > 1)} {', '.join(map(str, modes))} "
+            "independently, and this motion mixes the modes in another way"
+        ]
+
+    @cached_property
+    def _own_parts(self) -> Floats:
+        """Stretches times this give the part of each mode that the other modes do not explain."""
+        count, width = len(self.lowest), self.samples.shape[1]
+        moments = self.samples.T @ self.samples / len(self.samples)
+        precision = np.linalg.inv(moments + 1e-6 * np.eye(width))
+        parts = np.zeros((width, count))
+        for mode in range(count):
+            own = precision[:, mode::count]
+            parts[:, mode] = own @ np.linalg.inv(own[mode::count])[:, 0]
+        return parts
 
 
 @dataclass(frozen=True)

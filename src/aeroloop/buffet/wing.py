@@ -1,41 +1,90 @@
 """The wing of a study, and the scales that turn an engineer's numbers into steps and q."""
 
+import logging
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Bools, Floats
 from ..data.run import Run, Snapshots
 from ..data.surface import Surface
 from ..errors import InputError
+from ..planform.frame import Direction, Frame
 from ..planform.planform import Planform
-from .alignment import Domain
-from .loads import Loads
-from .spec import MOST_STEPS
+from .alignment import Domain, marked_upper, mean_cp
+from .loads import Loads, reach_of
+from .spec import MOST_STEPS, BuffetStudy
 
 FEWEST_STEPS_PER_PERIOD = 6
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Wing:
-    """A domain in the user's own point order, with its planform and its loads."""
+    """A domain in the user's own point order, with its planform and its loads.
+
+    Attributes:
+        frame: None for points without cells, such as pressure taps, which have no loads.
+    """
 
     domain: Domain
-    planform: Planform
+    frame: Frame | None
 
     @classmethod
-    def of(cls, domain: Domain) -> Self:
-        return cls(domain, Planform(domain.surface))
+    def of(
+        cls,
+        domain: Domain,
+        runs: Sequence[Run] = (),
+        aft: Direction | None = None,
+        up: Direction | None = None,
+    ) -> Self:
+        """The pressure of `runs` helps to tell which way is up."""
+        surface = domain.surface
+        if not len(surface.triangles):
+            return cls(domain, None)
+        pressure = mean_cp(runs[0]) if runs and runs[0].surface is surface else None
+        frame = Frame.of(surface, pressure, aft, up)
+        if frame.doubt:
+            raise InputError(frame.doubt)
+        log.log(logging.WARNING if frame.assumed else logging.INFO, "On this wing %s.", frame)
+        if aft or up:  # so that models and solvers, which see only the surface, take the same side
+            surface = replace(surface, upper=Planform(surface, frame).upper)
+        return cls(replace(domain, surface=surface), frame)
 
     @property
     def surface(self) -> Surface:
         return self.domain.surface
 
     @cached_property
+    def planform(self) -> Planform:
+        return Planform(self.surface, self.frame)
+
+    @property
+    def upper(self) -> Bools:
+        return self.planform.upper if self.frame else marked_upper(self.surface)
+
+    @cached_property
     def loads(self) -> Loads:
         return Loads.on(self.surface, self.planform)
+
+    def check_serves(self, study: BuffetStudy, training: Sequence[Run]) -> None:
+        """Refuse the tables of a study that need a motion or loads which this wing lacks."""
+        loaded = [name for name in ("sweep", "response") if getattr(study, name)]
+        moved = loaded + ["motions"] * bool(study.motions)
+        if moved and not study.solver and not any(run.q.any() for run in training):
+            raise InputError(
+                f"The wing does not move in any training run, so the model cannot tell what a "
+                f"motion does. Remove [{moved[0]}], or train on a run with forced motion."
+            )
+        if loaded and not self.frame:
+            raise InputError(
+                f"The surface has no cells, so it has no loads. Remove [{loaded[0]}], or give the "
+                "pressure on a mesh."
+            )
 
     def adopt(self, run: Run) -> Run:
         return self.domain.adopt(run)[0]
@@ -67,11 +116,11 @@ class Wing:
     @property
     def unit(self) -> Floats:
         """For each mode, the q at which its largest displacement is one chord."""
-        if self.loads.reach is None or not self.domain.chord:
+        if self.surface.modes is None or not self.domain.chord:
             raise InputError(
                 "Amplitudes over the chord need the mode shapes and `chord`. Give them for the run."
             )
-        return self.domain.chord / self.loads.reach
+        return self.domain.chord / reach_of(self.surface.modes)
 
     def with_modes(self, shapes: Floats) -> Self:
         surface = replace(self.surface, modes=shapes)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
@@ -20,6 +21,17 @@ class PlanformGrid:
     point_y: Floats
     upper: Bools
     lower: Bools
+
+    @classmethod
+    def among(cls, points: Floats, upper: Bools | None, chordwise: int, spanwise: int) -> Self:
+        """An even grid over points without cells, along the two axes on which they spread most."""
+        extent = np.ptp(points, axis=0)
+        along, across = ((points - points.min(axis=0)) / np.where(extent > 0, extent, 1)).T[
+            np.sort(np.argsort(extent)[1:])
+        ]
+        upper = np.ones(len(points), bool) if upper is None else upper
+        nodes = np.linspace(0, 1, chordwise), np.linspace(0, 1, spanwise)
+        return cls(*nodes, along, across, upper, ~upper)
 
     @property
     def shape(self) -> tuple[int, int, int]:

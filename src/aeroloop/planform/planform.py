@@ -7,34 +7,40 @@ import numpy as np
 from ..arrays import Bools, Floats
 from ..data.surface import Surface
 from ..errors import InputError
+from .cuts import crossings
+from .frame import Frame
 from .grid import PlanformGrid
-from .sides import area_vectors, facing, wound_outward
+from .sides import bulge, sides_of, wound_upright
 
 STATIONS = 401
 
 
 class Planform:
-    """A wing surface seen from above. x runs aft; the span may run along y or z.
+    """A wing surface seen from above, in any axes.
 
     Attributes:
-        axes: The columns of the surface's points that run aft, along the span and up.
-        points: The points in those axes.
+        frame: Which way is aft and which is up. By default, as the surface alone shows.
+        axes: The columns of the surface's points that lie along the chord, the span and the height.
+        points: The points as aft, along the span and up.
         triangles: Wound so that their normals, in those axes, leave the wing.
         upper, lower: Which points lie on each side. Those on an edge may lie on both.
         xi: Each point's fraction of the local chord.
     """
 
-    def __init__(self, surface: Surface) -> None:
-        shadow = abs(area_vectors(surface.points, surface.triangles)).sum(axis=0)
-        if not shadow[1:].any():
+    def __init__(self, surface: Surface, frame: Frame | None = None) -> None:
+        self.frame = frame or Frame.of(surface)
+        self.axes = list(self.frame.columns)
+        self.points = self.frame.turned(surface.points)
+        self.triangles, one_sided = wound_upright(self.points, surface.triangles)
+        if one_sided and surface.upper is None and bulge(self.points, self.triangles) < 0:
             raise InputError(
-                "The surface has no cells that cover a planform. Export the wing with its cells, "
-                "x downstream; a section must be one cell wide."
+                f"The surface is a lower side alone, since {self.frame}. Export the suction side "
+                "too, or mark it with `upper`."
             )
-        self.axes = [0, 1, 2] if shadow[2] >= shadow[1] else [0, 2, 1]
-        self.points = surface.points[:, self.axes]
-        self.triangles = wound_outward(self.points, surface.triangles)
-        up, down = facing(self.points, self.triangles, 1), facing(self.points, self.triangles, -1)
+        sides = sides_of(self.points, self.triangles)
+        up, down = (
+            np.isin(np.arange(len(self.points)), self.triangles[sides == sign]) for sign in (1, -1)
+        )
         self.upper: Bools = up if surface.upper is None else surface.upper
         self.lower: Bools = down | ~self.upper
         if self.upper.sum() < 3:
@@ -87,16 +93,8 @@ class Planform:
     def _outline(self) -> tuple[Floats, Floats, Floats]:
         """Cut the mesh at many stations, and keep the foremost and hindmost point of each cut."""
         stations = np.linspace(self.y.min(), self.y.max(), STATIONS)
-        ends = np.stack([self.triangles.ravel(), np.roll(self.triangles, 1, axis=1).ravel()])
-        inner, outer = self.points[np.where(self.y[ends[0]] < self.y[ends[1]], ends, ends[::-1])]
-        first = np.searchsorted(stations, inner[:, 1])
-        cuts = np.searchsorted(stations, outer[:, 1], side="right") - first
-        edge = np.repeat(np.arange(len(cuts)), cuts)
-        station = first[edge] + np.arange(len(edge)) - (np.cumsum(cuts) - cuts)[edge]
-        run = outer[edge] - inner[edge]
-        x = inner[edge, 0] + run[:, 0] * (stations[station] - inner[edge, 1]) / np.maximum(
-            run[:, 1], 1e-30
-        )
+        station, _, crossed = crossings(self.points, self.triangles, stations)
+        x = crossed[:, 0]
         leading, trailing = np.full(STATIONS, np.inf), np.full(STATIONS, -np.inf)
         np.minimum.at(leading, station, x)
         np.maximum.at(trailing, station, x)

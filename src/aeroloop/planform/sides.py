@@ -1,4 +1,6 @@
-"""Tells the upper side of a wing from the lower, whichever way its cells are wound."""
+"""Tells the outside of a wing from the inside, in any axes and for any winding of its cells."""
+
+import logging
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -6,6 +8,11 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from ..arrays import Bools, Floats, Ints
+from .cuts import profiles
+
+FLAT = 0.003  # the mean height over the chord, below which a sheet has no outside of its own
+
+log = logging.getLogger(__name__)
 
 
 def area_vectors(points: Floats, triangles: Ints) -> Floats:
@@ -13,26 +20,66 @@ def area_vectors(points: Floats, triangles: Ints) -> Floats:
     return np.cross(b - a, c - a) / 2
 
 
+def vertical_axis(points: Floats, triangles: Ints) -> int:
+    """The axis along which a wing casts its largest shadow. In a near tie it is not x."""
+    shadow = abs(area_vectors(points, triangles)).sum(axis=0) * [0.5, 1, 1]
+    return 2 - int(shadow[::-1].argmax())
+
+
 def wound_outward(points: Floats, triangles: Ints) -> Ints:
-    """Rewind triangles so that their normals leave the wing. The third coordinate is up."""
+    """Rewind triangles so that their normals leave the wing.
+
+    One side alone faces the way that it bulges, and a flat one along the positive axis.
+    """
+    if not len(triangles):
+        return triangles
+    vertical = vertical_axis(points, triangles)
+    columns = [axis for axis in range(3) if axis != vertical] + [vertical]
+    upright = points[:, columns]
+    wound, one_sided = wound_upright(upright, triangles)
+    sign = (bulge(upright, wound) or 1) if one_sided else 1
+    if one_sided:
+        log.warning(
+            "The surface has one side only, and is taken to face %s%s. If the flow is on its other "
+            "side, the loads have the wrong sign: give both sides of the wing.",
+            *("+" if sign > 0 else "-", "xyz"[vertical]),
+        )
+    return wound if sign * np.linalg.det(np.eye(3)[columns]) > 0 else wound[:, ::-1]
+
+
+def wound_upright(points: Floats, triangles: Ints) -> tuple[Ints, bool]:
+    """Wind outward a wing that is thin along z. Say if it has one side only, which faces +z."""
     # Zones repeat the points along their seams; joining them makes the wing one patch.
     joined = np.unique(points, axis=0, return_inverse=True)[1].ravel()
     patch, flip = _consistent_patches(joined[triangles])
-    lifting = np.where(flip, -1, 1) * area_vectors(points, triangles)[:, 2]
+    areas = np.where(flip, -1, 1)[:, None] * area_vectors(points, triangles)
     centres = points[triangles].mean(axis=1)
-    net, gross = np.bincount(patch, lifting), np.bincount(patch, abs(lifting))
-    volume = np.bincount(patch, lifting * (centres[:, 2] - centres[:, 2].mean()))
-    sheet = abs(net) > gross / 2
-    inward = np.where(sheet, (net > 0) == _covered(centres, patch, sheet), volume < 0)
-    return np.where((flip ^ inward[patch])[:, None], triangles[:, ::-1], triangles)
+    net, gross, volumes = (
+        np.stack([np.bincount(patch, column) for column in part.T], axis=1)
+        for part in (areas, abs(areas), areas * (centres - centres.mean(axis=0)))
+    )
+    # A fin or a loose tip cap casts hardly any shadow along z, so it is measured on its own axis.
+    edge_on = gross[:, 2] < 0.2 * gross.max(axis=1)
+    volume = volumes[np.arange(len(gross)), np.where(edge_on, gross.argmax(axis=1), 2)]
+    sheet = ~edge_on & (abs(net[:, 2]) > gross[:, 2] / 2)
+    covered = _covered(centres, patch, sheet)
+    inward = np.where(sheet, (net[:, 2] > 0) == covered, volume < 0)
+    wound = np.where((flip ^ inward[patch])[:, None], triangles[:, ::-1], triangles)
+    return wound, bool(gross[sheet & ~covered, 2].sum() > 0.75 * gross[:, 2].sum())
 
 
-def facing(points: Floats, outward: Ints, sign: int) -> Bools:
-    """Mark the points of the triangles that face up (+1) or down (-1). Edges belong to both."""
+def bulge(points: Floats, triangles: Ints) -> int:
+    """Whether the cuts along x of a lone sheet bulge to +z (1), to -z (-1) or not at all (0)."""
+    height = np.median(profiles(points, triangles, np.ones(len(triangles), int)).mean(axis=1))
+    return int(np.sign(height)) if abs(height) > FLAT else 0
+
+
+def sides_of(points: Floats, outward: Ints) -> Ints:
+    """For each triangle, 1 if it faces up, -1 if it faces down, and 0 if it stands on edge."""
     areas = area_vectors(points, outward)
-    marked = np.zeros(len(points), bool)
-    marked[outward[sign * areas[:, 2] > 1e-3 * np.linalg.norm(areas, axis=1)]] = True
-    return marked
+    lying = abs(areas[:, 2]) > 1e-3 * np.linalg.norm(areas, axis=1)
+    sides: Ints = lying * np.sign(areas[:, 2]).astype(int)
+    return sides
 
 
 def _consistent_patches(triangles: Ints) -> tuple[Ints, Bools]:

@@ -10,7 +10,7 @@ from aeroloop.buffet import motion
 from aeroloop.buffet.coupling import Structure
 from aeroloop.buffet.harmonics import Harmonics, steady_period
 from aeroloop.buffet.loads import Loads
-from aeroloop.buffet.trust import Envelope
+from aeroloop.buffet.trust import TrainingRange
 from aeroloop_adapters.flow.swept_wing import swept_wing
 
 # cp is the generalised force of one mode, as its own single point.
@@ -91,4 +91,6 @@ def test_the_excitation_covers_its_band_with_independent_modes(seed, shortest, r
     assert abs(signals[0]).max() < 0.2
     assert abs(np.corrcoef(signals.T)[0, 1]) < 0.1
     for period in (shortest, ratio * shortest):
-        assert not Envelope.of([signals]).doubts(np.outer(motion.harmonic(period, 5), [0.83, 0.83]))
+        assert not TrainingRange.of([signals]).doubts(
+            np.outer(motion.harmonic(period, 5), [0.83, 0.83])
+        )

@@ -51,7 +51,7 @@ def test_auto_solves_what_it_doubts_and_learns_from_it(run):
     assert sources(outcome) == ["surrogate", "surrogate", "solver", "solver"]
     assert "outside the trained amplitudes" in outcome.summary["sweep"][2]["reason"]
     assert outcome.summary["solver_calls"] == 3
-    assert aeroloop.load_model(outcome.folder / "model.h5").envelope.highest[0] > 0.0035
+    assert aeroloop.load_model(outcome.folder / "model.h5").training_range.highest[0] > 0.0035
     assert outcome.passed
     assert outcome.summary["synthetic"]
 

@@ -110,7 +110,7 @@ class Recordings:
     def is_self_excited(self, network: Network) -> bool:
         """Whether the model's flow goes on oscillating long after the wing has stopped."""
         starts = np.linspace(WINDOW, self.ends[1], 4).astype(int)
-        rest = self.observed[:, -network.dynamics.inputs :].mean(dim=0)
+        rest = self._inputs(np.arange(self.ends[-1]), network).mean(dim=0)
         late = network.states(self._windows(starts), rest.expand(SETTLING, len(starts), -1))[-200:]
         sizes = [network.decoder(case).std(dim=0).norm() for case in late.unbind(1)]
         return bool(torch.stack(sizes).max() > LEAST_CYCLE)
@@ -119,4 +119,4 @@ class Recordings:
         return self.observed[starts[:, None] + np.arange(-WINDOW, 0)]
 
     def _inputs(self, rows: Ints, network: Network) -> Tensor:
-        return self.observed[:, -network.dynamics.inputs :][rows]
+        return self.observed[:, self.observed.shape[1] - network.dynamics.inputs :][rows]

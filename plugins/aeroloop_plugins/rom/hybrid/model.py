@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from aeroloop import Advance, Curve, Floats, Planform, Run, Tree, blocks
+from aeroloop import Advance, Curve, Floats, Planform, PlanformGrid, Run, Surface, Tree, blocks
 
 from ..pod import Pod, PodSnapshots
 from ..regression import scale_of
@@ -20,7 +20,7 @@ from .decoder import Decoder
 from .dynamics import MEMORY, Dynamics
 from .free_runs import Network, Recordings, scarcity
 from .identification import WINDOW, LinearPath
-from .sites import Sites
+from .sites import SiteSample
 
 RANK, OBSERVED, FEATURES, STATES = 256, 64, 160, 48
 SITES = 1000
@@ -104,7 +104,7 @@ class HybridRom:
         }
 
     def restore(self, state: Tree) -> None:
-        self.pod, self.sites = Pod(**state["pod"]), Sites(**state["sites"])
+        self.pod, self.sites = Pod(**state["pod"]), SiteSample(**state["sites"])
         self.path, self.grid = LinearPath(**state["path"]), state["grid"]
         self.input_scale, self.site_spread = state["input_scale"], state["site_spread"]
         self._curves = {name: Curve(**curve) for name, curve in state["curves"].items()}
@@ -133,7 +133,7 @@ class HybridRom:
         device = choose_device(self.settings.device.replace("auto", "cpu"))
         shrink = _shrink(runs)
         self.pod = Pod.of(runs, RANK)
-        self.sites = Sites.of(self.pod, SITES)
+        self.sites = SiteSample.of(self.pod, SITES)
         inputs = np.vstack([_with_rate(run.q) for run in runs])
         self.input_scale = scale_of(inputs) / (INPUT_SIZE * shrink**1.5)
         known, unseen = ([self._recorded(run) for run in some] for some in (runs, validation))
@@ -141,7 +141,7 @@ class HybridRom:
             [(z, u) for z, u, _ in known], round(FEATURES / shrink), round(STATES / shrink)
         )
         self.site_spread = np.vstack([values for _, _, values in known]).std(axis=0)
-        self._place_sites(Planform(runs[0].surface))
+        self._place_sites(runs[0].surface)
         with seeded(seed):
             self.network = network = self._network().to(device)
         held_out = Recordings.of(unseen, network) if unseen else None
@@ -151,8 +151,11 @@ class HybridRom:
         network.cpu()
         return curve, cycles
 
-    def _place_sites(self, planform: Planform) -> None:
-        grid = planform.fitted_grid(GRID[1], GRID[0])
+    def _place_sites(self, surface: Surface) -> None:
+        if len(surface.triangles):
+            grid = Planform(surface).fitted_grid(GRID[1], GRID[0])
+        else:
+            grid = PlanformGrid.among(surface.points, surface.upper, GRID[1], GRID[0])
         nodes, weights = (part[self.sites.points] for part in grid.corners())
         self.grid = {"shape": grid.shape[1:], "nodes": nodes, "weights": weights}
 

@@ -12,7 +12,7 @@ from ..pod import Pod
 
 
 @dataclass(frozen=True)
-class Sites:
+class SiteSample:
     """A weighted sample of the points, dense where the flow is lively, such as at the shock.
 
     With it, the cost of training does not grow with the mesh. Sums over the weighted values

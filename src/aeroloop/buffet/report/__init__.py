@@ -7,18 +7,23 @@ from ..findings import Findings
 from . import histories
 from .maps import Atlas
 from .sweeps import sweep_section
+from .taps import by_tap
 
 MOST_ANIMATIONS = 3
 
 
 def sections(findings: Findings) -> list[Section]:
-    solver = "Synthetic" if findings.rom.synthetic else "CFD"
+    solver = "Synthetic" if findings.rom.synthetic else "CFD" if findings.wing.frame else "Data"
     found = [Section("Result", list(_result(findings)))]
-    atlas = Atlas.of(findings.wing.planform)
+    atlas = Atlas.of(findings.wing.planform) if findings.wing.frame else None
     for number, trial in enumerate(findings.trials):
-        blocks: list[Block] = [Text(f"Doubt: {d}.", "warning") for d in trial.answer.doubts]
-        blocks += [atlas.animation(trial, solver)] if number < MOST_ANIMATIONS else []
-        blocks += [atlas.maps(trial, solver), atlas.chordwise(trial, solver)]
+        doubts = findings.summary["tests"][trial.run.name]["doubts"]
+        blocks: list[Block] = [Text(f"Doubt: {doubt}.", "warning") for doubt in doubts]
+        if atlas:
+            blocks += [atlas.animation(trial, solver)] if number < MOST_ANIMATIONS else []
+            blocks += [atlas.maps(trial, solver), atlas.chordwise(trial, solver)]
+        else:
+            blocks += [by_tap(trial, findings.wing.surface.points, solver)]
         blocks += [histories.loads(trial, findings.wing, solver)]
         found.append(Section(f"Test: {trial.run.name}", blocks))
     for run, doubts in findings.forecasts:
@@ -46,6 +51,10 @@ def _result(findings: Findings) -> Iterator[Block]:
         yield Text(findings.study.description)
     yield from (Text(f"Failed: {failure}.", "warning") for failure in findings.failures)
     yield Text("; ".join(findings.rom.headlines) + ".")
+    if frame := findings.wing.frame:
+        yield Text(f"On this wing {frame}.", "warning" if frame.assumed else "plain")
+    else:
+        yield Text("The points have no cells, so no loads are shown.")
     tests = findings.summary["tests"]
     if not tests:
         return
@@ -95,7 +104,8 @@ def _responses(findings: Findings) -> Iterator[Block]:
 
 
 def _training(findings: Findings) -> Iterator[Block]:
-    yield histories.training_motion(findings.pupil.runs[0])
+    moving = [run for run in findings.pupil.runs if run.q.any()]
+    yield histories.training_motion(moving[0]) if moving else Text("The wing does not move.")
     if lessons := findings.pupil.lessons:
         yield Text(f"The ROM was then retrained with {len(lessons)} solved cases of the sweep.")
     if curves := findings.rom.curves:

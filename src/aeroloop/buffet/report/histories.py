@@ -11,6 +11,7 @@ from ...kinds.surrogate import Curve
 from ...report.blocks import BASELINE, PREDICTED, SOLVED, Picture, drawing
 from ..loads import MOMENT
 from ..response import History
+from ..scoring import Moments
 from ..trials import Trial
 from ..wing import Wing
 
@@ -25,11 +26,11 @@ def frequency_axis(wing: Wing) -> tuple[float, str]:
 
 
 def loads(trial: Trial, wing: Wing, solver: str) -> Picture:
-    probe = int(np.argmax(trial.solved.moments.rms * wing.planform.upper))
-    names = ["cp where it varies most", *wing.loads.names][:MOST_ROWS]
+    probe = int(np.argmax(trial.solved.moments.rms * wing.upper))
+    names = ["cp where it varies most", *(wing.loads.names if wing.frame else [])][:MOST_ROWS]
     time, (factor, label) = trial.run.time[trial.given :], frequency_axis(wing)
-    with drawing(10, 1.55 * len(names)) as figure:
-        panels = figure.subplots(len(names), 2, sharex="col", width_ratios=[2.6, 1])
+    with drawing(10, max(1.55 * len(names), 2.4)) as figure:
+        panels = figure.subplots(len(names), 2, sharex="col", width_ratios=[2.6, 1], squeeze=False)
         for side, name, style, colour in (
             (trial.solved, solver, "-", SOLVED),
             (trial.predicted, "ROM", "--", PREDICTED),
@@ -49,16 +50,22 @@ def loads(trial: Trial, wing: Wing, solver: str) -> Picture:
         figure.legend(*panels[0, 0].get_legend_handles_labels(), loc="outside upper right", ncols=2)
         panels[-1, 0].set_xlabel("time")
         panels[-1, 1].set_xlabel(label)
-        return Picture.of(figure, "Load coefficients against time, and their RMS spectra.")
+        what = "Load coefficients" if wing.frame else "Pressure"
+        return Picture.of(figure, f"{what} against time, and RMS spectra.")
 
 
 def forecast(run: Run, wing: Wing) -> Picture:
-    history = wing.loads.of(run.cp)
+    if wing.frame:
+        names, history = wing.loads.names, wing.loads.of(run.cp)
+    else:
+        points = np.argsort(-Moments.of(run.cp).rms)[:2]
+        names = [f"cp at point {point + 1}" for point in points]
+        history = np.vstack([block[:, points] for _, block in blocks(run.cp)])
     with drawing(10, 2.6) as figure:
         panels = figure.subplots(1, 3)
         panels[0].plot(run.time, run.q)
         panels[0].set(title="Modal amplitudes", xlabel="time")
-        for axes, name, signal in zip(panels[1:], wing.loads.names, history.T, strict=False):
+        for axes, name, signal in zip(panels[1:], names, history.T, strict=False):
             axes.plot(run.time, signal, color=PREDICTED)
             axes.set(title=f"{name}, predicted", xlabel="time")
         return Picture.of(figure, f"{run.name}: predicted, and not checked against a solver.")

@@ -36,6 +36,7 @@ class Atlas:
     @classmethod
     def of(cls, planform: Planform) -> Self:
         y = np.linspace(planform.y.min(), planform.y.max(), PIXELS)
+        y = y[::-1] if planform.frame.mirrored else y
         x = np.linspace(planform.leading.min(), planform.trailing.max(), PIXELS)[:, None]
         nose, tail = planform.edges_at(y)
         xi = (x - nose) / (tail - nose)
