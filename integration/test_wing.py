@@ -40,6 +40,14 @@ def test_calculix_agrees_with_shell_fe(tmp_path):
 
 
 @needs_ccx
+def test_calculix_agrees_on_a_clamped_root(tmp_path):
+    """Without a flange, whose swept corner at the clamp is a singular point."""
+    settings = {"support": 0, "stringers": {"count": 1, "height": 40, "flange": 0}}
+    other = ask(toy("calculix", mesh={"density": 1}, **settings), {}, tmp_path / "ccx")
+    assert_agree(other, ask(toy(mesh={"density": 2}, **settings), {}, tmp_path / "own"))
+
+
+@needs_ccx
 def test_calculix_finds_factors_far_below_one(tmp_path):
     cases = {"light": {}, "crushing": {"scale": 1e4}}
     solver = toy("calculix", cases=cases, focus=False, refinement=1, mesh={"density": 0.2})

@@ -1,7 +1,8 @@
 """The wing as a study file describes it. Lengths are in mm.
 
 The defaults are the wing of the sizing paper. What the paper leaves out (chords, sweep, rib
-stations, section breaks, flanges and stringer sizes) is assumed.
+stations, section breaks, flanges and stringer sizes) is assumed. For a wing of another size,
+`defaults.py` replaces every default that depends on size.
 """
 
 import os
@@ -19,6 +20,19 @@ def _rising(values: tuple[float, ...]) -> tuple[float, ...]:
     return values
 
 
+def _plausible(least: float, most: float, unit: str) -> AfterValidator:
+    """Refuses a number that can only be meant in another unit."""
+
+    def check(value: float) -> float:
+        if not least <= value <= most:
+            raise ValueError(
+                f"{value:g} is not plausible. Give it in {unit}, from {least:,} to {most:,}."
+            )
+        return value
+
+    return AfterValidator(check)
+
+
 Positive = Annotated[float, Field(gt=0)]
 Length = Annotated[float, Field(ge=0)]
 Fraction = Annotated[float, Field(ge=0, le=1)]
@@ -26,9 +40,9 @@ Fractions = Annotated[tuple[Fraction, ...], Field(max_length=200), AfterValidato
 
 
 class Planform(Settings):
-    semi_span: Positive = 16955
-    root_chord: Positive = 4400
-    tip_chord: Positive = 1800
+    semi_span: Annotated[float, _plausible(100, 100_000, "mm")] = 16955
+    root_chord: Annotated[float, _plausible(25, 50_000, "mm")] = 4400
+    tip_chord: Annotated[float, _plausible(10, 50_000, "mm")] = 1800
     sweep: float = Field(25, ge=-60, le=60)
     """Of the quarter-chord line, in degrees."""
     dihedral: float = Field(0, ge=-30, le=30)
@@ -77,20 +91,28 @@ class Stringers(Settings):
 
 
 class Material(Settings):
-    modulus: Positive = 71016
+    modulus: Annotated[float, _plausible(500, 1_200_000, "MPa")] = 71016
     """MPa."""
     poisson: float = Field(0.33, ge=0, lt=0.5)
-    density: Positive = 2823
+    density: Annotated[float, _plausible(30, 25_000, "kg/m3")] = 2823
     """kg/m3."""
-    yield_stress: Positive = 441
+    yield_stress: Annotated[float, _plausible(2, 7000, "MPa")] = 441
     """MPa."""
+
+    @model_validator(mode="after")
+    def _has_one_unit(self) -> Self:
+        if not 1e-4 <= (strain := self.yield_stress / self.modulus) <= 0.1:
+            raise ValueError(
+                f"it would yield at a strain of {strain:.2g}. Give modulus and yield_stress in MPa."
+            )
+        return self
 
 
 class Zone(Settings):
     """Pressure on the lower skin, from where the zone before it ends. Positive lifts."""
 
     end: Fraction
-    bar: float
+    bar: Annotated[float, _plausible(-3, 3, "bar (1 bar is 100,000 Pa)")]
 
 
 class Force(Settings):
@@ -106,21 +128,21 @@ class Force(Settings):
 class Case(Settings):
     """Loads that act together."""
 
-    pressure: tuple[Zone, ...] = (
-        Zone(end=5851.67 / 16955, bar=0.25),
-        Zone(end=11503.34 / 16955, bar=0.15),
-        Zone(end=1, bar=0.02),
-    )
-    forces: tuple[Force, ...] = (Force(newtons=3000),)
-    gravity: float = 1
+    pressure: tuple[Zone, ...] = ()
+    forces: tuple[Force, ...] = ()
+    gravity: Annotated[float, _plausible(-100, 100, "multiples of g")] = 1
     """Multiple of g on the structure and the fuel, downwards."""
     scale: float = 1
-    """Multiplies all of these."""
+    """Multiplies all of these. 0 switches the case off."""
+    loads_of: str | None = Field(None, exclude=True)
+    """Another case, whose pressure, forces and gravity apply where this one gives none."""
 
     @model_validator(mode="after")
     def _zones_follow_each_other(self) -> Self:
         if any(a >= b for a, b in pairwise([0, *(zone.end for zone in self.pressure)])):
             raise ValueError("each pressure zone must end further out than the one before.")
+        if 9.8 <= abs(self.gravity) <= 9.81:
+            raise ValueError("gravity is a multiple of g, not m/s2. Write 1 for the wing's weight.")
         return self
 
 
@@ -161,16 +183,19 @@ class Wing(Settings):
     stringers: Stringers = Stringers()
     material: Material = Material()
     fuel: float = Field(6400, ge=0)
-    """kg, spread evenly over the lower skin between the spars."""
-    support: float = Field(300, ge=1)
-    """Length of both spars that the deformable root support holds."""
-    cases: dict[str, Case] = Field({"cruise": Case()}, min_length=1, max_length=100)
-    """Load cases by name. The worst one sets each factor."""
+    """kg, spread evenly over the lower skin between the spars. Another wing has none."""
+    support: float = Field(300, ge=0)
+    """Length of both spars that the deformable root support holds.
+
+    0 clamps the whole root section instead, and is the default for another wing.
+    """
+    cases: dict[str, Case] = Field({}, max_length=100)
+    """Load cases by name. The worst one sets each factor. The default wing also has `cruise`."""
     groups: dict[str, Group] = Field(
         {name: Group(parts=(parts,), baseline=mm) for name, (parts, mm) in PAPER_GROUPS.items()}
     )
     """Thickness variables by name."""
-    stress_length: float = Field(150, ge=10)
+    stress_length: Positive = 150
     """Longest side of the patches over which stress is averaged."""
     mesh: MeshSettings = MeshSettings()
 

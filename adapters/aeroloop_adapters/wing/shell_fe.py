@@ -6,6 +6,7 @@ from pathlib import Path
 from .fe.analysis import Analysis
 from .fe.assembly import Assembly
 from .fe.element import plane_stress
+from .fe.memory import check_memory
 from .model.wing import FREQUENCIES, CaseResult, Design, Results, WingModel
 from .solver import WingSolver
 
@@ -13,8 +14,9 @@ from .solver import WingSolver
 class ShellSolver(WingSolver):
     @cached_property
     def analysis(self) -> Analysis:
+        check_memory(len(self.model.quads.points))
         elasticity = plane_stress(self.wing.material.modulus, self.wing.material.poisson)
-        return Analysis(Assembly(self.model.quads, elasticity, ties=self.model.ties))
+        return Analysis(Assembly(self.model.quads, elasticity, self.model.fixed, self.model.ties))
 
     def analyse(self, model: WingModel, design: Design, folder: Path | None = None) -> Results:
         found = self.analysis.solve(design.thickness, design.density, design.forces, FREQUENCIES)

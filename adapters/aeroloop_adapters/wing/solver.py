@@ -10,9 +10,11 @@ import numpy as np
 
 from aeroloop import Answer, Floats, InputError, Values, read_tree, write_tree
 
+from .defaults import with_defaults
+from .fe.memory import out_of_memory_explained
 from .model.refinement import Refinement
 from .model.wing import Design, Results, WingModel
-from .settings import Wing
+from .settings import Wing, WingModes
 
 if TYPE_CHECKING:
     from aeroloop import Picture
@@ -26,7 +28,7 @@ class WingSolver(ABC):
     """A subclass supplies `analyse`."""
 
     def __init__(self, settings: Wing) -> None:
-        self.wing = settings
+        self.wing = with_defaults(settings, loaded=not isinstance(settings, WingModes))
 
     @cached_property
     def model(self) -> WingModel:
@@ -45,6 +47,7 @@ class WingSolver(ABC):
         )
         return {"solver": type(self).__name__, "revision": REVISION, "wing": wing}
 
+    @out_of_memory_explained()
     def solve(self, question: Values, folder: Path) -> Answer:
         model = self.model_for(question)
         design = model.design(question)
@@ -57,6 +60,7 @@ class WingSolver(ABC):
         notes = {
             "load_factor": self._note(model, model.most_bent(buckle), unstable),
             "safety_factor": self._note(model, model.most_stressed(stresses[stressed]), stressed),
+            **model.loading(design),
         }
         shapes = {
             "refinement": asdict(model.refinement),

@@ -6,6 +6,7 @@ from scipy import sparse
 
 from aeroloop import InputError
 from aeroloop.kinds.solver import ask
+from aeroloop_adapters.wing.defaults import with_defaults
 from aeroloop_adapters.wing.model.aerofoil import surfaces
 from aeroloop_adapters.wing.model.export import ExportedMesh
 from aeroloop_adapters.wing.model.loads import rigid_motions
@@ -41,7 +42,7 @@ def test_a_table_of_ordinates_gives_the_same_wing():
 
 
 def test_the_default_wing_has_the_papers_parts_and_variables():
-    model = WingModel(Wing(mesh={"density": 0.2}))
+    model = WingModel(with_defaults(Wing(mesh={"density": 0.2})))
     owners = dict(zip(map(str, model.mesh.parts), model.variable, strict=True))
     assert len(owners) == 11 + 6 * 4
     assert [owners[f"rib {i}"] for i in range(1, 12)] == ["P1"] * 2 + ["P2"] * 2 + ["P3"] * 7
@@ -63,7 +64,7 @@ def test_any_wing_is_one_piece_that_carries_its_exact_loads(stringers, sweep, fl
     groups = {k: v for k, v in TOY["groups"].items() if stringers or k != "stringers"}
     cases = {
         "pressure": NOTHING | {"pressure": [{"end": end, "bar": 0.2}]},
-        "aileron": NOTHING | {"forces": [{"newtons": 3000, "station": end}]},
+        "aileron": NOTHING | {"forces": [{"newtons": 3000, "station": end, "offset": 200}]},
         "weight": NOTHING | {"gravity": 2, "scale": 1.5},
     }
     model = toy(

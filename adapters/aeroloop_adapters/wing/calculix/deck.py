@@ -38,8 +38,11 @@ def _model(mesh: ExportedMesh, material: Material, design: Design) -> Iterator[s
         yield f"*DENSITY\n{_card(density)}"
         yield f"*SHELL SECTION,ELSET=S{i},MATERIAL=M{i}\n{_card(thickness)}"
     for terms, _ in mesh.equations():
-        yield f"*EQUATION\n{len(terms)}"
-        yield from (_card(*term) for term in terms)
+        if len(terms) == 1:
+            yield f"*BOUNDARY\n{_card(*terms[0][:2])}"
+        else:
+            yield f"*EQUATION\n{len(terms)}"
+            yield from (_card(*term) for term in terms)
 
 
 def _steps(mesh: ExportedMesh, design: Design, scales: Floats) -> Iterator[str]:

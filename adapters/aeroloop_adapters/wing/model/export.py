@@ -1,6 +1,7 @@
 """The wing as other programs take it: without centre nodes, numbered from 1, in sections."""
 
 from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 from scipy import linalg, sparse
@@ -8,6 +9,7 @@ from scipy import linalg, sparse
 from aeroloop import Floats, Ints, SolveError
 
 from ..quads import AROUND, STRESS_POINTS
+from .loads import rigid_motions
 from .wing import Design, WingModel
 
 # The eight-node element's value at its centre, from its corners and mid-sides.
@@ -27,10 +29,15 @@ class ExportedMesh:
     def __init__(self, model: WingModel) -> None:
         self.quads = quads = model.quads
         self._ties = model.ties
-        self.support_centre: Floats = model.ties[0, :, 0] @ quads.points
         around = quads.cells[:, AROUND[quads.cells.shape[1]]]
         kept, cells = np.unique(around[:, :8], return_inverse=True)
         self.points, self.cells = quads.points[kept], cells + 1
+        self._clamped = np.flatnonzero(model.fixed[kept, 0])
+        self.support_centre: Floats = (
+            self.points[self._clamped].mean(axis=0)
+            if model.ties is None
+            else model.ties[0, :, 0] @ quads.points
+        )
         centres = around[:, 8:].ravel()
         rows = np.append(kept, np.repeat(centres, 8))
         columns = np.append(np.arange(len(kept)), cells[: len(centres)])
@@ -48,10 +55,16 @@ class ExportedMesh:
             yield node + 1, axis + 1, own[node, axis]
 
     def equations(self) -> Iterator[tuple[list[tuple[int, int, float]], Floats]]:
-        """The support's six equations, each led by a freedom that no other one has.
+        """The support's equations, each led by a freedom that no other one has.
 
         Yields node, axis and factor of each term, and the mix (6,) of mean motions they sum to.
         """
+        if self._ties is None:
+            rigid = rigid_motions(self.points - self.support_centre)
+            for node, axis in product(self._clamped.tolist(), range(6)):
+                mix = rigid[:, node, axis] if axis < 3 else np.eye(6)[axis]
+                yield [(node + 1, axis + 1, 1.0)], mix
+            return
         ties = np.stack([(self._to_model.T @ tie).ravel() for tie in self._ties])
         balanced = ties / np.linalg.norm(ties, axis=1, keepdims=True)
         leaders = linalg.qr(balanced, mode="r", pivoting=True)[1][:6]

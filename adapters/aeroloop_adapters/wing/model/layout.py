@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from aeroloop import Floats, Ints, SolveError
+from aeroloop import Floats, InputError, Ints, SolveError
 
 from ..settings import Wing
 from .aerofoil import surfaces
@@ -19,6 +19,8 @@ PER_WEB = 3
 PER_SUPPORT = 2.5
 # Stringers may take this much of the wing's depth from each side.
 DEEPEST_STRINGER = 0.4
+# kg/mm3 of the wing's whole volume: twice water's, so that batteries pass as fuel.
+DENSEST_FUEL = 2e-6
 
 
 class Layout:
@@ -77,11 +79,12 @@ class Layout:
         return Axis(breaks, counts, patches, mesh.order)
 
     def _span_axis(self) -> Axis:
+        support = self.wing.support
         flanges = [*self.rib_flanges, *(self.rib_flanges + self.wing.ribs.flange)]
-        breaks = _merged(self.ribs, [*flanges, self.wing.support], 1e-5 * self.ribs[-1])
+        breaks = _merged(self.ribs, [*flanges, support], 1e-5 * self.ribs[-1])
         bays = np.diff(self.ribs)[np.searchsorted(self.ribs, breaks[1:]) - 1]
-        lengths, held = np.diff(breaks), breaks[1:] <= self.wing.support
-        elements = lengths * np.maximum(PER_BAY / bays, held * PER_SUPPORT / self.wing.support)
+        lengths, held = np.diff(breaks), breaks[1:] <= support
+        elements = lengths * np.maximum(PER_BAY / bays, held * PER_SUPPORT / (support or np.inf))
         return self._axis(breaks, elements * self._refinement.along_span(breaks, bays), lengths)
 
     def _chord_axis(self) -> Axis:
@@ -130,6 +133,13 @@ class Layout:
             <= DEEPEST_STRINGER * chord * self._thickness(self.webs[1:-1]).min(),
             f"stringers.height is over {DEEPEST_STRINGER:.0%} of the wing's depth",
         )
+        tip, section = wing.planform.tip_chord, self._thickness(np.linspace(0, 1, 100)).mean()
+        volume = section * self.ribs[-1] * (chord**2 + chord * tip + tip**2) / 3
+        if wing.fuel > DENSEST_FUEL * volume:
+            raise InputError(
+                f"fuel: {wing.fuel:g} kg does not fit in a wing of {volume / 1e6:,.3g} litres. "
+                "Give the fuel of one half of the wing, in kg."
+            )
 
 
 def _require(holds: object, otherwise: str) -> None:

@@ -12,7 +12,7 @@ from aeroloop import Floats, InputError, SolveError, Values, suggest
 from ..quads import CENTRE, unit
 from ..settings import Wing
 from .layout import Layout
-from .loads import GRAVITY, applied_forces, support_ties
+from .loads import GRAVITY, applied_forces, rigid_motions, support_ties
 from .mesh import WingMesh
 from .parts import assign
 from .refinement import Refinement, against_locking
@@ -22,6 +22,8 @@ KG_PER_TONNE = 1e3
 MM_PER_M = 1e3
 # Shares of the root chord. Thinner walls are lost in rounding, and thicker ones are no shells.
 THINNEST, THICKEST = 1e-5, 0.05
+# In mm. Anything thinner was given in metres.
+FOIL = 0.01
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,8 @@ class WingModel:
 
     Attributes:
         variable: (parts,) the name of each part's thickness.
-        ties: (6, N, 3) the support's equations.
+        ties: (6, N, 3) the support's equations, if the spars are held.
+        fixed: (N, 6) the freedoms that are zero, if the root is clamped.
     """
 
     def __init__(self, wing: Wing, refinement: Refinement | None = None) -> None:
@@ -79,8 +82,10 @@ class WingModel:
         self.mesh = mesh = WingMesh(Layout(wing, self.refinement))
         self.quads = mesh.quads
         self.variable = assign(mesh.parts, wing.groups)
-        self.ties = support_ties(wing, mesh)
-        self._applied = np.stack([applied_forces(wing, mesh, case) for case in wing.cases.values()])
+        self.ties = support_ties(wing, mesh) if wing.support else None
+        self.fixed = np.zeros((len(self.quads.points), 6), bool)
+        self.fixed[self.quads.points[:, 1] == 0] = not wing.support
+        self._applied = np.array([applied_forces(wing, mesh, case) for case in wing.cases.values()])
         self._normals = unit(self.quads.normals(CENTRE, CENTRE)[:, 0])
         floor = mesh.of_kind("lower skin", mesh.part)
         x = mesh.chord[floor]
@@ -90,9 +95,8 @@ class WingModel:
 
     def design(self, question: Values) -> Design:
         """Give the wing these thicknesses in mm. Variables left out keep their baseline."""
-        variables = {name: group.baseline for name, group in self.wing.groups.items()}
-        for name, value in question.items():
-            variables[name] = self._checked(name, value)
+        given = {name: group.baseline for name, group in self.wing.groups.items()} | dict(question)
+        variables = {name: self._checked(name, value) for name, value in given.items()}
         by_part = np.array([*(variables[name] for name in self.variable), 0])
         thickness = by_part[self.mesh.part] + by_part[self.mesh.flange]
         density = self.wing.material.density / KG_PER_TONNE / MM_PER_M**3 + self._fuel / thickness
@@ -104,6 +108,34 @@ class WingModel:
             if not loads.any():
                 raise InputError(f"cases.{name} has no load. Give it one, or remove it.")
         return Design(variables, thickness, density, forces, float(masses.sum()) * KG_PER_TONNE)
+
+    def loading(self, design: Design) -> dict[str, str]:
+        """What the wing carries, in words. The reactions are those that balance the loads."""
+        wing, plan, material = self.wing, self.wing.planform, self.wing.material
+        held = f"spars held over {wing.support:g} mm" if wing.support else "root clamped"
+        notes = {
+            "model": f"semi-span {plan.semi_span:g} mm, sweep {plan.sweep:g} degrees, {held}, "
+            f"{wing.fuel:g} kg of fuel, modulus {material.modulus:g} MPa, yield "
+            f"{material.yield_stress:g} MPa, stress averaged over {wing.stress_length:.3g} mm",
+            "load_cases": ", ".join(wing.cases),
+        }
+        motions = rigid_motions((self.quads.points - [plan.root_chord / 4, 0, 0]) / MM_PER_M)
+        for (name, case), forces in zip(wing.cases.items(), design.forces, strict=True):
+            total = np.tensordot(motions, forces)
+            weight = -case.scale * case.gravity * GRAVITY * design.mass / KG_PER_TONNE
+            suffix = f"_{name}" if len(wing.cases) > 1 else ""
+            notes[f"total_load{suffix}"] = (
+                f"{total[2]:.6g} N upwards: {total[2] - weight:.6g} N applied "
+                f"and {weight + 0:.6g} N of weight"
+            )
+            notes[f"root_moment{suffix}"] = (
+                f"{total[3]:.6g} N m in bending and {total[4]:.6g} N m nose up, "
+                "about the root's quarter chord"
+            )
+            notes[f"reactions{suffix}"] = (
+                f"force {_vector(-total[:3])} N and moment {_vector(-total[3:])} N m"
+            )
+        return notes
 
     def patch_stress(self, stress: Floats) -> Floats:
         """The stress measure: von Mises of each patch's mean stress, on its worse face."""
@@ -161,9 +193,15 @@ class WingModel:
         if isinstance(value, bool) or not isinstance(value, Real) or not isfinite(value):
             raise InputError(f"{name} = {value!r} is no thickness. Give mm, such as {name}=6.5.")
         least, most = (share * self.wing.planform.root_chord for share in (THINNEST, THICKEST))
+        least = max(least, FOIL)
         if not least <= float(value) <= most:
             raise SolveError(
                 f"impossible geometry: {name} = {float(value):g} mm. "
                 f"On this wing a thickness must be from {least:g} to {most:g} mm."
             )
         return float(value)
+
+
+def _vector(values: Floats) -> str:
+    shown = np.where(np.abs(values) > 1e-9 * np.abs(values).max(), values, 0)
+    return f"({', '.join(f'{value:.6g}' for value in shown)})"

@@ -1,0 +1,119 @@
+"""Fills in what a study leaves out, so that no other wing gets the airliner's sizes or loads."""
+
+from typing import TypeVar
+
+from aeroloop import InputError, Settings, suggest
+
+from .settings import Case, Force, Planform, Wing, Zone
+
+AIRLINER = Planform()
+SIZES = ("semi_span", "root_chord", "tip_chord")
+CRUISE = Case(
+    pressure=(
+        Zone(end=5851.67 / 16955, bar=0.25),
+        Zone(end=11503.34 / 16955, bar=0.15),
+        Zone(end=1, bar=0.02),
+    ),
+    forces=(Force(newtons=3000),),
+)
+LOADS = {"pressure", "forces", "gravity"}
+# A share of the root chord. A member that is narrower than this was given in metres.
+NARROWEST = 5e-4
+
+AnyWing = TypeVar("AnyWing", bound=Wing)
+Table = TypeVar("Table", bound=Settings)
+
+
+def with_defaults(wing: AnyWing, loaded: bool = True) -> AnyWing:
+    """The wing with every size and load spelled out. Unless it is `loaded`, it needs no case."""
+    if all(getattr(wing.planform, size) == getattr(AIRLINER, size) for size in SIZES):
+        cases = {"cruise": CRUISE} | wing.cases
+        cases["cruise"] = _filled(cases["cruise"], **{key: getattr(CRUISE, key) for key in LOADS})
+        wing = wing.model_copy(update={"cases": cases})
+    else:
+        wing = _scaled_to_planform(wing)
+    _check_millimetres(wing)
+    cases = {name: _with_loads(name, wing.cases) for name, c in wing.cases.items() if c.scale}
+    if loaded and not cases:
+        raise InputError(
+            "cases: this wing has no load case, and the default one is for the default planform "
+            "alone. Add one, such as `cases.pullup.pressure = [{ end = 1, bar = 0.02 }]`."
+        )
+    return wing.model_copy(update={"cases": cases})
+
+
+def _scaled_to_planform(wing: AnyWing) -> AnyWing:
+    plan = wing.planform
+    if missing := [size for size in SIZES if size not in plan.model_fields_set]:
+        raise InputError(
+            f"planform: a wing of another size needs its own {' and '.join(missing)} too, in mm, "
+            "and its own load `cases`."
+        )
+    ratio = plan.root_chord / AIRLINER.root_chord
+    groups = wing.groups
+    if "groups" not in wing.model_fields_set:
+        groups = {
+            name: group.model_copy(update={"baseline": ratio * group.baseline})
+            for name, group in groups.items()
+        }
+    cases = {
+        name: case.model_copy(
+            update={"forces": tuple(_scaled(force, ratio, "offset") for force in case.forces)}
+        )
+        if case.forces
+        else case
+        for name, case in wing.cases.items()
+    }
+    parts = {
+        "ribs": _scaled(wing.ribs, min(ratio, plan.semi_span / AIRLINER.semi_span), "flange"),
+        "spars": _scaled(wing.spars, ratio, "flange"),
+        "stringers": _scaled(wing.stringers, ratio, "height", "flange"),
+    }
+    wing = _filled(_scaled(wing, ratio, "stress_length"), fuel=0.0, support=0.0)
+    return wing.model_copy(update=parts | {"groups": groups, "cases": cases})
+
+
+def _with_loads(name: str, cases: dict[str, Case]) -> Case:
+    case = cases[name]
+    if case.loads_of is not None:
+        others = [key for key, other in cases.items() if other.loads_of is None]
+        if case.loads_of not in others:
+            raise InputError(
+                f"cases.{name}.loads_of: no case {case.loads_of!r} states loads of its own. "
+                + suggest(case.loads_of, others)
+            )
+        case = _filled(case, **{key: getattr(cases[case.loads_of], key) for key in LOADS})
+    if not (case.pressure or case.forces or "gravity" in case.model_fields_set):
+        other = next((key for key in cases if key != name), None)
+        raise InputError(
+            f"cases.{name} has no load, and a case inherits none. Give it `pressure`, `forces` or "
+            "`gravity`" + (f', or another case\'s with `loads_of = "{other}"`.' if other else ".")
+        )
+    return case
+
+
+def _check_millimetres(wing: Wing) -> None:
+    lengths = {
+        "ribs.flange": wing.ribs.flange,
+        "spars.flange": wing.spars.flange,
+        "stringers.height": wing.stringers.height,
+        "stringers.flange": wing.stringers.flange,
+        "support": wing.support,
+        "stress_length": wing.stress_length,
+    }
+    chord = wing.planform.root_chord
+    for key, length in lengths.items():
+        if 0 < length < NARROWEST * chord:
+            raise InputError(
+                f"{key}: {length:g} mm is too small for a chord of {chord:g} mm. Give it in mm."
+            )
+
+
+def _scaled(table: Table, ratio: float, *keys: str) -> Table:
+    return _filled(table, **{key: ratio * getattr(table, key) for key in keys})
+
+
+def _filled(table: Table, **defaults: object) -> Table:
+    """Set those keys that the study does not give."""
+    left_out = defaults.keys() - table.model_fields_set
+    return table.model_copy(update={key: defaults[key] for key in left_out})
