@@ -3,13 +3,17 @@
 import sys
 import tempfile
 import threading
+from contextlib import nullcontext
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
 
 from aeroloop import InputError
 from aeroloop.kinds.solver import ask
+from aeroloop_adapters.wing.mapdl.transport import check_port
+from integration.studies import ended, wait_for
 from tests.adapters.wing.toy_wing import toy
 
 pytest.importorskip("ansys.mapdl.core")
@@ -19,6 +23,11 @@ grpc = pytest.importorskip("grpc")
 from tests.adapters.wing.mapdl_stand_in import serving  # noqa: E402
 
 SMALL = {"mesh": {"density": 0.2, "order": 1}}
+ROOT = Path(__file__).parents[1]
+STAND_IN = (
+    f'PYTHONPATH="$PYTHONPATH:{ROOT}" '
+    f'exec "{sys.executable}" -m tests.adapters.wing.mapdl_stand_in "$@"'
+)
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs Unix sockets and scripts")
 
 
@@ -28,6 +37,7 @@ def sockets(monkeypatch):
     with tempfile.TemporaryDirectory() as folder:
         monkeypatch.setenv("ANSYS_MAPDL_UDS_PATH", folder)
         monkeypatch.delenv("PYMAPDL_MAPDL_EXEC", raising=False)
+        monkeypatch.delenv("PYMAPDL_ADDITIONAL_SWITCHES", raising=False)
         yield folder
 
 
@@ -43,8 +53,8 @@ def call(tmp_path, **settings):
     return ask(toy("mapdl", refinement=1, **SMALL | settings), {}, tmp_path / "call")
 
 
-def installation(tmp_path, script):
-    program = tmp_path / "ansys_inc/v252/ansys/bin/ansys252"
+def installation(tmp_path, script=STAND_IN, release=252):
+    program = tmp_path / f"ansys_inc/v{release}/ansys/bin/ansys{release}"
     program.parent.mkdir(parents=True)
     program.write_text(f"#!/bin/sh\n{script}\n")
     program.chmod(0o755)
@@ -52,9 +62,14 @@ def installation(tmp_path, script):
 
 
 def test_a_running_server_is_used_and_left_as_it_was(server, tmp_path):
+    server.session.do_filname("owner")
+    owned = [server.folder / name for name in ("file.rst", "owner.rst")]
+    for path in owned:
+        path.write_text("a week of work")
     answer = call(tmp_path, **server.settings)
     assert answer.values == pytest.approx(ask(toy(**SMALL), {}, tmp_path).values, rel=1e-4)
-    assert server.job == "owner"
+    assert {path.read_text() for path in owned} == {"a week of work"}
+    assert server.session.job == "owner"
     assert not [command for command in server.commands if "EXIT" in command.upper()]
     assert not list(server.folder.glob("wing*"))
 
@@ -73,6 +88,20 @@ def test_an_error_that_the_client_does_not_raise_is_a_failure(server, tmp_path):
     answer = call(tmp_path, **server.settings)
     assert answer.status == "failed"
     assert "Element 7 is turning inside out" in answer.reason
+
+
+def test_a_listing_from_windows_keeps_its_line_ends_and_letters(server, tmp_path):
+    server.newline = "\r\n"
+    server.extra_output = " *** WARNING ***   CP = 0.1\n A small pivot term in C:\\Müller.\n"
+    answer = call(tmp_path, **server.settings)
+    assert "A small pivot term in C:\\Müller" in answer.reason
+    assert b"\r\r" not in next((tmp_path / "call").glob("*.out")).read_bytes()
+
+
+def test_a_server_that_dies_in_mid_solve_blames_no_design(server, tmp_path):
+    server.before_deck = lambda context: server.stop()
+    answer = call(tmp_path, **server.settings | {"start_timeout": 5}, timeout=100)
+    assert answer.status == "unavailable"
 
 
 def test_a_deck_that_the_client_repeats_after_a_dropped_call_still_solves(server, tmp_path):
@@ -115,20 +144,64 @@ def test_a_launched_mapdl_solves_and_is_stopped(tmp_path, server, monkeypatch):
     # Left alone, these would make PyMAPDL connect to that server and clear it.
     monkeypatch.setenv("PYMAPDL_START_INSTANCE", "False")
     monkeypatch.setenv("PYMAPDL_PORT", str(server.settings["port"]))
-    root = Path(__file__).parents[1]
-    script = (
-        f'PYTHONPATH="{root}" exec "{sys.executable}" -m tests.adapters.wing.mapdl_stand_in "$@"'
-    )
-    answer = call(tmp_path, **installation(tmp_path, script))
+    answer = call(tmp_path, **installation(tmp_path), licence="meba")
     assert answer.ok, answer.reason
     assert not server.commands
-    pid = int((tmp_path / "call/mapdl/pid").read_text())
-    assert not psutil.pid_exists(pid) or psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    (arguments,) = tmp_path.glob("call/*/arguments")
+    assert arguments.read_text().endswith("-p meba -smp")
+    assert_stopped(tmp_path)
+
+
+def assert_stopped(tmp_path):
+    (launched,) = tmp_path.glob("call/*/pid")
+    wait_for(lambda: ended(int(launched.read_text())))
 
 
 @posix
-def test_a_licence_failure_is_quoted_and_blames_no_design(tmp_path):
-    script = "printf 'ANSYS LICENSE MANAGER ERROR:\\n\\nAll seats are taken.\\n'; exit 1"
-    answer = call(tmp_path, **installation(tmp_path, script), start_timeout=5)
+def test_a_crashed_mapdl_is_launched_again_with_the_users_switches(tmp_path, monkeypatch):
+    (tmp_path / "crash").touch()
+    monkeypatch.setenv("CRASH", str(tmp_path / "crash"))
+    monkeypatch.setenv("PYMAPDL_ADDITIONAL_SWITCHES", "-dis -mpi openmpi")
+    answer = call(tmp_path, **installation(tmp_path), timeout=100)
+    assert answer.ok, answer.reason
+    launches = [path.read_text() for path in tmp_path.glob("call/*/arguments")]
+    assert [launch.endswith("uds -dis -mpi openmpi") for launch in launches] == [True, True]
+
+
+@posix
+@pytest.mark.parametrize(
+    ("release", "switches", "reason"),
+    [(231, "", "2023 R1"), (252, "-smp -transport insecure", "holds -transport")],
+)
+def test_what_cannot_be_secure_is_not_launched(tmp_path, monkeypatch, release, switches, reason):
+    monkeypatch.setenv("PYMAPDL_ADDITIONAL_SWITCHES", switches)
+    answer = call(tmp_path, **installation(tmp_path, release=release))
+    assert answer.status == "unavailable"
+    assert reason in answer.reason
+    assert not list(tmp_path.glob("call/*/pid"))
+
+
+@posix
+def test_a_release_without_its_service_pack_is_stopped(tmp_path, monkeypatch):
+    monkeypatch.setenv("UNPATCHED", "1")
+    answer = call(tmp_path, **installation(tmp_path))
+    assert answer.status == "unavailable"
+    assert "2025 R2 SP03" in answer.reason
+    assert_stopped(tmp_path)
+
+
+@pytest.mark.parametrize(("ip", "is_open"), [("::", True), ("::ffff:127.0.0.1", False)])
+def test_wnua_is_refused_on_a_port_that_the_network_can_reach(monkeypatch, ip, is_open):
+    listener = SimpleNamespace(status=psutil.CONN_LISTEN, laddr=SimpleNamespace(ip=ip, port=50052))
+    monkeypatch.setattr(psutil, "net_connections", lambda kind: [listener])
+    with pytest.raises(ValueError, match="without authentication") if is_open else nullcontext():
+        check_port(50052, "wnua")
+
+
+@posix
+@pytest.mark.parametrize("redirect", ["", "> .__tmp__.out"], ids=["linux", "windows"])
+def test_a_licence_failure_is_quoted_and_blames_no_design(tmp_path, redirect):
+    script = f"printf 'ANSYS LICENSE MANAGER ERROR:\\n\\nAll seats are taken.\\n' {redirect}"
+    answer = call(tmp_path, **installation(tmp_path, f"{script}; sleep 1; exit 1"))
     assert answer.status == "unavailable"
     assert "All seats are taken" in answer.reason

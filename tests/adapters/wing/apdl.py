@@ -14,7 +14,7 @@ from aeroloop_adapters.wing.quads import STRESS_POINTS, Quads, between
 FREEDOMS = ["UX", "UY", "UZ", "ROTX", "ROTY", "ROTZ"]
 FORCES = ["FX", "FY", "FZ", "MX", "MY", "MZ"]
 WITHOUT_EFFECT = {
-    *("FINISH", "/CLEAR", "/NOPR", "/GOPR", "/GRAPHICS", "/PREP7", "/SOLU", "/POST1", "*CFCLOS"),
+    *("FINISH", "/NOPR", "/GOPR", "/GRAPHICS", "/PREP7", "/SOLU", "/POST1", "*CFCLOS"),
     *("ET", "KEYOPT", "R", "SECOFFSET", "D", "MODOPT", "MXPAND", "PSTRES", "IRLF", "BUCOPT"),
     *("RSYS", "ALLSEL"),
 }
@@ -32,10 +32,14 @@ def commands(text):
 
 
 class Interpreter:
-    """`multipliers` and `scaled` let a test falsify what it reports."""
+    """`multipliers` and `scaled` let a test falsify what it reports.
 
-    def __init__(self, folder):
+    `job` is the job name that MAPDL was started with.
+    """
+
+    def __init__(self, folder, job="file"):
         self.folder, self.listing = folder, []
+        self.job = self.first_job = job
         self.values, self.materials, self.sections = {}, defaultdict(dict), {}
         self.equations, self.mask = defaultdict(list), None
         self.multipliers = lambda lowest: lowest * np.array([1, 1.1, 1.2, 1.3])
@@ -46,8 +50,16 @@ class Interpreter:
         self.forces = np.zeros((len(self.archive.nnum) - 1, 3))
         for name, *fields in commands(deck.read_text()):
             if name not in WITHOUT_EFFECT:
-                getattr(self, "do_" + name.lstrip("*").lower())(*fields)
+                getattr(self, "do_" + name.lstrip("*/").lower())(*fields)
         return "\n".join(self.listing) + "\n"
+
+    def do_clear(self, read=""):
+        self.job = self.first_job
+
+    def do_filname(self, job, key=""):
+        self.job = job
+        if key.upper() in ("1", "ON"):
+            self.first_job = job
 
     def do_mp(self, label, material, value):
         self.materials[int(material)][label] = float(value)
@@ -72,6 +84,8 @@ class Interpreter:
         self.kind = kind
 
     def do_solve(self):
+        for extension in ("rst", "full", "esav", "mode"):
+            (self.folder / f"{self.job}.{extension}").write_text("the wing's")
         if self.kind == "MODAL":
             self._assemble()
             found = self.analysis.solve(self.thickness, self.density, np.zeros((0, 0, 3)), 4)

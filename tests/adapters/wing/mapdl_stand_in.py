@@ -4,7 +4,9 @@ It executes the uploaded deck command by command, and refuses any command that i
 The mesh is read by mapdl-archive, and SOLVE uses aeroloop's own shell elements. So it proves the
 protocol, and that the deck holds the whole model; it cannot prove that MAPDL takes the deck.
 
-As a program it takes MAPDL's command line, so that PyMAPDL can launch it.
+As a program it takes MAPDL's command line, so that PyMAPDL can launch it. With UNPATCHED set
+it ignores ``-transport``, like a release without its service pack. While the file that CRASH names
+exists, it deletes that file and dies on receiving the deck.
 """
 
 import os
@@ -26,12 +28,12 @@ from tests.adapters.wing.apdl import Interpreter
 class StandIn(service.MapdlServiceServicer):
     """Attributes `nodes`, `before_deck` and `tamper` let a test give it a model or a fault."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, job):
         self.folder, self.commands, self.decks = folder, [], 0
-        self.nodes, self.job = 0, "owner"
+        self.nodes, self.session = 0, Interpreter(folder, job)
         self.before_deck = lambda context: None
         self.tamper = lambda interpreter: None
-        self.extra_output = ""
+        self.extra_output, self.newline = "", "\n"
 
     def SendCommand(self, request, context):
         command = request.command.strip()
@@ -39,14 +41,16 @@ class StandIn(service.MapdlServiceServicer):
         name, *fields = command.split(",")
         name, reply = name.upper(), ""
         if name == "/INQUIRE":
-            reply = f"NAME = {self.folder if 'DIRECTORY' in command.upper() else self.job}"
+            reply = f"NAME = {self.folder if 'DIRECTORY' in command.upper() else self.session.job}"
         elif name == "/SYS" and ">" in command:
             listing = "\n".join(path.name for path in self.folder.iterdir())
             (self.folder / command.split(">")[1].strip()).write_text(listing)
         elif name == "/DELETE":
             (self.folder / ".".join(filter(None, fields[:2]))).unlink(missing_ok=True)
         elif name == "/FILNAME":
-            self.job = fields[0]
+            self.session.do_filname(*fields)
+        elif name == "/CLEAR":
+            self.session.do_clear()
         return messages.CmdResponse(response=reply)
 
     def Get(self, request, context):
@@ -67,9 +71,11 @@ class StandIn(service.MapdlServiceServicer):
         output, deck = re.match(r"/OUT,(.*)\n/INP,'(.*)'", wrapper).groups()
         self.decks += 1
         self.before_deck(context)
-        interpreter = Interpreter(self.folder)
-        self.tamper(interpreter)
-        (self.folder / output).write_text(interpreter.run(self.folder / deck) + self.extra_output)
+        job, self.session = self.session.job, Interpreter(self.folder, self.session.first_job)
+        self.session.job = job
+        self.tamper(self.session)
+        listing = self.session.run(self.folder / deck) + self.extra_output
+        (self.folder / output).write_text(listing, encoding="latin-1", newline=self.newline)
         yield messages.CmdOutput(cmdout=[])
 
     def DownloadFile(self, request, context):
@@ -85,24 +91,35 @@ class StandIn(service.MapdlServiceServicer):
 
 
 @contextmanager
-def serving(folder, address):
+def serving(folder, address, job="file"):
     """Yield a stand-in that listens on a loopback port or a Unix socket, and that port."""
-    stand_in, server = StandIn(folder), grpc.server(ThreadPoolExecutor(4))
+    stand_in, server = StandIn(folder, job), grpc.server(ThreadPoolExecutor(4))
     service.add_MapdlServiceServicer_to_server(stand_in, server)
     port = server.add_insecure_port(address)
     server.start()
+    stand_in.stop = lambda: server.stop(0)
     try:
         yield stand_in, port
     finally:
         server.stop(0).wait()
 
 
+def crash_if_told(context):
+    if (order := Path(os.environ.get("CRASH", ""))).is_file():
+        order.unlink()
+        os._exit(1)
+
+
 if __name__ == "__main__":
     option = dict(zip(sys.argv[1:], sys.argv[2:], strict=False))
     assert option["-transport"] == "uds"
     socket = Path(os.environ["ANSYS_MAPDL_UDS_PATH"], f"mapdl-{option['-port']}.sock")
+    address = f"127.0.0.1:{option['-port']}" if "UNPATCHED" in os.environ else f"unix:{socket}"
     Path("pid").write_text(str(os.getpid()))
-    with serving(Path.cwd(), f"unix:{socket}"):
+    Path("arguments").write_text(" ".join(sys.argv[1:]))
+    Path(f"{option['-j']}.lock").touch(exist_ok=False)
+    with serving(Path.cwd(), address, option["-j"]) as (stand_in, _):
+        stand_in.before_deck = crash_if_told
         Path(f"{option['-j']}.err").touch()
-        print("Server listening on", socket, flush=True)
+        print("Server listening on", address, flush=True)
         time.sleep(120)

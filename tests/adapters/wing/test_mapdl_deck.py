@@ -4,6 +4,7 @@ import re
 import numpy as np
 import pytest
 
+from aeroloop import InputError
 from aeroloop.kinds.solver import ask
 from tests.adapters.wing.toy_wing import toy
 
@@ -88,6 +89,54 @@ def test_results_of_another_design_or_cut_short_are_not_read(tmp_path):
     assert "another run" in ask(solver, {"inner": 9}, tmp_path / "call").reason
     deck.with_suffix(".txt").write_text(deck.with_suffix(".txt").read_text()[:-500])
     assert "cut short" in ask(solver, {}, tmp_path / "call").reason
+
+
+def test_the_deck_keeps_off_the_results_of_the_session_that_runs_it(tmp_path):
+    (tmp_path / "file.rst").write_text("a week of work")
+    _, deck = batch_run(tmp_path, **LINEAR)
+    assert (tmp_path / "file.rst").read_text() == "a week of work"
+    assert deck.with_suffix(".rst").exists()
+
+
+def test_the_lock_of_a_killed_run_is_named(tmp_path):
+    solver, deck = batch_run(tmp_path, **LINEAR)
+    deck.with_suffix(".lock").touch()
+    answer = ask(solver, {}, tmp_path / "call")
+    assert answer.status == "unavailable"
+    assert f"{deck.with_suffix('.lock')} exists" in answer.reason
+
+
+@pytest.mark.parametrize("suffix", [".inp", ".txt"])
+def test_a_foreign_file_of_the_jobs_name_is_neither_replaced_nor_run(tmp_path, suffix):
+    solver, deck = batch_run(tmp_path, **LINEAR)
+    deck.with_suffix(".out").unlink()
+    deck.with_suffix(suffix).write_text("my notes")
+    with pytest.raises(InputError, match="not written by aeroloop"):
+        ask(solver, {}, tmp_path / "call")
+    assert deck.with_suffix(suffix).read_text() == "my notes"
+
+
+REFUSAL = "ANSYS LICENSE MANAGER ERROR:\n\nNo such feature exists.\n\n"
+PIVOT = " *** ERROR ***   CP = 1\n A small pivot term.\n"
+
+
+@pytest.mark.parametrize(
+    ("listing", "status", "reason"),
+    [
+        (f" ANSYS LICENSE AGREEMENT\n Uses FlexNet Publisher.\n{PIVOT}", "failed", "pivot"),
+        (f"{REFUSAL} *****  MAPDL SOLVE    COMMAND  *****\n{PIVOT}", "failed", "pivot"),
+        (REFUSAL, "unavailable", "No such feature"),
+        (" *** ERROR - ANSYS license not available.\n" + REFUSAL, "unavailable", "No such"),
+        (" *** FATAL *** The license was lost.", "unavailable", "MAPDL: The license was lost."),
+    ],
+)
+def test_only_a_licence_that_stopped_the_run_is_blamed(tmp_path, listing, status, reason):
+    solver, deck = batch_run(tmp_path, **LINEAR)
+    deck.with_suffix(".txt").unlink()
+    deck.with_suffix(".out").write_text(listing, newline="\r\n")
+    answer = ask(solver, {}, tmp_path / "call")
+    assert answer.status == status
+    assert reason in answer.reason
 
 
 def test_every_field_fits_pymapdls_command_reference(tmp_path):

@@ -47,7 +47,8 @@ class Deck:
     def text(self, design: Design, job: str) -> str:
         """The results go to `job`.txt and end with the job's name, of at most 16 characters."""
         reopen = f"*CFOPEN,{job},txt,,APPEND"
-        lines = ["FINISH", "/CLEAR,NOSTART", "/NOPR", "/GRAPHICS,FULL"]
+        # /CLEAR restores the session's own job name, whose result files a solve would overwrite.
+        lines = ["FINISH", "/CLEAR,NOSTART", f"/FILNAME,{job}", "/NOPR", "/GRAPHICS,FULL"]
         lines += [f"*CFOPEN,{job},txt", *_label("RESULTS"), "*CFCLOS"]
         lines += [*self._model(design), *self._arrays()]
         # Vibration comes first, before any prestress exists.

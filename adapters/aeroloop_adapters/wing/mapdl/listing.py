@@ -5,13 +5,18 @@ import re
 from aeroloop import SolveError, SolverUnavailableError
 
 LICENCE = re.compile(r"LICENSE MANAGER ERROR:?\s+.*|FlexNet Licensing error.*")
-MESSAGE = re.compile(r"\*\*\* (ERROR|FATAL|WARNING) \*\*\*.*\n((?:(?! *\*\*\*).*\S.*\n?)*)")
+# What MAPDL prints only once it has a licence.
+AT_WORK = re.compile(r"Server listening on|SOLVE +COMMAND|\*\*\* NOTE \*\*\*")
+MESSAGE = re.compile(
+    r"\*\*\* (ERROR|FATAL|WARNING) \*\*\*(?:.*CP =.*)?(.*\n?(?:(?! *\*\*\*).*\S.*\n?)*)"
+)
 TABLE = re.compile(r"MODE +FREQUENCY \(HERTZ\)|SHAPE NUMBER +LOAD MULTIPLIER")
 ROWS = re.compile(r"\s*(?: +[0-9]+ +[-+.0-9E]+ *(?:\n|$))+")
 
 
 def check_licence(listing: str) -> None:
-    if lines := LICENCE.findall(listing):
+    """Raise for a refusal, unless MAPDL went on to work under another licence."""
+    if lines := LICENCE.findall(AT_WORK.split(listing)[-1]):
         raise SolverUnavailableError(
             f"MAPDL has no licence: {_one_line(' '.join(lines))}. Check the licence server."
         )
@@ -21,7 +26,7 @@ def check_messages(listing: str) -> None:
     """Raise for the first error, and for the warnings that mean that the numbers are wrong."""
     for severity, message in MESSAGE.findall(listing):
         text = _one_line(message)
-        if "job name" in text and ".lock" in text:
+        if severity != "WARNING" and re.search(r"job name.*\.lock|\b[Ll]icense\b", text):
             raise SolverUnavailableError(f"MAPDL: {text}.")
         if severity != "WARNING" or re.search("pivot term|not a recognized", text):
             raise SolveError(f"MAPDL: {text}.")
@@ -34,4 +39,4 @@ def eigenvalues(listing: str) -> list[list[float]]:
 
 
 def _one_line(text: str) -> str:
-    return " ".join(text.split()).rstrip(".")
+    return " ".join(text.split()).rstrip(".").removeprefix("- ")

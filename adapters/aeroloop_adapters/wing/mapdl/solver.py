@@ -1,12 +1,13 @@
 """The `mapdl` solver: launches MAPDL, connects to one, or leaves a deck for a batch run."""
 
 import sys
+import tempfile
 import uuid
 from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
 
-from aeroloop import SolveError, SolverUnavailableError, atomic, digest, run_program
+from aeroloop import InputError, SolveError, SolverUnavailableError, atomic, digest, run_program
 
 from ..model.export import ExportedMesh
 from ..model.refinement import Refinement
@@ -20,6 +21,8 @@ from .results import read_results
 
 # Servers die now and then for reasons that have nothing to do with the design.
 ATTEMPTS = 2
+# On Windows, PyMAPDL sends what MAPDL prints to this file.
+WINDOWS_LISTING = ".__tmp__.out"
 
 
 class MapdlSolver(WingSolver):
@@ -56,14 +59,29 @@ class MapdlSolver(WingSolver):
 
     def _await_batch(self, design: Design, folder: Path, job: str) -> None:
         """The job's name stands for the model and the design, so no other results can be read."""
-        if (folder / f"{job}.out").exists() and not (folder / f"{job}.lock").exists():
+        deck, lock = folder / f"{job}.inp", folder / f"{job}.lock"
+        command = f"`mapdl -b -j {job} -i {job}.inp -o {job}.out`"
+        if lock.exists():
+            raise SolverUnavailableError(
+                f"MAPDL is still running the deck, or was killed: {lock} exists. Wait for it, or "
+                f"else delete that file and run {command} there. Then repeat this command."
+            )
+        if (folder / f"{job}.out").exists():
             return
-        if not (folder / f"{job}.inp").exists():
-            with atomic(folder / f"{job}.inp", "MAPDL deck") as scratch:
+        if folder.exists() and not folder.is_dir():
+            raise InputError(f"solver.batch: {folder} is a file. Name a folder.")
+        for path, mark in ((deck, f"END {job}"), (folder / f"{job}.txt", "RESULTS")):
+            if path.exists() and mark not in _read(path):
+                raise InputError(
+                    f"{path} was not written by aeroloop or its deck, and is left as it is. "
+                    "Move it, or set `batch` to another folder."
+                )
+        if not deck.exists():
+            with atomic(deck, "MAPDL deck") as scratch:
                 scratch.write_text(self.deck.text(design, job), encoding="ascii")
         raise SolverUnavailableError(
-            f"MAPDL has not yet finished the deck in {folder}. There, run `mapdl -b -j {job} "
-            f"-i {job}.inp -o {job}.out`, and then repeat this command."
+            f"MAPDL has not yet run the deck in {folder}. There, run {command}, and then repeat "
+            "this command."
         )
 
     def _run(self, folder: Path, job: str) -> None:
@@ -73,26 +91,38 @@ class MapdlSolver(WingSolver):
                 "a folder for the deck."
             )
         (folder / client.REQUEST).write_text(self.settings.model_dump_json(), encoding="utf-8")
-        command, log = [sys.executable, "-m", client.__name__, job], folder / "client.log"
+        reasons = []
         for _ in range(ATTEMPTS):
-            try:
-                status = run_program(command, log, self.settings.timeout)
-            except SolveError:
-                check_licence(_read(folder / client.START_UP_LOG))
-                raise SolveError(
-                    f"MAPDL did not finish within its time limit of {self.settings.timeout:g} s. "
-                    f"See {folder}, or raise `timeout`."
-                ) from None
-            if not status:
+            # A MAPDL that crashed leaves a lock file, which would stop the next in that folder.
+            attempt = Path(tempfile.mkdtemp(prefix="mapdl-", dir=folder))
+            if not (status := self._run_client(attempt, job)):
                 return
-            check_licence(_read(folder / client.START_UP_LOG))
+            _check_start_up(attempt)
+            reasons.append(_read(attempt / client.REASON) or f"the client's status was {status}")
             if status != client.LOST:
                 break
-        reason = _read(folder / client.REASON) or f"the client ended with status {status}"
+        reason = "; then ".join(dict.fromkeys(reasons))
         raise SolverUnavailableError(
-            f"MAPDL cannot be used (transport {self.settings.transport_mode}): {reason}. See {log}."
+            f"MAPDL cannot be used (transport {self.settings.transport_mode}): {reason}. "
+            f"See {attempt} and {attempt.name}.log."
         )
+
+    def _run_client(self, attempt: Path, job: str) -> int:
+        command = [sys.executable, "-m", client.__name__, job, attempt.name]
+        try:
+            return run_program(command, attempt.with_suffix(".log"), self.settings.timeout)
+        except SolveError:
+            _check_start_up(attempt)
+            raise SolveError(
+                f"MAPDL did not finish within its time limit of {self.settings.timeout:g} s. "
+                f"See {attempt.parent}, or raise `timeout`."
+            ) from None
+
+
+def _check_start_up(attempt: Path) -> None:
+    for name in (client.START_UP_LOG, WINDOWS_LISTING):
+        check_licence(_read(attempt / name))
 
 
 def _read(path: Path) -> str:
-    return path.read_text(encoding="latin-1") if path.exists() else ""
+    return path.read_text(encoding="utf-8", errors="replace") if path.is_file() else ""
