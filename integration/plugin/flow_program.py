@@ -4,16 +4,16 @@ from contextlib import contextmanager
 from itertools import count
 
 from aeroloop import Plugin, hookimpl
+from aeroloop_adapters.buffet_model import BuffetModelSettings
 from aeroloop_adapters.command import CommandSettings
-from aeroloop_adapters.flow.settings import BuffetModelSettings
 
 STEP_OF_THE_CALL = 40
 
 
 class FlowProgram:
     def __init__(self, settings):
+        from aeroloop_adapters.buffet_model.solver import BuffetModel
         from aeroloop_adapters.command.solver import CommandSolver
-        from aeroloop_adapters.flow.buffet_model import BuffetModel
 
         self.program = CommandSolver(settings)
         self.model = BuffetModel(BuffetModelSettings(chordwise=13, spanwise=5, steps_per_period=16))

@@ -1,4 +1,4 @@
-"""Surface pressure from TAU, SU2 and general mesh formats."""
+"""Surface pressure from SU2 and general mesh formats."""
 
 from pydantic import PositiveFloat
 
@@ -25,13 +25,6 @@ class MeshSettings(SurfaceSettings):
 @hookimpl
 def aeroloop_data_sources() -> list[Plugin]:
     return [
-        Plugin(
-            "tau",
-            "TAU grids and surface solutions, as NetCDF or ASCII Tecplot.",
-            f"{__name__}.tau.source:TauSource",
-            SurfaceSettings,
-            job="buffet",
-        ),
         Plugin(
             "mesh",
             "Series of VTU, VTM, PVD, XDMF, Tecplot, CGNS and other meshes; SU2's CSV.",

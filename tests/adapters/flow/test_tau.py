@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from aeroloop import InputError, SolveError, SolverUnavailableError, digest
-from aeroloop_adapters.flow.tau import TauSettings
-from aeroloop_adapters.flow.tau.solver import Tau
+from aeroloop_adapters.tau import TauSettings
+from aeroloop_adapters.tau.solver import Tau
 from tests.adapters.surfaces import cases
 
 STAND_IN = [sys.executable, str(Path(__file__).with_name("tau_stand_in.py")), "{parameters}"]

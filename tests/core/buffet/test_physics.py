@@ -11,7 +11,7 @@ from aeroloop.buffet.coupling import Structure
 from aeroloop.buffet.harmonics import Harmonics, steady_period
 from aeroloop.buffet.loads import Loads
 from aeroloop.buffet.trust import TrainingRange
-from aeroloop_adapters.flow.swept_wing import swept_wing
+from aeroloop_adapters.buffet_model.swept_wing import swept_wing
 
 # cp is the generalised force of one mode, as its own single point.
 DIRECT = Loads(np.array([[0.0, 0.0, 1.0]]), np.ones(3), np.ones(1))

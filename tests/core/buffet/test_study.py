@@ -7,7 +7,7 @@ import pytest
 
 import aeroloop
 from aeroloop.buffet import outputs
-from aeroloop_adapters.flow.buffet_model import BuffetModel
+from aeroloop_adapters.buffet_model.solver import BuffetModel
 from tests.adapters.wing.toy_wing import TOY
 from tests.synthetic import SMALL, harmonic_run, training_run
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from aeroloop import InputError, Planform, Surface, read_run
 from aeroloop.study import BUNDLED
-from aeroloop_adapters.flow.swept_wing import swept_wing
+from aeroloop_adapters.buffet_model.swept_wing import swept_wing
 
 
 def scrambled(surface, seed):

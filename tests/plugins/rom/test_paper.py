@@ -3,7 +3,7 @@ import pytest
 import torch
 
 import aeroloop
-from aeroloop_adapters.flow.swept_wing import swept_wing
+from aeroloop_adapters.buffet_model.swept_wing import swept_wing
 from aeroloop_plugins.rom import training
 from aeroloop_plugins.rom.paper import images
 from aeroloop_plugins.rom.paper.networks import Autoencoder, Stepper

@@ -9,7 +9,7 @@ import numpy as np
 
 from aeroloop import Floats, InputError, Ints, Series, Surface, suggest
 
-from ..zones import NO_CELLS, padded, reversed_cells
+from ..surfaces.zones import NO_CELLS, padded, reversed_cells
 from .netcdf import opened, require_whole
 from .parameters import Boundary, Parameters
 

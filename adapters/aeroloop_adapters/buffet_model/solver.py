@@ -13,7 +13,7 @@ import numpy as np
 
 from aeroloop import Advance, Floats, FlowCase, InputError, Planform, Surface, read_series
 
-from .settings import BuffetModelSettings
+from . import BuffetModelSettings
 from .swept_wing import swept_wing
 
 STRIPS = 24

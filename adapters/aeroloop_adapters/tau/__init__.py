@@ -1,10 +1,12 @@
-"""The flow solver `tau`: the user's own TAU commands, run once for each time step."""
+"""DLR TAU: the reader of its files, and the flow solver that runs the user's own commands."""
 
 from typing import Annotated
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat
 
-from aeroloop import InputPath, Markers, Plugin, Settings
+from aeroloop import InputPath, Markers, Plugin, Settings, hookimpl
+
+from ..surfaces import SurfaceSettings
 
 Command = Annotated[list[str], Field(min_length=1)]
 
@@ -37,10 +39,13 @@ class TauSettings(Settings):
     """Seconds for one command."""
 
 
-PLUGIN = Plugin(
-    "tau",
-    "DLR TAU through your own commands, with a deformation file for each step.",
-    f"{__name__}.solver:Tau",
-    TauSettings,
-    job="buffet",
-)
+@hookimpl
+def aeroloop_data_sources() -> list[Plugin]:
+    summary = "TAU grids and surface solutions, as NetCDF or ASCII Tecplot."
+    return [Plugin("tau", summary, f"{__name__}.source:TauSource", SurfaceSettings, job="buffet")]
+
+
+@hookimpl
+def aeroloop_solvers() -> list[Plugin]:
+    summary = "DLR TAU through your own commands, with a deformation file for each step."
+    return [Plugin("tau", summary, f"{__name__}.solver:Tau", TauSettings, job="buffet")]

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from aeroloop import InputError, Series, read_series
 
-from .. import SurfaceSettings
-from ..instants import Instant, in_order, reading, series_of
-from ..tecplot import is_tecplot, read_tecplot
-from ..zones import Layout, Zone, find_cp, find_field, reversed_cells
+from ..surfaces import SurfaceSettings
+from ..surfaces.instants import Instant, in_order, reading, series_of
+from ..surfaces.tecplot import is_tecplot, read_tecplot
+from ..surfaces.zones import Layout, Zone, find_cp, find_field, reversed_cells
 from .grid import read_deformation, read_grid
 from .netcdf import is_netcdf, kind_of
 from .parameters import DEFORMED, Parameters, is_parameter_file, parameters_near

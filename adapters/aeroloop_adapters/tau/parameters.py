@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from aeroloop import InputError
 
-from ..instants import opening
+from ..surfaces.instants import opening
 
 MOST_BYTES = 50_000_000
 GAMMA, GAS_CONSTANT = 1.4, 287.0  # TAU's air

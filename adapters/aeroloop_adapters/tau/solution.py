@@ -11,8 +11,8 @@ import numpy as np
 
 from aeroloop import Floats, Frames, InputError, Ints, Series, Surface, places
 
-from ..instants import in_order, reading, require_finite, title
-from ..zones import NO_CELLS, find_cp, find_field
+from ..surfaces.instants import in_order, reading, require_finite, title
+from ..surfaces.zones import NO_CELLS, find_cp, find_field
 from .netcdf import opened, require_whole
 from .parameters import GAMMA
 

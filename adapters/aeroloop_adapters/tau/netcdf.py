@@ -8,7 +8,7 @@ from typing import Any
 
 from aeroloop import InputError
 
-from ..instants import opening, reading
+from ..surfaces.instants import opening, reading
 
 CLASSIC = (b"CDF\x01", b"CDF\x02")
 SIGNATURES = (*CLASSIC, b"CDF\x05", b"\x89HDF")
