@@ -20,16 +20,16 @@ def aeroloop_surrogates() -> list[Plugin]:
         Plugin(
             "auto",
             "Picks a model and transform for each output by cross-validation.",
-            f"{__name__}.selection:Auto",
+            f"{__name__}.auto:Auto",
         ),
         Plugin(
             "failure_modes",
             "The lowest of several power laws, with kriging of the rest.",
-            f"{__name__}.selection:FailureModes",
+            f"{__name__}.auto:FailureModes",
         ),
         offline("pdrn", "A tuned pyramidal deep network.", "pyramid:Pyramid", PyramidSettings),
         offline("ann", "A tuned multilayer perceptron.", "counterparts:Ann", NetworkSettings),
-        offline("ensemble", "Tuned boosted trees.", "counterparts:Ensemble", TuningSettings),
+        offline("ensemble", "Tuned boosted trees.", "counterparts:BoostedTrees", TuningSettings),
         offline("svr", "Tuned support vector regression.", "counterparts:Svr", TuningSettings),
         offline("gpr", "A tuned Gaussian process.", "counterparts:Gpr", TuningSettings),
         Plugin(

@@ -1,19 +1,16 @@
 """The model of one output: one or more members, weighted by their held-out errors."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, is_dataclass
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import nnls
 
 from aeroloop import Floats
 
-from .committee import Committee
-from .envelope import Envelope
-from .polynomials import Polynomial
-from .response import Recipe, Response
-from .scales import InputScale, OutputScale
+from .ensemble import Ensemble
+from .kriging_model import KrigingModel
+from .polynomials import ExactLaw
 from .trees import Trees
 
 LEAST_SHARE = 0.15
@@ -23,7 +20,7 @@ LEAST_SHARE = 0.15
 class Blend:
     """The first member gives the error bar its shape, and `width` its size."""
 
-    members: Sequence[Committee | Polynomial | Response | Trees]
+    members: Sequence[Ensemble | ExactLaw | KrigingModel | Trees]
     shares: Sequence[float] = (1.0,)
     width: float = 1.0
 
@@ -58,24 +55,3 @@ def stacked_shares(errors: Floats) -> Floats:
         if shares[used].min() >= LEAST_SHARE:
             return shares
         used[np.where(used, shares, np.inf).argmin()] = False
-
-
-MEMBERS = (Committee, Polynomial, Response, Trees)
-PARTS = {
-    kind.__name__: kind for kind in (Blend, Envelope, InputScale, OutputScale, Recipe, *MEMBERS)
-}
-
-
-def as_tree(part: Any) -> Any:
-    if is_dataclass(part):
-        content = {field.name: as_tree(getattr(part, field.name)) for field in fields(part)}
-        return {"part": type(part).__name__, "content": content}
-    return [as_tree(item) for item in part] if isinstance(part, list | tuple) else part
-
-
-def from_tree(tree: Any) -> Any:
-    if isinstance(tree, dict):
-        return PARTS[tree["part"]](
-            **{key: from_tree(item) for key, item in tree["content"].items()}
-        )
-    return [from_tree(item) for item in tree] if isinstance(tree, list) else tree

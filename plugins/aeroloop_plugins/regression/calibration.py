@@ -3,9 +3,9 @@
 import numpy as np
 
 from aeroloop import Floats, Ints
+from aeroloop.tabular.scoring import NORMAL_QUANTILE
 
 LEVEL = 0.9
-NORMAL_QUANTILE = 1.6449  # half the width of the 90 % interval, in standard deviations
 
 
 def folds(rows: int, count: int, seed: int) -> list[tuple[Ints, Ints]]:

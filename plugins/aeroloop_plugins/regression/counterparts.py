@@ -10,7 +10,7 @@ from sklearn.neural_network import MLPRegressor
 from sklearn.svm import SVR
 
 from .scikit import Scikit
-from .tuning import Choice, Range
+from .tuning import Hyperparameters, Range
 
 
 class Ann(Scikit):
@@ -22,7 +22,7 @@ class Ann(Scikit):
         "alpha": Range(1e-4, 3.0),
     }
 
-    def estimator(self, choice: Choice, final: bool) -> Any:
+    def estimator(self, choice: Hyperparameters, final: bool) -> Any:
         return MLPRegressor(
             hidden_layer_sizes=(choice["width"],) * choice["depth"],
             alpha=choice["alpha"],
@@ -31,7 +31,7 @@ class Ann(Scikit):
         )
 
 
-class Ensemble(Scikit):
+class BoostedTrees(Scikit):
     """Least-squares boosting of regression trees."""
 
     space: ClassVar[Mapping[str, Range]] = {
@@ -41,7 +41,7 @@ class Ensemble(Scikit):
         "min_samples_leaf": Range(1, 12),
     }
 
-    def estimator(self, choice: Choice, final: bool) -> Any:
+    def estimator(self, choice: Hyperparameters, final: bool) -> Any:
         return GradientBoostingRegressor(**choice, max_features=0.5)
 
 
@@ -54,7 +54,7 @@ class Svr(Scikit):
         "epsilon": Range(1e-3, 0.3),
     }
 
-    def estimator(self, choice: Choice, final: bool) -> Any:
+    def estimator(self, choice: Hyperparameters, final: bool) -> Any:
         return SVR(**choice, max_iter=100_000)
 
 
@@ -63,6 +63,6 @@ class Gpr(Scikit):
 
     space: ClassVar[Mapping[str, Range]] = {"length": Range(0.3, 100.0), "noise": Range(1e-9, 0.3)}
 
-    def estimator(self, choice: Choice, final: bool) -> Any:
+    def estimator(self, choice: Hyperparameters, final: bool) -> Any:
         kernel = Matern(choice["length"], nu=2.5)
         return GaussianProcessRegressor(kernel, alpha=choice["noise"], optimizer=None)

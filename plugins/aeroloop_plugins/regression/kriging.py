@@ -25,7 +25,7 @@ ROWS_AT_ONCE = 250
 
 
 @dataclass(frozen=True)
-class Sites:
+class Features:
     """Points as the covariance sees them.
 
     Attributes:
@@ -38,10 +38,10 @@ class Sites:
     bases: Sequence[Floats]
     shares: Floats | None = None
 
-    def part(self, start: int) -> "Sites":
+    def part(self, start: int) -> "Features":
         rows = slice(start, start + ROWS_AT_ONCE)
         shares = None if self.shares is None else self.shares[rows]
-        return Sites(self.u[rows], [basis[rows] for basis in self.bases], shares)
+        return Features(self.u[rows], [basis[rows] for basis in self.bases], shares)
 
 
 class Covariance:
@@ -51,7 +51,7 @@ class Covariance:
     to those; the variances of the noise, the smooth part, the rough part and the other parts.
     """
 
-    def __init__(self, left: Sites, right: Sites) -> None:
+    def __init__(self, left: Features, right: Features) -> None:
         self.left, self.right = left.u, right.u
         self.products = [a @ b.T for a, b in zip(left.bases, right.bases, strict=True)]
         self.same_mode = None
@@ -109,7 +109,7 @@ def invert(factor: Floats) -> Floats:
     return whole
 
 
-def prior(sites: Sites, z: Floats, unexplained: float) -> tuple[Floats, Floats]:
+def prior(sites: Features, z: Floats, unexplained: float) -> tuple[Floats, Floats]:
     """The mean and deviation of each hyperparameter, given the variance that the trend leaves."""
     inputs = sites.u.shape[1]
     left = np.log(unexplained + LEAST_VARIANCE)
@@ -132,7 +132,7 @@ def first_guess(mean: Floats, inputs: int) -> Floats:
 
 
 def most_probable(
-    sites: Sites,
+    sites: Features,
     z: Floats,
     noise: Floats,
     belief: tuple[Floats, Floats],
@@ -169,7 +169,7 @@ def most_probable(
 class Posterior:
     """The process after seeing `z` at `sites`, each with its relative `noise` variance."""
 
-    sites: Sites
+    sites: Features
     z: Floats
     noise: Floats
     hyper: Floats
@@ -185,7 +185,7 @@ class Posterior:
         factor = factorise(matrix, self._variances[0] * self.noise)
         return factor, cho_solve((factor, True), self.z, check_finite=False)
 
-    def predict(self, sites: Sites) -> tuple[Floats, Floats]:
+    def predict(self, sites: Features) -> tuple[Floats, Floats]:
         """The mean and the standard deviation of a new observation (algorithm 2.1)."""
         factor, alpha = self._solved
         cross = self._cross(sites)
@@ -195,7 +195,7 @@ class Posterior:
         before = self._variances[1:3].sum() + self._variances[3:] @ [_norms(b) for b in blocks]
         return mean, np.sqrt(np.maximum(before - _norms(known.T), 0) + self._variances[0])
 
-    def _cross(self, sites: Sites) -> Floats:
+    def _cross(self, sites: Features) -> Floats:
         return Covariance(sites, self.sites)(self.hyper)
 
     def left_out(self, z: Floats) -> tuple[Floats, Floats]:

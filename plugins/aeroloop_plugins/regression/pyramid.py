@@ -10,7 +10,7 @@ from .calibration import folds
 from .network import Layers, Stack, Training, forward
 from .point_models import PointModel
 from .settings import PyramidSettings
-from .tuning import Choice, Range, tune
+from .tuning import Hyperparameters, Range, tune
 
 SPACE = {
     "last_width": Range(8, 32),
@@ -37,7 +37,7 @@ class Pyramid(PointModel):
         space = {name: limits for name, limits in SPACE.items() if name not in fixed}
         kept, held = zip(*folds(len(u), settings.folds, seed), strict=True)
 
-        def trial(choice: Choice) -> tuple[float, Floats]:
+        def trial(choice: Hyperparameters) -> tuple[float, Floats]:
             choice, predicted = choice | fixed, np.empty_like(z)
             networks = self._trained(choice, u, z, kept, settings.epochs, seed)
             for layers, rows in zip(networks, held, strict=True):
@@ -59,7 +59,13 @@ class Pyramid(PointModel):
         return [f"network {'-'.join(map(str, hidden))}, leak {self.learned['leak']:.2g}"] * outputs
 
     def _trained(
-        self, choice: Choice, u: Floats, z: Floats, rows: Sequence[Ints], epochs: int, seed: int
+        self,
+        choice: Hyperparameters,
+        u: Floats,
+        z: Floats,
+        rows: Sequence[Ints],
+        epochs: int,
+        seed: int,
     ) -> list[Layers]:
         hidden = widths(choice["last_width"], choice["depth"], choice["scale"])
         stack = Stack(len(rows), [u.shape[1], *hidden, z.shape[1]], choice["leak"], seed)

@@ -22,7 +22,7 @@ from aeroloop import Floats, InputError, Tree, suggest, track
 from .calibration import folds
 from .point_models import PointModel
 from .settings import SklearnSettings
-from .tuning import Choice, Range, tune
+from .tuning import Hyperparameters, Range, tune
 
 
 class Scikit(PointModel):
@@ -34,7 +34,7 @@ class Scikit(PointModel):
         self.settings = settings
 
     @abstractmethod
-    def estimator(self, choice: Choice, final: bool) -> Any:
+    def estimator(self, choice: Hyperparameters, final: bool) -> Any:
         """Return an unfitted estimator, for a trial or for the final fit."""
 
     def learn(self, u: Floats, z: Floats, seed: int) -> tuple[Tree, Floats]:
@@ -65,7 +65,12 @@ class Scikit(PointModel):
         ]
 
     def _trial(
-        self, u: Floats, z: Floats, seed: int, advance: Callable[[int], None], choice: Choice
+        self,
+        u: Floats,
+        z: Floats,
+        seed: int,
+        advance: Callable[[int], None],
+        choice: Hyperparameters,
     ) -> tuple[float, Floats]:
         predicted = np.empty_like(z)
         for kept, held in folds(len(u), self.settings.folds, seed):
@@ -73,7 +78,9 @@ class Scikit(PointModel):
         advance(1)
         return float(np.abs(predicted - z).mean()), predicted
 
-    def _fitted(self, choice: Choice, u: Floats, z: Floats, seed: int, final: bool = False) -> Any:
+    def _fitted(
+        self, choice: Hyperparameters, u: Floats, z: Floats, seed: int, final: bool = False
+    ) -> Any:
         estimator = self.estimator(choice, final)
         unseeded = [
             name
@@ -97,7 +104,7 @@ class AnyRegressor(Scikit):
     standardised = False
     settings: SklearnSettings
 
-    def estimator(self, choice: Choice, final: bool) -> Any:
+    def estimator(self, choice: Hyperparameters, final: bool) -> Any:
         given = self.settings.regressor
         try:
             estimator = _built({"class": given} if isinstance(given, str) else given)

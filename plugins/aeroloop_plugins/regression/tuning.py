@@ -9,12 +9,12 @@ from scipy.special import ndtr
 
 from aeroloop import Floats
 
-from .response import Recipe, Response
+from .kriging_model import Form, KrigingModel
 
 CANDIDATES = 1000
 RANDOM_TRIALS = 6
 
-Choice: TypeAlias = dict[str, Any]
+Hyperparameters: TypeAlias = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -33,10 +33,10 @@ class Range:
 
 def tune(
     space: Mapping[str, Range],
-    trial: Callable[[Choice], tuple[float, Floats]],
+    trial: Callable[[Hyperparameters], tuple[float, Floats]],
     trials: int,
     seed: int,
-) -> tuple[Choice, Floats]:
+) -> tuple[Hyperparameters, Floats]:
     """Return the choice whose trial had the least loss, and that trial's predictions."""
     random = np.random.default_rng(seed)
     tried, outcomes = np.empty((0, len(space))), []
@@ -59,8 +59,8 @@ def tune(
 
 def _most_promising(candidates: Floats, tried: Floats, losses: list[float]) -> int:
     z = np.log(np.clip(losses, 1e-12, 1e12))
-    recipe = Recipe("quadratic", log_inputs=True, log_output=False)
-    mean, deviation = Response.fit(recipe, tried, z, np.ones_like(z)).predict(candidates)
+    form = Form("quadratic", log_inputs=True, log_output=False)
+    mean, deviation = KrigingModel.fit(form, tried, z, np.ones_like(z)).predict(candidates)
     gain = (z.min() - mean) / deviation
     density = np.exp(-(gain**2) / 2) / np.sqrt(2 * np.pi)
     return int(np.argmax(deviation * (gain * ndtr(gain) + density)))

@@ -10,7 +10,7 @@ from ..kinds.surrogate import TableSurrogate
 
 FOLDS = 5
 ENOUGH_ROWS = 40  # to hold out; a small table takes further folds to get there
-NORMAL_QUANTILE = 1.6449
+NORMAL_QUANTILE = 1.6449  # half the width of the 90 % interval, in standard deviations
 
 
 @dataclass(frozen=True)

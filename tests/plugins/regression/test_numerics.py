@@ -9,10 +9,10 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, DotProduct, Matern, WhiteKernel
 
 from aeroloop_plugins.regression.calibration import widening
-from aeroloop_plugins.regression.envelope_fit import natural_side
-from aeroloop_plugins.regression.kriging import Covariance, Posterior, Sites
+from aeroloop_plugins.regression.kriging import Covariance, Features, Posterior
 from aeroloop_plugins.regression.network import Stack, _Adam
 from aeroloop_plugins.regression.pyramid import widths
+from aeroloop_plugins.regression.soft_minimum_fit import natural_side
 from aeroloop_plugins.regression.trees import Trees
 from aeroloop_plugins.regression.tuning import Range, tune
 
@@ -22,24 +22,24 @@ HYPER = np.log([0.5, 2.0, 3.0, 0.25, 0.01, 1.5, 0.3, 0.7])
 
 
 def posterior(rows=slice(None)):
-    return Posterior(Sites(U[rows], [U[rows]]), Z[rows], np.ones(15)[rows], HYPER)
+    return Posterior(Features(U[rows], [U[rows]]), Z[rows], np.ones(15)[rows], HYPER)
 
 
 def test_kriging_agrees_with_scikit_learn():
     kernel = 1.5 * RBF([2, 0.5]) + 0.3 * Matern([1 / 1.5, 2], nu=1.5) + WhiteKernel(0.01)
     theirs = GaussianProcessRegressor(kernel + 0.7 * DotProduct(1e-9), optimizer=None).fit(U, Z)
-    ours = posterior().predict(Sites(NEW, [NEW]))
+    ours = posterior().predict(Features(NEW, [NEW]))
     np.testing.assert_allclose(ours, theirs.predict(NEW, return_std=True), rtol=1e-6)
 
 
 def test_the_closed_form_is_leaving_one_out():
     errors, deviations = posterior().left_out(Z)
-    mean, deviation = posterior(slice(1, None)).predict(Sites(U[:1], [U[:1]]))
+    mean, deviation = posterior(slice(1, None)).predict(Features(U[:1], [U[:1]]))
     assert [errors[0], deviations[0]] == pytest.approx([mean[0] - Z[0], deviation[0]])
 
 
 def test_the_covariance_gradient_agrees_with_differences():
-    sites = Sites(U, [U], np.random.default_rng(1).dirichlet([1, 1, 1], 15))
+    sites = Features(U, [U], np.random.default_rng(1).dirichlet([1, 1, 1], 15))
     covariance, pull, hyper = Covariance(sites, sites), NEW @ NEW.T, np.append(HYPER, 0.2)
     differences = approx_fprime(
         hyper, lambda h: np.vdot(pull, covariance(h)) + np.exp(h[4]) * pull.trace(), 1e-7

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from aeroloop import Settings
-from aeroloop_plugins.regression import contest
+from aeroloop_plugins.regression import model_selection
+from aeroloop_plugins.regression.auto import Auto, FailureModes
 from aeroloop_plugins.regression.blend import stacked_shares
-from aeroloop_plugins.regression.selection import Auto, FailureModes
 
 
 def designs(rows, seed, inputs=4):
@@ -70,7 +70,7 @@ def test_designs_that_nearly_coincide():
 
 
 def test_steps_bring_in_trees_which_also_learn_from_rows_beyond_the_kriging_limit(monkeypatch):
-    monkeypatch.setattr(contest, "MOST_KRIGED_ROWS", 40)
+    monkeypatch.setattr(model_selection, "MOST_KRIGED_ROWS", 40)
 
     def steps(x):
         return 3.0 * (x[:, 0] > 3) - 2.0 * (x[:, 1] > 2)

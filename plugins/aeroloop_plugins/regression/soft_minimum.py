@@ -39,7 +39,7 @@ def soft_minimum(branches: Floats, softness: float) -> tuple[Floats, Floats]:
 
 
 @dataclass(frozen=True)
-class Envelope:
+class SoftMinimum:
     """A soft minimum of branches, or with a negative `side` a soft maximum.
 
     Attributes:
@@ -57,7 +57,7 @@ class Envelope:
     scatter: float
 
     def __call__(self, u: Floats) -> tuple[Floats, Floats, Floats]:
-        """The value, its response to a likely change of each coefficient, and the shares."""
+        """The value, its sensitivity to a likely change of each coefficient, and the shares."""
         known = terms(u)
         value, shares = soft_minimum(self.branches(known), self.softness)
         everywhere = np.column_stack([shares, np.ones(len(u))])

@@ -1,4 +1,4 @@
-"""Many envelopes that all agree with a few designs: what a search needs while it has few solves.
+"""Many soft minima that all agree with a few designs: what a search needs with few solves.
 
 One best fit hides how little is known about the modes that no design has shown yet. Here each
 member draws a prior of its own, with those modes at its own heights, and is then fitted
@@ -12,9 +12,9 @@ import numpy as np
 
 from aeroloop import Floats
 
-from .envelope import soft_minimum
-from .envelope_fit import natural_side, signs_of_slopes
 from .scales import InputScale, OutputScale
+from .soft_minimum import soft_minimum
+from .soft_minimum_fit import natural_side, signs_of_slopes
 
 MOST_DRAWN, KEPT = 144, 16
 ROWS_TIMES_DRAWN = 4800  # a fit costs more with each row, so fewer members are drawn
@@ -26,7 +26,7 @@ CURVATURE = 0.0075  # a power law holds less well far from the design that weigh
 
 
 @dataclass(frozen=True)
-class Committee:
+class Ensemble:
     """The members that fit best.
 
     Attributes:
@@ -73,7 +73,7 @@ class Committee:
 
     @property
     def name(self) -> str:
-        return f"the {'lowest' if self.side > 0 else 'highest'} of power laws, by committee"
+        return f"the {'lowest' if self.side > 0 else 'highest'} of power laws, as an ensemble"
 
     def predict(self, x: Floats) -> tuple[Floats, Floats]:
         votes = self.side * soft_minimum(_terms(self.inputs(x)) @ self.laws.mT, SHARPNESS)[0]

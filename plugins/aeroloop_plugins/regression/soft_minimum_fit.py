@@ -13,8 +13,8 @@ from scipy.linalg import lapack
 
 from aeroloop import Floats, Ints
 
-from .envelope import Envelope, freedoms, soft_minimum, terms
 from .kriging import factorise
+from .soft_minimum import SoftMinimum, freedoms, soft_minimum, terms
 
 EXPONENTS = (2.5, 1.0)  # of buckling and of stress, in a thickness
 HEADROOM = 0.4  # a mode that no design has shown is taken to lie this far above all of them
@@ -25,26 +25,26 @@ ROWS_TO_GROW = 100
 STEPS = np.array([1.0, 0.5, 0.2, 0.05, 0.0])
 
 
-def fit_envelope(u: Floats, z: Floats, weights: Floats, reverse: bool) -> Envelope:
+def fit_soft_minimum(u: Floats, z: Floats, weights: Floats, reverse: bool) -> SoftMinimum:
     """Fit the minimum or maximum that `natural_side` suggests, or with `reverse` the other."""
     side = natural_side(u, z) * (-1 if reverse else 1)
     everything = _Designs(u, side * z, weights)
     designs = everything[np.arange(min(len(z), MOST_ROWS))]
     starts = [designs.refined(designs.guess(side, power), 11) for power in EXPONENTS]
-    envelope = min(starts, key=lambda start: start[1])[0]
+    minimum = min(starts, key=lambda start: start[1])[0]
     if len(z) > MOST_ROWS:
         # Rare modes show only in the rows that fit worst.
-        order = np.argsort(-np.abs(everything.misfit(envelope)))
+        order = np.argsort(-np.abs(everything.misfit(minimum)))
         designs = everything[np.union1d(order[: MOST_ROWS // 4], np.arange(MOST_ROWS * 3 // 4))]
     if len(z) >= ROWS_TO_GROW:
-        envelope = designs.grown(envelope)
-    envelope = designs.pruned(designs.refined(envelope, 6)[0])
-    return designs.refined(envelope, 8)[0]
+        minimum = designs.grown(minimum)
+    minimum = designs.pruned(designs.refined(minimum, 6)[0])
+    return designs.refined(minimum, 8)[0]
 
 
 @dataclass(frozen=True)
 class _Designs:
-    """The rows to fit, turned so that the envelope is a minimum."""
+    """The rows to fit, turned so that the fit is a minimum."""
 
     u: Floats
     z: Floats
@@ -67,15 +67,15 @@ class _Designs:
         signs = signs_of_slopes(self.u, self.z)
         return signs[:, None] * np.eye(len(signs), self.known.shape[1], 1)
 
-    def misfit(self, envelope: Envelope) -> Floats:
-        return self.z - soft_minimum(envelope.branches(self.known), envelope.softness)[0]
+    def misfit(self, minimum: SoftMinimum) -> Floats:
+        return self.z - soft_minimum(minimum.branches(self.known), minimum.softness)[0]
 
     def loss(self, misfits: Floats, scatter: float) -> Floats:
         """The negative log likelihood of each row of `misfits`, up to a constant."""
         loss: Floats = np.log1p(self.weights * misfits**2 / (TAIL * scatter**2)).sum(axis=-1)
         return (TAIL + 1) / 2 * loss
 
-    def guess(self, side: float, exponent: float) -> Envelope:
+    def guess(self, side: float, exponent: float) -> SoftMinimum:
         inputs = self.u.shape[1]
         laws = np.vstack([exponent * self.rises, np.zeros((2, 1 + 2 * inputs))])
         laws[inputs, 1 : 1 + inputs] = _power_law(self.u, self.z)[0] / 2
@@ -83,85 +83,85 @@ class _Designs:
         start = laws.copy()
         start[:-1, 0] += HEADROOM
         freedom = freedoms(inputs)[[*range(inputs + 1), inputs]]
-        return Envelope(side, laws, start, freedom, 0.2 * self.size, 0.3 * self.size)
+        return SoftMinimum(side, laws, start, freedom, 0.2 * self.size, 0.3 * self.size)
 
-    def refined(self, envelope: Envelope, iterations: int) -> tuple[Envelope, float]:
+    def refined(self, minimum: SoftMinimum, iterations: int) -> tuple[SoftMinimum, float]:
         """Take robust Gauss-Newton steps, while the creases sharpen and the scatter falls.
 
-        Returns the envelope and its negative log evidence, by Laplace's approximation.
+        Returns the soft minimum and its negative log evidence, by Laplace's approximation.
         """
         floor, spare_rows = 0.4 * self.size / len(self.z) ** 0.75, len(self.z) / 2
         for _ in range(iterations):
-            value, shares = soft_minimum(envelope.branches(self.known), envelope.softness)
+            value, shares = soft_minimum(minimum.branches(self.known), minimum.softness)
             misfit = self.z - value
-            found = min(float(np.sqrt(self.weights @ misfit**2 / spare_rows)), envelope.scatter)
-            scatter = max(found, 0.8 * envelope.scatter, floor)
+            found = min(float(np.sqrt(self.weights @ misfit**2 / spare_rows)), minimum.scatter)
+            scatter = max(found, 0.8 * minimum.scatter, floor)
             noise = (TAIL * scatter**2 / self.weights + misfit**2) / (TAIL + 1)
             # The softness is one more unknown, once the branches have had time to part.
-            free = envelope.softness < 0.07 * self.size or scatter > 0.8 * envelope.scatter
-            by_softness = 0.3 * free * envelope.softness * np.sum(shares * np.log(shares), axis=1)
+            free = minimum.softness < 0.07 * self.size or scatter > 0.8 * minimum.scatter
+            by_softness = 0.3 * free * minimum.softness * np.sum(shares * np.log(shares), axis=1)
             everywhere = np.column_stack([shares, np.ones(len(shares))])
-            gram, variances = self._gram(everywhere, envelope.variances(), by_softness)
+            gram, variances = self._gram(everywhere, minimum.variances(), by_softness)
             root = lapack.dtrtri(factorise(gram, noise), lower=True)[0]
-            away = envelope.laws - envelope.start
+            away = minimum.laws - minimum.start
             alpha = root @ (misfit + np.sum(everywhere * (self.known @ away.T), axis=1)) @ root
             spare_rows = noise @ np.einsum("ij,ij->j", root, root)  # MacKay (1992)
             change = np.clip(0.3 * alpha @ by_softness, -0.3, 0.3) if free else -0.22
-            softness = max(envelope.softness * np.exp(change), scatter)
-            envelope = replace(envelope, softness=float(softness), scatter=float(scatter))
+            softness = max(minimum.softness * np.exp(change), scatter)
+            minimum = replace(minimum, softness=float(softness), scatter=float(scatter))
             step = variances * (alpha * everywhere.T @ self.known) - away
-            envelope = self._descended(envelope, step, noise)
-        surprise = np.log1p(((envelope.laws - envelope.start) / envelope.freedom) ** 2).sum()
+            minimum = self._descended(minimum, step, noise)
+        surprise = np.log1p(((minimum.laws - minimum.start) / minimum.freedom) ** 2).sum()
         occam = -np.log(root.diagonal() * np.sqrt(noise)).sum()
-        fit = self.loss(self.misfit(envelope), scatter) + len(self.z) * np.log(scatter)
-        return envelope, float(fit + surprise + occam)
+        fit = self.loss(self.misfit(minimum), scatter) + len(self.z) * np.log(scatter)
+        return minimum, float(fit + surprise + occam)
 
-    def grown(self, envelope: Envelope) -> Envelope:
+    def grown(self, minimum: SoftMinimum) -> SoftMinimum:
         """Add branches for as long as the evidence keeps rising."""
-        envelope, cost = self.refined(envelope, 11)
+        minimum, cost = self.refined(minimum, 11)
         untried, misses = np.ones(len(self.z), bool), 0
         for _ in range(10):
-            misfit = self.misfit(envelope)
-            weak = np.flatnonzero(untried & (misfit < -2 * envelope.scatter))
+            misfit = self.misfit(minimum)
+            weak = np.flatnonzero(untried & (misfit < -2 * minimum.scatter))
             if misses == 3 or not len(weak):
                 break
             offers = [
-                self._branch_through(row, envelope) for row in weak[misfit[weak].argsort()[:8]]
+                self._branch_through(row, minimum) for row in weak[misfit[weak].argsort()[:8]]
             ]
             _, row, law, freedom = min(offers, key=lambda offer: offer[0])
             untried[row] = False
-            larger, its_cost = self.refined(envelope.with_branch(law, freedom), 6)
+            larger, its_cost = self.refined(minimum.with_branch(law, freedom), 6)
             if its_cost < cost - WORTH:
-                envelope, cost = larger, its_cost
+                minimum, cost = larger, its_cost
             else:
                 misses += 1
-        return envelope
+        return minimum
 
-    def pruned(self, envelope: Envelope) -> Envelope:
-        while len(envelope.laws) > 2:
-            value, shares = soft_minimum(envelope.branches(self.known), envelope.softness)
-            without = value - envelope.softness * np.log(np.maximum(1 - shares.T, 1e-15))
-            losses = self.loss(self.z - without, envelope.scatter)
-            if losses.min() > self.loss(self.z - value, envelope.scatter) + WORTH:
+    def pruned(self, minimum: SoftMinimum) -> SoftMinimum:
+        while len(minimum.laws) > 2:
+            value, shares = soft_minimum(minimum.branches(self.known), minimum.softness)
+            without = value - minimum.softness * np.log(np.maximum(1 - shares.T, 1e-15))
+            losses = self.loss(self.z - without, minimum.scatter)
+            if losses.min() > self.loss(self.z - value, minimum.scatter) + WORTH:
                 break
-            envelope = envelope.without_branch(int(losses.argmin()))
-        return envelope
+            minimum = minimum.without_branch(int(losses.argmin()))
+        return minimum
 
-    def _branch_through(self, row: int, envelope: Envelope) -> tuple[float, int, Floats, Floats]:
+    def _branch_through(self, row: int, minimum: SoftMinimum) -> tuple[float, int, Floats, Floats]:
         """The best new branch through one design: of one input, or its own branch tilted."""
-        value, shares = soft_minimum(envelope.branches(self.known), envelope.softness)
+        value, shares = soft_minimum(minimum.branches(self.known), minimum.softness)
         parent, own = shares[row].argmax(), freedoms(self.u.shape[1])[:-1]
         laws = [power * self.rises for power in (1, 2, 3)]
-        laws += [envelope.laws[parent] + tilt * self.rises for tilt in (0.5, -0.5)]
-        freedom = np.vstack([own] * 3 + [np.maximum(own, envelope.freedom[parent])] * 2)
+        laws += [minimum.laws[parent] + tilt * self.rises for tilt in (0.5, -0.5)]
+        freedom = np.vstack([own] * 3 + [np.maximum(own, minimum.freedom[parent])] * 2)
         offered = np.vstack(laws)
-        offered[:, 0] += self.z[row] - (offered + envelope.laws[-1]) @ self.known[row]
-        lowest = np.minimum(value, (offered + envelope.laws[-1]) @ self.known.T)
-        losses = self.loss(self.z - lowest, max(envelope.scatter, 0.1 * self.size))
+        offered[:, 0] += self.z[row] - (offered + minimum.laws[-1]) @ self.known[row]
+        lowest = np.minimum(value, (offered + minimum.laws[-1]) @ self.known.T)
+        losses = self.loss(self.z - lowest, max(minimum.scatter, 0.1 * self.size))
         return losses.min(), row, offered[losses.argmin()], freedom[losses.argmin()]
 
     def _gram(self, shares: Floats, variances: Floats, extra: Floats) -> tuple[Floats, Floats]:
-        """The prior covariance of the linearised envelope, and the variances that it rests on.
+        """The prior covariance of the linearised soft minimum, and the variances that it rests on.
 
         Most coefficients of a term have about the same variance. Taking them as equal turns their
         sum into one product of two small Gram matrices, so only the rest need a column each.
@@ -175,12 +175,12 @@ class _Designs:
         gram += columns @ columns.T
         return gram, usual + excess
 
-    def _descended(self, envelope: Envelope, step: Floats, noise: Floats) -> Envelope:
-        tried = envelope.laws + STEPS[:, None, None] * step
+    def _descended(self, minimum: SoftMinimum, step: Floats, noise: Floats) -> SoftMinimum:
+        tried = minimum.laws + STEPS[:, None, None] * step
         branches = self.known @ (tried[:, :-1] + tried[:, -1:]).mT
-        misfit = self.z - soft_minimum(branches, envelope.softness)[0]
-        surprise = np.sum((tried - envelope.start) ** 2 / envelope.variances(), axis=(1, 2))
-        return replace(envelope, laws=tried[np.argmin(misfit**2 @ (1 / noise) + surprise)])
+        misfit = self.z - soft_minimum(branches, minimum.softness)[0]
+        surprise = np.sum((tried - minimum.start) ** 2 / minimum.variances(), axis=(1, 2))
+        return replace(minimum, laws=tried[np.argmin(misfit**2 @ (1 / noise) + surprise)])
 
 
 def natural_side(u: Floats, z: Floats) -> float:

@@ -8,11 +8,11 @@ import numpy as np
 
 from aeroloop import Floats, Ints
 
-from .envelope import Envelope
-from .envelope_fit import fit_envelope
-from .kriging import Posterior, Sites, first_guess, most_probable, prior
+from .kriging import Features, Posterior, first_guess, most_probable, prior
 from .polynomials import bases
 from .scales import InputScale, OutputScale, spread
+from .soft_minimum import SoftMinimum
+from .soft_minimum_fit import fit_soft_minimum
 
 # Hyperparameters are found on the first rows of a large table, so its rows must be shuffled.
 ROWS_TO_TUNE = 350
@@ -21,15 +21,15 @@ ROWS_THAT_SETTLE = 25  # for each input: with more, a fold's hyperparameters are
 
 
 @dataclass(frozen=True)
-class Recipe:
-    """One candidate model. `reversed_modes` is a maximum where `modes` would be a minimum."""
+class Form:
+    """The form of a model. `reversed_modes` is a maximum where `modes` would be a minimum."""
 
     trend: Literal["quadratic", "modes", "reversed_modes"]
     log_inputs: bool = True
     log_output: bool = True
 
     def on(self, x: Floats, y: Floats) -> Self:
-        """The same recipe, without the logarithms that these numbers do not allow."""
+        """The same form, without the logarithms that these numbers do not allow."""
         return replace(
             self,
             log_inputs=bool(InputScale.of(x, self.log_inputs).logged.any()),
@@ -38,43 +38,43 @@ class Recipe:
 
 
 @dataclass(frozen=True)
-class Response:
-    """A fitted recipe. It keeps its designs, and factorises their covariance when first asked."""
+class KrigingModel:
+    """A fitted form. It keeps its designs, and factorises their covariance when first asked."""
 
-    recipe: Recipe
+    form: Form
     x: Floats
     y: Floats
     weights: Floats
     inputs: InputScale
     output: OutputScale
-    envelope: Envelope | None
+    minimum: SoftMinimum | None
     hyper: Floats
 
     @classmethod
     def fit(
-        cls, recipe: Recipe, x: Floats, y: Floats, weights: Floats, hyper: Floats | None = None
+        cls, form: Form, x: Floats, y: Floats, weights: Floats, hyper: Floats | None = None
     ) -> Self:
-        inputs, output = InputScale.of(x, recipe.log_inputs), OutputScale.of(y, recipe.log_output)
-        envelope = None
-        if recipe.trend != "quadratic":
-            envelope = fit_envelope(inputs(x), output(y), weights, recipe.trend != "modes")
-        model = cls(recipe, x, y, weights, inputs, output, envelope, np.empty(0))
+        inputs, output = InputScale.of(x, form.log_inputs), OutputScale.of(y, form.log_output)
+        minimum = None
+        if form.trend != "quadratic":
+            minimum = fit_soft_minimum(inputs(x), output(y), weights, form.trend != "modes")
+        model = cls(form, x, y, weights, inputs, output, minimum, np.empty(0))
         return model._tuned(ROWS_TO_TUNE, 60) if hyper is None else replace(model, hyper=hyper)
 
     def polished(self) -> Self:
         return self._tuned(ROWS_TO_POLISH, 20) if len(self.y) > 1.2 * ROWS_TO_TUNE else self
 
     def refitted(self, rows: Ints) -> Self:
-        """The same recipe on some of the rows, for cross-validation."""
+        """The same form on some of the rows, for cross-validation."""
         hyper = self.hyper if len(self.y) >= ROWS_THAT_SETTLE * self.x.shape[1] else None
-        return self.fit(self.recipe, self.x[rows], self.y[rows], self.weights[rows], hyper)
+        return self.fit(self.form, self.x[rows], self.y[rows], self.weights[rows], hyper)
 
     @property
     def name(self) -> str:
-        if self.envelope is not None and len(self.envelope.laws) > 2:
-            which = "lowest" if self.envelope.side > 0 else "highest"
-            return f"the {which} of {len(self.envelope.laws) - 1} failure modes"
-        logged = {"inputs": self.recipe.log_inputs, "output": self.recipe.log_output}
+        if self.minimum is not None and len(self.minimum.laws) > 2:
+            which = "lowest" if self.minimum.side > 0 else "highest"
+            return f"the {which} of {len(self.minimum.laws) - 1} failure modes"
+        logged = {"inputs": self.form.log_inputs, "output": self.form.log_output}
         which = " and ".join(name for name, used in logged.items() if used)
         return f"kriging on log {which}" if which else "kriging"
 
@@ -92,14 +92,14 @@ class Response:
     def _tuned(self, rows: int, evaluations: int) -> Self:
         x, z = self.x[:rows], self.output(self.y[:rows])
         trend, sites = self._sites(x)
-        belief = prior(sites, z, 4 * self.envelope.scatter**2 if self.envelope else float(z.var()))
+        belief = prior(sites, z, 4 * self.minimum.scatter**2 if self.minimum else float(z.var()))
         start = self.hyper if len(self.hyper) else first_guess(belief[0], x.shape[1])
         z, noise = self._before_trend(z - trend, sites), 1 / self.weights[:rows]
         return replace(self, hyper=most_probable(sites, z, noise, belief, start, evaluations))
 
-    def _before_trend(self, residual: Floats, sites: Sites) -> Floats:
-        """Put back what the envelope took from these rows, or they would seem too easy."""
-        return residual + self.envelope.learned(sites.bases[0]) if self.envelope else residual
+    def _before_trend(self, residual: Floats, sites: Features) -> Floats:
+        """Put back what the soft minimum took from these rows, or they would seem too easy."""
+        return residual + self.minimum.learned(sites.bases[0]) if self.minimum else residual
 
     @cached_property
     def _spread(self) -> Floats:
@@ -110,10 +110,10 @@ class Response:
         trend, sites = self._sites(self.x)
         return Posterior(sites, self.output(self.y) - trend, 1 / self.weights, self.hyper)
 
-    def _sites(self, x: Floats) -> tuple[Floats, Sites]:
+    def _sites(self, x: Floats) -> tuple[Floats, Features]:
         u = self.inputs(x)
         unit = u / self._spread
-        if self.envelope is None:
-            return np.zeros(len(u)), Sites(unit, bases(unit))
-        trend, basis, shares = self.envelope(u)
-        return trend, Sites(unit, [basis], shares)
+        if self.minimum is None:
+            return np.zeros(len(u)), Features(unit, bases(unit))
+        trend, basis, shares = self.minimum(u)
+        return trend, Features(unit, [basis], shares)

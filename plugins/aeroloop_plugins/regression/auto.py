@@ -6,29 +6,30 @@ import numpy as np
 
 from aeroloop import Floats, Settings, Tree, track
 
-from .blend import Blend, as_tree, from_tree
+from .blend import Blend
 from .calibration import merge_repeats
-from .contest import Contest
-from .polynomials import Polynomial
-from .response import Recipe
+from .kriging import ROWS_AT_ONCE
+from .kriging_model import Form
+from .model_selection import ModelSelection
+from .polynomials import ExactLaw
+from .stored import as_tree, from_tree
 from .trees import KINDS
 
 LEAST_WEIGHT = 1e-4
-ROWS_AT_ONCE = 500
 
 
 class Auto:
     """Tries kriging with and without logarithms, failure modes, and trees on each output."""
 
-    recipes: Sequence[Recipe] = (
-        Recipe("quadratic", log_inputs=False, log_output=False),
-        Recipe("quadratic"),
-        Recipe("modes"),
-        Recipe("reversed_modes"),
-        Recipe("quadratic", log_output=False),
-        Recipe("quadratic", log_inputs=False),
+    forms: Sequence[Form] = (
+        Form("quadratic", log_inputs=False, log_output=False),
+        Form("quadratic"),
+        Form("modes"),
+        Form("reversed_modes"),
+        Form("quadratic", log_output=False),
+        Form("quadratic", log_inputs=False),
     )
-    smooth_recipes: Sequence[Recipe] = recipes[:2]
+    smooth_forms: Sequence[Form] = forms[:2]
     trees: Sequence[str] = KINDS
 
     def __init__(self, settings: Settings) -> None:
@@ -43,13 +44,13 @@ class Auto:
         self.blends = []
         with track("Fitting outputs", y.shape[1]) as advance:
             for column, weight in zip(y[order].T, given[order].T, strict=True):
-                contest = Contest(x[order], column, weight, seed)
-                if exact := Polynomial.exact(contest.x, column):
+                selection = ModelSelection(x[order], column, weight, seed)
+                if exact := ExactLaw.find(selection.x, column):
                     self.blends.append(Blend([exact]))
                 elif weights is None:
-                    self.blends.append(contest.thorough(self.recipes, self.trees))
+                    self.blends.append(selection.thorough(self.forms, self.trees))
                 else:
-                    self.blends.append(contest.quick(self.smooth_recipes))
+                    self.blends.append(selection.quick(self.smooth_forms))
                 advance(1)
 
     def predict(self, x: Floats) -> tuple[Floats, Floats]:
@@ -73,6 +74,6 @@ class Auto:
 class FailureModes(Auto):
     """The lowest or highest of several power laws, or a single one where that does better."""
 
-    recipes = Auto.recipes[1:4]
-    smooth_recipes = recipes[:1]
+    forms = Auto.forms[1:4]
+    smooth_forms = forms[:1]
     trees = ()
