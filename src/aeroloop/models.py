@@ -1,5 +1,6 @@
 """Fits, loads and applies a model of either kind: of a table, or of pressure runs."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,7 +11,7 @@ from .data.table import Table
 from .errors import InputError
 from .files.assembly import load, load_run
 from .files.loading import read_table
-from .files.recognition import Paths, existing, own_kind
+from .files.recognition import existing, own_kind
 from .registry import Registry
 from .storage import read_tree
 from .writing import require_free
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 
 
 def fit(
-    data: Paths,
+    data: Any,
     *,
     plugin: str | None = None,
     inputs: Sequence[str] | None = None,
@@ -34,17 +35,18 @@ def fit(
     reading: Mapping[str, Any] | None = None,
     registry: Registry | None = None,
 ) -> "TableModel | Rom":
-    """Train on files that hold runs or a table. `fit_table` and `fit_rom` take data in memory.
+    """Train on runs or on a table, in files or in any form that `fit_rom` or `fit_table` takes.
 
     Args:
         plugin: By default ``auto`` for a table and ``hybrid_rom`` for runs.
         out: Where to save the model. Only an earlier model is ever written over.
         reading: Options of `load`, such as `sheet`, or `geometry` and `motion`.
     """
-    files, registry = existing(data), registry or Registry.installed()
+    files, registry = _files(data), registry or Registry.installed()
     apart = all(path.is_dir() or own_kind(path) for path in files)
     groups = [[path] for path in files] if apart else [files]
     contents = [load(group, registry=registry, **(reading or {})) for group in groups]
+    contents = contents or [*_in_memory(data)]
     if out is not None:
         kind = "model of a table" if isinstance(contents[0], Table) else "ROM"
         require_free(Path(out), kind, [*files, *_files_in(reading)])
@@ -54,7 +56,7 @@ def fit(
         from .tabular.tables import Sourced
 
         model = fit_table(
-            Sourced(contents[0], files[0]),
+            Sourced(contents[0], files[0]) if files else contents[0],
             inputs=inputs,
             outputs=outputs,
             plugin=plugin or "auto",
@@ -65,11 +67,12 @@ def fit(
     else:
         from .buffet.fitting import fit_rom
 
+        source = files[0] if files else "The data"
         runs = [content for content in contents if isinstance(content, Run)]
         if len(runs) < len(contents):
-            raise InputError(f"{files[0]}: mode shapes cannot be fitted. Give runs or a table.")
-        if inputs or outputs:
-            raise InputError(f"{files[0]} is a run, not a table. Remove --inputs and --outputs.")
+            raise InputError(f"{source}: mode shapes cannot be fitted. Give runs or a table.")
+        if inputs is not None or outputs is not None:
+            raise InputError(f"{source} is a run, not a table. Remove --inputs and --outputs.")
         model = fit_rom(runs, plugin or "hybrid_rom", settings, seed=seed, registry=registry)
     if out is not None:
         model.save(out)
@@ -88,39 +91,59 @@ def load_model(path: str | Path, registry: Registry | None = None) -> "TableMode
 
 
 def predict(
-    model: str | Path,
-    data: str | Path,
+    model: "str | Path | TableModel | Rom",
+    data: Any,
     *,
     out: str | Path | None = None,
     reading: Mapping[str, Any] | None = None,
     registry: Registry | None = None,
 ) -> "DataFrame | Run":
-    """Apply a saved model to a file: a table gains columns, and a run gains its missing pressure.
+    """Apply a model: a table gains columns, and a run gains its missing pressure.
 
-    A column that has the name of a predicted one is kept as ``NAME_given``.
+    Either may be a file or an object. A column that has the name of a predicted one is kept as
+    ``NAME_given``.
     """
     from .tabular.model import TableModel
-    from .tabular.tables import Sourced, write_csv
+    from .tabular.tables import Sourced, as_table, beside, write_csv
 
-    files = existing(data)
-    loaded = load_model(model, registry)
+    files, saved = _files(data), [model] if isinstance(model, str | os.PathLike) else []
+    loaded: Any = load_model(saved[0], registry) if saved else model
     tabular = isinstance(loaded, TableModel)
+    if not tabular and not hasattr(loaded, "continued"):
+        raise InputError(f"A {type(model).__name__} is no model. Give what `fit` returns or saves.")
+    if not files and tabular == isinstance(data, Run):
+        raise InputError(f"This model predicts {'a table' if tabular else 'a run'}. Give it one.")
+    kind = "table of predictions" if tabular else "predicted run"
     if out is not None:
-        kind = "table of predictions" if tabular else "predicted run"
-        require_free(Path(out), kind, [model, *files, *_files_in(reading)])
-    if not isinstance(loaded, TableModel):
-        run = loaded.continued(load_run({"files": files, **(reading or {})}, registry))
+        require_free(Path(out), kind, [*saved, *files, *_files_in(reading)])
+    if not tabular:
+        given = load_run({"files": files, **(reading or {})}, registry) if files else data
+        run: Run = loaded.continued(given)
         if out is not None:
             write_run(out, run)
         return run
     if out is not None and Path(out).suffix.lower() in (".xlsx", ".xls", ".h5"):
         raise InputError(f"{out}: a table's predictions are written as CSV. End --out in .csv.")
-    table = read_table(data, registry=registry, **(reading or {}))
-    predicted = loaded.predict(Sourced(table, files[0])).astype({"extrapolated": int})
-    frame = table.frame.merge(predicted, left_index=True, right_index=True, suffixes=("_given", ""))
+    given = read_table(data, registry=registry, **(reading or {})) if files else data
+    table = as_table(given, [column.name for column in loaded.inputs])
+    predicted = loaded.predict(Sourced(table, files[0]) if files else table)
+    predicted = predicted.astype({predicted.columns[-1]: int})
     if out is not None:
-        write_csv(Path(out), kind, frame)
-    return frame
+        write_csv(Path(out), kind, beside(table, predicted, as_written=True))
+    return beside(table, predicted)
+
+
+def _files(data: Any) -> list[Path]:
+    """The files that `data` names: none, if it is data in memory."""
+    named = list(data) if isinstance(data, list | tuple | set | Iterator) else [data]
+    return existing(named) if all(isinstance(one, str | os.PathLike) for one in named) else []
+
+
+def _in_memory(data: Any) -> Sequence[Run | Table]:
+    from .tabular.tables import as_table
+
+    each = data if isinstance(data, list | tuple) else [data]
+    return each if isinstance(each[0], Run) else [as_table(data)]
 
 
 def _files_in(options: Mapping[str, Any] | None) -> Iterator[str | Path]:

@@ -30,11 +30,23 @@ def test_predict_writes_values_and_error_bars_and_keeps_text_inert(model, cli):
     done = cli("predict", "model.h5", "new.csv", "--out", "out.csv")
     written = pd.read_csv("out.csv")
     assert written["P5"].tolist() == pytest.approx([187, 1612])
-    assert written["P5_std"].max() < 1e-6
+    assert written["P5_std"][0] < 1e-6 < 100 < written["P5_std"][1]
     assert written["P5_given"].tolist() == [1, 2]
     assert written["note"][0] == "'=1+1"
     assert written["extrapolated"].tolist() == [0, 1]
     assert "1 of 2 rows lie outside the trained range of P1" in done.err
+
+
+def test_predict_copies_columns_as_they_were_written_and_reads_its_own_output(model, cli):
+    given = ["part,serial,skin [cm],rib,trim", "007,12345678901234567891,0.25,3,-12%"]
+    Path("0.csv").write_text("\n".join(given))
+    for step in range(3):
+        assert cli("predict", "model.h5", f"{step}.csv", "--out", f"{step + 1}.csv").status == 0
+    lines = Path("3.csv").read_text().splitlines()
+    assert all(map(str.startswith, lines, given))
+    written = pd.read_csv("3.csv")
+    assert written.loc[0, ["P5_given", "P5_given_2", "P5"]].tolist() == pytest.approx([187] * 3)
+    assert aeroloop.predict(aeroloop.load_model("model.h5"), "0.csv")["part"][0] == "007"
 
 
 @pytest.mark.parametrize(

@@ -10,17 +10,22 @@ from statistics import median_low
 from typing import NamedTuple
 
 from aeroloop import InputError
+from aeroloop.data.units import is_unit, split_header
 
 from .numerals import is_number, readings, split_unit
+from .summaries import LABEL, named_summaries
 
 SEPARATORS = "\t;,| "
 SAMPLE = 200  # rows from which the layout is judged
 MOST_COLUMNS = 5_000
 MOST_CELLS = 20_000_000
 COMMENT = re.compile(
-    r"""\s*"?(#(?![A-Z/0]+[!?]|N/A)|%|!|//|sep=|```|(TITLE|VARIABLES) *=|ZONE [A-Z]+ *=)"""
+    r"""\s*"?(#(?![A-Z/0]+[!?]|N/A)|%|!|//|sep=|```|(?i:(title|variables) *=|zone +[a-z]+ *=))"""
 )
-TOTALS = re.compile(r"(grand |sub)?(totals?|summe?|gesamt|mean|average|mittelwert):?", re.I)
+# Fixed columns leave no room before a minus sign.
+DECIMAL = r"\d*\.\d+(?:[eEdD][-+]?\d+)?"
+GLUED = re.compile(rf"(?<!\S)[-+]?(?:\d+|{DECIMAL})(?:-{DECIMAL})+(?!\S)")
+MAY_BE_GLUED = re.compile(r"\d-[\d.]")
 UNIT = re.compile(
     r"[\[(].*[\])]|[-%]|°.?|deg|rad|(?:[kmcMGµμ]?(?:m|g|s|N|Pa|Hz|W|J|K|t|bar)|in|ft|lbf?|[pk]si|dB)"
     r"(?:[-\d^²³*·/ ].*|m)?"
@@ -44,21 +49,52 @@ class Block:
     rows: list[Row]
     units: list[str]
     notes: list[str] = field(default_factory=list)
+    separator: str = ","
+
+    def note_left_out(self, what: str, lines: Iterable[int]) -> None:
+        if ordered := sorted(lines):
+            listed = ", ".join(map(str, ordered[:10])) + ", ..." * (len(ordered) > 10)
+            self.notes.append(f"Left out {what}: {len(ordered)} (line {listed}).")
 
 
 def split(lines: Iterable[str], separator: str, first: int = 1) -> Iterator[Row]:
     """The rows that are not blank. A quoted cell may span lines."""
     if separator == " ":
-        lines = (line.replace("\t", " ").strip() for line in lines)
+        lines = map(_spaced, lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     line = first
     try:
         for cells in reader:
             if any(map(str.strip, cells)):
-                yield Row(line, cells)
+                yield Row(line, _with_units(cells) if separator == " " else cells)
             line = reader.line_num + first
     except csv.Error as error:
         raise InputError(f"line {line}: {error}. Look for a quote that is not closed.") from None
+
+
+def _spaced(line: str) -> str:
+    line = line.replace("\t", " ").strip()
+    if MAY_BE_GLUED.search(line):
+        return GLUED.sub(lambda run: re.sub(r"(?<=\d)-", " -", run[0]), line)
+    return line
+
+
+def _with_units(cells: list[str]) -> list[str]:
+    """Join ``skin`` and ``[mm]`` again, which a space has parted."""
+    if cells[0][:1] in "-0123456789[(":
+        return cells
+    joined = cells[:1]
+    for cell in cells[1:]:
+        header = f"{joined[-1]} {cell}"
+        if (
+            cell[:1] in ("[", "(")
+            and joined[-1][-1:] not in "])"
+            and split_header(header)[0] != header
+        ):
+            joined[-1] = header
+        else:
+            joined.append(cell)
+    return joined
 
 
 def find_separator(lines: Sequence[str]) -> str:
@@ -80,22 +116,35 @@ def find_separator(lines: Sequence[str]) -> str:
 def text_block(lines: Sequence[str], separator: str) -> Block:
     """Read a delimited table. A comment names the columns only if nothing else does."""
     comments = [
-        re.sub(r"^[\s#%!/]*(VARIABLES *=)?", "", line) if COMMENT.match(line) else ""
+        re.sub(r"^[\s#%!/]*(?i:variables *=)?", "", line) if COMMENT.match(line) else ""
         for line in lines[:SAMPLE]
     ]
     spare = [row for at, text in enumerate(comments) for row in split([text], separator, at + 1)]
     rows = collect(split(("" if COMMENT.match(line) else line for line in lines), separator))
-    return find_block(rows, spare, aligned=separator != " ")
+    block = find_block(rows, spare, aligned=separator != " ")
+    block.separator = separator
+    # A design may be named "#2" or "% thinner", and nothing tells it from a row commented out.
+    marked = [at for at, line in enumerate(lines, 1) if at > rows[0].line and COMMENT.match(line)]
+    parted = {at: lines[at - 1].split(separator.strip() or None) for at in marked}
+    block.note_left_out(
+        "rows that begin like comments (#, %, !)",
+        (at for at, cells in parted.items() if any(is_number(cell.strip()) for cell in cells[1:])),
+    )
+    return block
+
+
+def require_few_cells(count: int) -> None:
+    if count > MOST_CELLS:
+        raise InputError(f"there are over {MOST_CELLS:,} cells. Export fewer rows or columns.")
 
 
 def collect(rows: Iterable[Row]) -> list[Row]:
     kept, cells = [], 0
     for row in rows:
         cells += len(row.cells)
-        if len(row.cells) > MOST_COLUMNS or cells > MOST_CELLS:
-            raise InputError(
-                f"there are over {MOST_COLUMNS:,} columns or {MOST_CELLS:,} cells. Export fewer."
-            )
+        require_few_cells(cells)
+        if len(row.cells) > MOST_COLUMNS:
+            raise InputError(f"there are over {MOST_COLUMNS:,} columns. Export fewer.")
         kept.append(row)
     return kept
 
@@ -117,9 +166,13 @@ def find_block(rows: list[Row], comments: Sequence[Row] = (), aligned: bool = Tr
     width = median_low(len(row.cells) for row in typical)
     top = [row for row in rows[:SAMPLE] if row.line < typical[0].line]
     header, units = _heading(top, numeric, None if aligned else width)
+    spare = [row for row in comments if row.line < typical[0].line and len(row.cells) == width]
     if header is None:
-        spare = [row for row in comments if row.line < typical[0].line and len(row.cells) == width]
         header, units = _heading(spare, numeric, width)
+    elif units is None:
+        units = next((row for row in spare if row.line > header.line and _states_units(row)), None)
+    if header and units and not aligned and len(units.cells) != width:
+        raise _ragged(units, header)
     if header is None:
         if top and not is_number(top[-1].filled[0]) and len(top[-1].filled) > 1:
             raise _ragged(typical[0], top[-1])
@@ -130,7 +183,11 @@ def find_block(rows: list[Row], comments: Sequence[Row] = (), aligned: bool = Tr
     if not header.line:
         block.notes.append("There is no header, so the columns are named by their places.")
     _drop_remarks(block, numeric)
-    _require_even(block, header, aligned)
+    titles = [row.line for row in top if row.line < header.line]
+    block.note_left_out("lines above the header", titles)
+    if not block.rows:
+        raise InputError("there are no rows of numbers below the header. Export the table again.")
+    require_even(block, header, aligned)
     return block
 
 
@@ -140,16 +197,25 @@ def _heading(top: list[Row], numeric: set[int], width: int | None) -> tuple[Row 
     def labels(row: Row) -> int:
         return _labels(row, numeric) if width in (None, len(row.cells)) else 0
 
-    def states_units(row: Row) -> bool:
-        return 4 * sum(bool(UNIT.fullmatch(cell)) for cell in row.filled) > 2 * len(row.filled)
-
     units = None
-    if len(top) > 1 and states_units(top[-1]) and labels(top[-2]) >= max(labels(top[-1]), 1):
-        top, units = top[:-1], top[-1]
+    if len(top) > 1 and _states_units(top[-1]) and labels(top[-2]) >= max(labels(top[-1]), 1):
+        # Names such as t, h and m may stand under titles of groups, which unlike names repeat.
+        above, below = (len(set(row.filled)) == len(row.filled) for row in top[-2:])
+        if above or not below or any(len(cell) > 1 for cell in top[-1].filled):
+            top, units = top[:-1], top[-1]
     header = max(reversed(top), key=labels, default=None)
     if header is None or not labels(header):
         return None, None
     return header, units
+
+
+def _states_units(row: Row) -> bool:
+    """One letter may as well be a name, and a dash a failed solve, so these count for less."""
+    words = [cell for cell in row.filled if not readings(cell)]
+    units = [cell for cell in words if UNIT.fullmatch(cell) or is_unit(cell)]
+    if not units or any(is_number(cell) and cell != "1" for cell in row.filled):
+        return set(row.filled) == {"-"}
+    return 2 * len(units) > len(words) or 3 * sum(len(cell) > 1 for cell in units) >= len(words)
 
 
 def _labels(row: Row, numeric: set[int]) -> int:
@@ -158,14 +224,16 @@ def _labels(row: Row, numeric: set[int]) -> int:
 
 
 def _drop_remarks(block: Block, numeric: set[int]) -> None:
-    """Leave out rows of totals, and lines of text among or below the data."""
-
-    def is_remark(row: Row) -> bool:
+    """Leave out summaries, and lines of text among or below the data."""
+    labels = {}
+    for at, row in enumerate(block.rows):
         first = next(text for cell in row.cells if (text := cell.strip()))
-        if first[-1].isdigit() and first[0] in "-0123456789" and " " not in first:
-            return False
-        if TOTALS.fullmatch(first):
-            return row.line >= block.rows[-3:][0].line
+        if not (first[-1].isdigit() and first[0] in "-0123456789" and " " not in first):
+            labels[at] = first
+
+    def is_remark(row: Row, first: str) -> bool:
+        if LABEL.fullmatch(first) and [cell.strip() for cell in row.cells].index(first) in numeric:
+            return True
         if (
             len(numeric) > 1
             and _labels(row, numeric) == len(numeric)
@@ -180,13 +248,13 @@ def _drop_remarks(block: Block, numeric: set[int]) -> None:
         wordy = not readings(first) and not any(map(is_number, row.filled))
         return wordy and (not named or (len(row.filled) == 1 and first.count(" ") > 1))
 
-    if remarks := {row.line for row in block.rows if is_remark(row)}:
-        block.rows = [row for row in block.rows if row.line not in remarks]
-        lines = ", ".join(map(str, sorted(remarks)[:10]))
-        block.notes.append(f"Left out {len(remarks)} rows of totals or text (line {lines}).")
+    remarks = named_summaries(labels, len(block.rows))
+    remarks |= {at for at in labels.keys() - remarks if is_remark(block.rows[at], labels[at])}
+    block.note_left_out("rows of summaries or text", (block.rows[at].line for at in remarks))
+    block.rows = [row for at, row in enumerate(block.rows) if at not in remarks]
 
 
-def _require_even(block: Block, header: Row, aligned: bool) -> None:
+def require_even(block: Block, header: Row, aligned: bool) -> None:
     width = len(block.names)
     for row in block.rows:
         if any(map(str.strip, row.cells[width:])) or (len(row.cells) < width and not aligned):

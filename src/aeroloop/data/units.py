@@ -168,7 +168,7 @@ def _size(unit: str) -> _Size | None:
     text = normalize("NFKC", unit).replace("\u2212", "-").replace("**", "^").strip()
     if whole := _named(text):
         return whole
-    value, powers = 1.0, (0,) * 5
+    value, powers = _UNITS["1"]
     for below, part in enumerate(text.split("/")):
         for term in re.split(r"[\s*·⋅.]+|-(?=\D)", part.strip(" ()")):
             found = _TERM.fullmatch(term)

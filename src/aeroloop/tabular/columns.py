@@ -1,5 +1,6 @@
 """Finds a model's columns in a table, and turns them into the numbers that a surrogate takes."""
 
+import logging
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -10,10 +11,18 @@ import pandas as pd
 
 from ..arrays import Bools, Floats
 from ..data.table import Table
+from ..data.units import ratio, split_header
 from ..errors import InputError, suggest
 
+log = logging.getLogger(__name__)
+
 MOST_CATEGORIES = 30
-MARGIN = 0.05  # of the trained range, since samples never quite reach their bounds
+COUNTED = "run|case|call|design|eval(uation)?|sample|trial|point|dp|job|experiment|test|versuch|row"
+COUNTER = re.compile(
+    rf"column 1|unnamed: 0|idx|index|{COUNTED}|(.*\W|{COUNTED}|)(id|no\.?|nr\.?|#)"
+    rf"|({COUNTED}) ?(number|num|index)"
+)
+ROWS_THAT_SHOW_A_COUNTER = 10
 
 
 @dataclass(frozen=True)
@@ -36,9 +45,9 @@ class Column:
     @classmethod
     def of(cls, table: Table, name: str, *, allow_text: bool = False) -> Self:
         heading = find(table, name)
-        column = cls(name, heading, table.units.get(heading, ""))
+        column = cls(name, heading, split_header(name)[1] or _unit(table, heading))
         cells = table.frame[heading].dropna()
-        if not allow_text or pd.to_numeric(cells, errors="coerce").notna().mean() >= 0.5:
+        if not allow_text or not _is_text(cells):
             return column
         categories = sorted(set(map(_plain, cells)))
         if not 0 < len(categories) <= MOST_CATEGORIES:
@@ -49,28 +58,23 @@ class Column:
         return replace(column, categories=categories)
 
     def encode(self, table: Table) -> Floats:
-        """One column of numbers, or one of 0 and 1 for each category. An empty cell gives NaN."""
+        """Numbers in this column's unit, or a 0 or 1 for each category. An empty cell gives NaN."""
         heading = find(table, self.name, self.heading)
-        cells, unit = table.frame[heading], table.units.get(heading, "")
-        if unit and self.unit and unit != self.unit:
-            raise InputError(
-                f"{heading!r} is in {unit}, and the model takes {self.unit}. Convert it."
-            )
+        cells = table.frame[heading]
         if self.categories:
             words = np.array([_plain(cell) for cell in cells], dtype=object)
-            numbers = (words[:, None] == np.array(self.categories, dtype=object)).astype(float)
-            understood = numbers.any(axis=1)
-            remedy = f"The model knows: {', '.join(self.categories)}."
-        else:
-            numbers = pd.to_numeric(cells, errors="coerce").to_numpy(float, na_value=np.nan)[
-                :, None
-            ]
-            understood = ~np.isnan(numbers[:, 0])
-            remedy = "Write a plain number, or leave the cell empty."
-        if (strange := cells.notna().to_numpy() & ~understood).any():
+            shares = words[:, None] == np.array(self.categories, dtype=object)
+            # An unseen category is taken for an even mixture of the known ones.
+            shares = np.where(shares.any(axis=1)[:, None], shares, 1 / max(shares.shape[1], 2))
+            return np.where(cells.notna().to_numpy()[:, None], shares, np.nan)
+        numbers: Floats = _as_numbers(cells).to_numpy(float, na_value=np.nan)
+        if (strange := cells.notna().to_numpy() & np.isnan(numbers)).any():
             row = int(strange.argmax())
-            raise InputError(f"row {row + 1} of {heading!r} holds {cells.iloc[row]!r}. {remedy}")
-        return np.where(understood[:, None], numbers, np.nan)
+            raise InputError(
+                f"row {row + 1} of {heading!r} holds {cells.iloc[row]!r}. Write a plain number, or "
+                "leave the cell empty."
+            )
+        return self._factor(heading, _unit(table, heading)) * numbers[:, None]
 
     def trained_on(self, table: Table) -> Self:
         if self.categories:
@@ -79,17 +83,30 @@ class Column:
         return replace(self, span=[float(numbers.min()), float(numbers.max())])
 
     def outside(self, numbers: Floats) -> Bools:
-        """Which rows of the encoded column lie beyond what was trained on."""
-        low, high = self.span or (0.0, 1.0)
-        slack = MARGIN * (high - low) + 1e-9 * abs(high)
-        beyond: Bools = (numbers[:, 0] < low - slack) | (numbers[:, 0] > high + slack)
+        """Which rows of the encoded column lie beyond its span, or are of an unseen category."""
+        if self.categories:
+            unseen: Bools = numbers.max(axis=1) < 1
+            return unseen
+        low, high = self.span or (-np.inf, np.inf)
+        # Converting a unit may change the last digits.
+        low, high = low - 1e-12 * abs(low), high + 1e-12 * abs(high)
+        beyond: Bools = (numbers[:, 0] < low) | (numbers[:, 0] > high)
         return beyond
+
+    def _factor(self, heading: str, unit: str) -> float:
+        own = self.unit or split_header(self.name)[1]
+        factor = ratio(unit, own) if unit and own else 1.0
+        if factor is None:
+            raise InputError(f"{heading!r} is in {unit}, and is needed in {own}. Convert it.")
+        if factor != 1:
+            log.info("Converted %r from %s to %s.", heading, unit, own)
+        return factor
 
 
 def find(table: Table, *names: str) -> str:
-    """The column that one of `names` means, by heading or alias, in any case or spacing."""
+    """The column that one of `names` means, by heading or alias, in any case, spacing or unit."""
     known = {**table.aliases, **{heading: heading for heading in table.frame.columns}}
-    for spelling in (str, _plain):
+    for spelling in (str, _plain, _bare):
         for name in names:
             found = {heading for key, heading in known.items() if spelling(key) == spelling(name)}
             if len(found) == 1:
@@ -109,25 +126,70 @@ def choose(
     named = [find(table, name) for name in [*(inputs or ()), *(outputs or ())]]
     if twice := [heading for heading in named if named.count(heading) > 1]:
         raise InputError(f"{twice[0]!r} is named twice. Give each column once, as input or output.")
-    rest = [heading for heading in table.frame.columns if heading not in named]
-    numeric = [
-        h for h in rest if pd.to_numeric(table.frame[h], errors="coerce").notna().mean() >= 0.5
-    ]
-    numeric = [heading for heading in numeric if not _numbers_the_rows(table.frame[heading])]
-    if not (inputs and outputs) and not numeric:
-        raise InputError("no other column holds numbers. Name both --inputs and --outputs.")
+    rest = table.frame.drop(columns=named)
+    others = [] if inputs and outputs else _defaults(table, rest, "outputs" if inputs else "inputs")
     return (
-        [Column.of(table, name, allow_text=True) for name in inputs or numeric],
-        [Column.of(table, name) for name in outputs or numeric],
+        [Column.of(table, name, allow_text=True) for name in inputs or others],
+        [Column.of(table, name) for name in outputs or others],
     )
 
 
-def _numbers_the_rows(cells: pd.Series) -> bool:
-    label = re.fullmatch(
-        r"column_1|unnamed: 0|id|index|row|run|case|call|design|no\.?|#", _plain(cells.name)
-    )
-    return bool(label) and cells.is_monotonic_increasing and cells.is_unique
+def _defaults(table: Table, rest: pd.DataFrame, role: str) -> list[str]:
+    """The columns of numbers, less those that only count the rows."""
+    numeric = [name for name in rest if _as_numbers(rest[name]).notna().mean() >= 0.5]
+    counters = [name for name in numeric if _counts_rows(table, name, rest[numeric])]
+    if numeric == counters:
+        raise InputError("no other column holds numbers. Name both --inputs and --outputs.")
+    for name in (name for name in rest if name in counters or name not in numeric):
+        if name in counters:
+            log.warning("Left out %r, which counts the rows. To use it, give --%s.", name, role)
+        elif role == "inputs" and 1 < rest[name].nunique() <= min(MOST_CATEGORIES, len(rest) / 2):
+            log.warning("Left out %r, which holds categories. To use it, give --inputs.", name)
+        else:
+            log.info("Left out %r, which holds few numbers or none.", name)
+    return [name for name in numeric if name not in counters]
+
+
+def _counts_rows(table: Table, heading: str, numeric: pd.DataFrame) -> bool:
+    """By its name, or else by coming first and counting up beside designs that all differ."""
+    cells, others = _as_numbers(numeric[heading]).dropna(), numeric.drop(columns=heading)
+    if _unit(table, heading) or (cells % 1).any():
+        return False
+    if COUNTER.fullmatch(_plain(heading)):
+        return bool(cells.is_unique or _starts_again(cells))
+    first = heading == table.frame.columns[0] and len(cells) >= ROWS_THAT_SHOW_A_COUNTER
+    counts = first and cells.iloc[0] in (0, 1) and (cells.diff().iloc[1:] == 1).all()
+    # A sweep of plies or ribs counts up too, but then the other columns follow it.
+    steps = others.apply(_as_numbers).diff().iloc[1:]
+    follows = ((steps >= 0).all() | (steps <= 0).all()) & steps.any()
+    return bool(counts and others.size and not others.duplicated().any() and not follows.any())
+
+
+def _starts_again(cells: pd.Series) -> bool:
+    """As a counter does where several files were joined."""
+    return bool((cells.diff() == 1).mean() > 0.8)
+
+
+def _is_text(cells: pd.Series) -> bool:
+    """Whether words are the rule here, as among alloys 2024, 7075 and Ti64, and not slips."""
+    words = _as_numbers(cells).isna()
+    repeated = cells.nunique() <= len(cells) / 2 and words.sum() > max(1, len(cells) / 10)
+    return bool(repeated or not words.mean() <= 0.5)
+
+
+def _as_numbers(cells: pd.Series) -> pd.Series:
+    return pd.to_numeric(cells, errors="coerce")
+
+
+def _unit(table: Table, heading: str) -> str:
+    return table.units.get(heading) or split_header(heading)[1]
 
 
 def _plain(text: object) -> str:
+    text = int(text) if isinstance(text, float) and text.is_integer() else text
     return " ".join(str(text).replace("_", " ").split()).casefold()
+
+
+def _bare(name: object) -> str:
+    """A header that begins like a comment loses that mark when it is read."""
+    return _plain(split_header(str(name))[0]).lstrip("'#%! ")

@@ -1,22 +1,23 @@
 """A table surrogate together with the names, units and ranges of its columns."""
 
 import logging
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats
+from ..arrays import Bools, Floats
 from ..errors import InputError
 from ..kinds.surrogate import TableSurrogate
 from ..registry import Registry
 from ..storage import read_tree, write_tree
 from .columns import Column
+from .coverage import Coverage
 from .scoring import Score
-from .tables import as_table, naming
+from .tables import as_table, free_name, naming
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +29,7 @@ class TableModel:
     Attributes:
         rows: How many it was trained on.
         scores: By output, the error on rows held out of a separate fit.
+        coverage: The designs trained on. Without them, only each input's span is known.
     """
 
     surrogate: TableSurrogate
@@ -37,12 +39,14 @@ class TableModel:
     outputs: Sequence[Column]
     rows: int
     scores: Mapping[str, Score]
+    coverage: Coverage | None = field(default=None, repr=False)
 
     def predict(self, designs: Any) -> pd.DataFrame:
         """Return ``NAME`` and ``NAME_std`` for each output, and which rows are ``extrapolated``.
 
         Args:
-            designs: A DataFrame, a dict, a `Table`, a file, or an array with the inputs in order.
+            designs: A DataFrame, a dict, a list of dicts, a `Table`, a file, or an array with
+                the inputs in order.
         """
         table = as_table(designs, [column.name for column in self.inputs])
         with naming(designs):
@@ -52,10 +56,17 @@ class TableModel:
                     row = empty.argmax() + 1
                     raise InputError(f"row {row} has no {column.name!r}. Fill in every input.")
         mean, deviation = self.surrogate.predict(np.hstack(encoded))
+        extrapolated, distance = self._extrapolation(encoded)
+        # No held-out row has tested the surrogate's own error bar out there. So it is at least half
+        # the output's range for each standard deviation of the inputs, and sets in smoothly.
+        spreads = [np.ptp(column.span or [0]) / 2 for column in self.outputs]
+        deviation = np.maximum(deviation, np.outer(distance**2 / (1 + distance), spreads))
         result: dict[str, Any] = {}
-        for at, column in enumerate(self.outputs):
-            result |= {column.name: mean[:, at], f"{column.name}_std": deviation[:, at]}
-        result["extrapolated"] = self._extrapolated(encoded)
+        names = [column.name for column in self.outputs]
+        for at, name in enumerate(names):
+            result[name] = mean[:, at]
+            result[free_name(f"{name}_std", [*names, *result])] = deviation[:, at]
+        result[free_name("extrapolated", names)] = extrapolated
         return pd.DataFrame(result, index=table.frame.index)
 
     @property
@@ -92,6 +103,7 @@ class TableModel:
             "outputs": [asdict(column) for column in self.outputs],
             "scores": [asdict(score) for score in self.scores.values()],
             "state": self.surrogate.state(),
+            "designs": self.coverage.designs if self.coverage else None,
         }
         write_tree(Path(path), "model", tree, "model of a table")
 
@@ -110,13 +122,35 @@ class TableModel:
                 rows = tree["about"]["rows"]
             except (KeyError, TypeError) as error:
                 raise InputError(f"the model is damaged ({error!r}). Fit it again.") from None
-        return cls(surrogate, tree["plugin"], tree["settings"], inputs, outputs, rows, scores)
+        coverage = None if tree.get("designs") is None else Coverage(tree["designs"])
+        plugin, settings = tree["plugin"], tree["settings"]
+        return cls(surrogate, plugin, settings, inputs, outputs, rows, scores, coverage)
 
-    def _extrapolated(self, encoded: Sequence[Floats]) -> Any:
-        outside = {c.name: c.outside(x) for c, x in zip(self.inputs, encoded, strict=True)}
-        rows = np.any(list(outside.values()), axis=0)
-        if rows.any():
-            names = ", ".join(name for name, beyond in outside.items() if beyond.any())
-            message = "%d of %d rows lie outside the trained range of %s. Check them with a solver."
-            log.warning(message, rows.sum(), len(rows), names)
-        return rows
+    def _extrapolation(self, encoded: Sequence[Floats]) -> tuple[Bools, Floats]:
+        """Which rows the table cannot speak for, and how far each lies from its designs."""
+        x = np.hstack(encoded)
+        flagged, distance = np.zeros(len(x), bool), np.zeros(len(x))
+        causes: list[str] = []
+        for cause, places, rows in self._doubts(encoded):
+            causes += [cause] if (rows & ~flagged).any() else []
+            flagged |= rows
+            if self.coverage and rows.any():
+                distance[rows] = np.maximum(distance[rows], self.coverage.distance(x[rows], places))
+        if causes:
+            message = "%d of %d rows lie outside the trained %s. Check them with a solver."
+            log.warning(message, flagged.sum(), len(x), "; ".join(dict.fromkeys(causes[:5])))
+        return flagged, distance
+
+    def _doubts(self, encoded: Sequence[Floats]) -> Iterator[tuple[str, list[int], Bools]]:
+        """What a design may lie outside of, that thing's encoded columns, and the rows that do."""
+        names: list[str] = []
+        for column, numbers in zip(self.inputs, encoded, strict=True):
+            places = [len(names) + at for at in range(numbers.shape[1])]
+            names += [column.name] * len(places)
+            cause = f"range of {column.name}"
+            if column.categories:
+                cause = f"categories of {column.name} ({', '.join(column.categories)})"
+            yield cause, places, column.outside(numbers)
+        for places, rows in self.coverage.beyond(np.hstack(encoded)) if self.coverage else ():
+            involved = ", ".join(dict.fromkeys(names[at] for at in places))
+            yield f"combinations of {involved}", places, rows

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from aeroloop import InputError, load, read_table
-from aeroloop_adapters.tables import TableSettings, source
+from aeroloop_adapters.tables import TableSettings, layout, source
 
 CLEAN = "skin,mass\n1.5,10485.25\n2.25,-980.5\n"
 NUMBERS = {"skin": [1.5, 2.25], "mass": [10485.25, -980.5]}
@@ -41,6 +41,12 @@ def read(tmp_path):
         "Wing,\n" + CLEAN + "exported by hand,\n",
         "# skin mass\n1.5 10485.25\n2.25 -980.5\n",
         'TITLE="A run"\nVARIABLES= "skin" "mass"\n\n 1.5 10485.25\n 2.25 -980.5\n',
+        'variables = "skin"\n"mass"\nzone t = "a"\ni=2, f=point\n1.5 10485.25\n2.25 -980.5\n',
+        'VARIABLES = skin, mass\nZONE T="a"\n1.5 10485.25\nZONE T="b"\n2.25 -980.5\n',
+        "skin mass\n 0.150E+01 0.1048525E+05\n 0.225E+01-0.9805E+03\n",
+        "skin [mm] mass (kg)\n1.5 10485.25\n2.25 -980.5\n",
+        "skin,mass\nplies,lbm\n1.5,10485.25\n2.25,-980.5\n",
+        CLEAN + "Average,4752.4\nMin,-980.5\nMax,10485.25\nStdDev,8107.5\n",
         "skin,mass\nmm,kg\n1.5,10485.25\n2.25,-980.5\n",
         "skin,mass\n1.5,10485.25\nskin,mass\n2.25,-980.5\n",
     ],
@@ -53,6 +59,62 @@ def test_a_table_reads_the_same_however_it_was_saved(read, text):
 def test_letters_survive_each_usual_encoding(read, encoding):
     table = read("Höhe [µm],a\n1,2\n3,4\n", encoding)
     assert table.units == {"Höhe": "µm"}
+
+
+@pytest.mark.parametrize(("name", "encoding"), [("толщина", "cp1251"), ("厚度", "gbk")])
+def test_another_alphabet_is_refused_unless_it_is_unicode(read, name, encoding):
+    text = f"{name};b\n1;2\n3;4\n"
+    assert name in read(text).frame
+    with pytest.raises(InputError, match="Save it as UTF-8"):
+        read(text, encoding)
+
+
+@pytest.mark.parametrize("name", ["results", "results.log", "results.xls"])
+def test_a_table_is_known_by_its_contents(read, name):
+    assert read(CLEAN, name=name).frame.to_dict("list") == NUMBERS
+
+
+DESIGNS = pd.DataFrame(np.random.default_rng(0).uniform(1, 5, (12, 3)), columns=list("abc"))
+
+
+@pytest.mark.parametrize("statistics", [["mean"], ["sum"], ["mean", "min", "max", "std"]])
+@pytest.mark.parametrize("label", ["", "Keskiarvo"])
+def test_summaries_are_known_by_their_values_and_counted(read, statistics, label):
+    closing = DESIGNS.agg(statistics).rename(lambda _: label)
+    table = read(pd.concat([DESIGNS.rename("D{}".format), closing]).round(3).to_csv())
+    assert len(table.frame) == 12
+    assert f"sum up the others: {len(statistics)} (line 14" in table.notes[0]
+
+
+def test_designs_that_resemble_summaries_are_kept(read):
+    assert len(read("case,load\nnominal,2\nmean,5\ngust,3\nmin,1\nmax,9\n").frame) == 5
+    plan = [(a, b, a + b) for a in (1, 2, 3) for b in (1, 2, 3)]
+    for last in [(2, 2, 4), (3, 3, 6)]:
+        text = pd.DataFrame([*plan, last], columns=list("abc")).to_csv(index=False)
+        assert len(read(text).frame) == 10
+
+
+def test_rows_that_begin_like_comments_are_counted(read):
+    table = read("name,a\n#2 rerun,2\nbase,1\n# checked\n% thinner,4\nlast,5\n")
+    assert "2 (line 2, 5)" in table.notes[0]
+
+
+def test_points_that_may_part_thousands_need_the_decimal_mark(read):
+    text = "ribs;load\n3;950\n4;1.250\n"
+    for separator in ";\t":
+        with pytest.raises(InputError, match=r"'1\.250' in 'load' may be 1\.25 or 1250"):
+            read(text.replace(";", separator))
+    assert read(text, decimal=",").frame["load"].tolist() == [950, 1250]
+    assert read(text + "5;1.250.000\n").frame["load"].tolist() == [950, 1250, 1_250_000]
+    assert read(text + "5;0.500\n").frame["load"].tolist() == [950, 1.25, 0.5]
+
+
+def test_too_many_cells_are_refused_before_the_text_is_read(read, monkeypatch):
+    for module in (source, layout):
+        monkeypatch.setattr(module, "MOST_CELLS", 5)
+    monkeypatch.delattr(source, "text_block")
+    with pytest.raises(InputError, match="over 5 cells"):
+        read(CLEAN)
 
 
 def test_units_come_from_brackets_or_a_row_of_their_own(read):

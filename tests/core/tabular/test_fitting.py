@@ -8,7 +8,7 @@ from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
-from aeroloop import InputError, Regressor, Table, fit_table, load_model
+from aeroloop import InputError, Regressor, Table, fit, fit_table, load_model, predict
 from aeroloop.tabular.scoring import held_out_scores, scores
 
 
@@ -46,20 +46,70 @@ def test_text_inputs_are_categories(frame):
     frame["mass"] += 50 * (frame.alloy == "alu")
     model = fit_table(frame, inputs=["skin", "rib", "alloy"], outputs=["mass"], score=False)
     assert model.predict({"skin": 2, "rib": 3, "alloy": "ALU"})["mass"].item() == pytest.approx(222)
-    with pytest.raises(InputError, match=r"'wood'\. The model knows: alu, steel"):
-        model.predict({"skin": 2, "rib": 3, "alloy": "wood"})
+    unseen = model.predict({"skin": 2, "rib": 3, "alloy": "wood"})
+    assert unseen["extrapolated"].item()
+    assert unseen["mass_std"].item() > 25
 
 
-def test_another_unit_is_refused(frame):
+def test_categories_may_look_like_numbers(frame):
+    frame["alloy"] = ["2024", "7075", "Ti64", "7075"] * 5
+    frame["mass"] += 50 * (frame.alloy == "2024")
+    model = fit_table(frame, inputs=["skin", "rib", "alloy"], outputs=["mass"], score=False)
+    assert model.predict({"skin": 2, "rib": 3, "alloy": 2024.0}).mass.item() == pytest.approx(222)
+
+
+def test_categories_that_are_not_named_are_pointed_out(frame, caplog):
+    fit_table(frame.assign(alloy=["steel", "alu"] * 10), outputs="mass", score=False)
+    assert "Left out 'alloy', which holds categories" in caplog.text
+
+
+def test_another_unit_is_converted_or_refused(frame):
     model = fit_table(Table(frame, {"skin": "mm"}), outputs=["mass"], score=False)
-    with pytest.raises(InputError, match="'skin' is in in, and the model takes mm"):
-        model.predict(Table(frame, {"skin": "in"}))
+    assert model.predict({"skin (in)": 0.1, "rib": 3}).mass.item() == pytest.approx(112 + 30 * 2.54)
+    with pytest.raises(InputError, match="'skin' is in kg, and is needed in mm"):
+        model.predict(Table(frame, {"skin": "kg"}))
+
+
+@pytest.mark.parametrize("name", ["eval_id", "Run No.", "Lauf"])
+def test_a_row_counter_is_no_input(frame, name):
+    frame.insert(0, name, range(1, 21))
+    model = fit_table(frame, outputs="mass", score=False)
+    assert [column.name for column in model.inputs] == ["skin", "rib"]
+
+
+def test_a_sweep_that_counts_up_is_an_input():
+    plies = np.arange(1, 13)
+    model = fit_table({"plies": plies, "t": plies / 8, "mass": 3 * plies}, outputs="mass")
+    assert model.inputs[0].name == "plies"
+
+
+def test_no_output_is_replaced_by_an_error_bar(frame):
+    model = fit_table(frame.assign(mass_std=frame.rib), outputs=["mass_std", "mass"], score=False)
+    assert model.predict({"skin": 2, "rib": 3})["mass_std"].item() == pytest.approx(3)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda f: fit_table(f, inputs=f.columns[:2], outputs=np.array(["mass"])),
+        lambda f: fit_table(f.set_axis([0, 1, "mass"], axis=1), inputs=[0, 1], outputs="mass"),
+        lambda f: fit_table(f.to_dict("records"), outputs="mass", seed=np.int64(1)),
+        lambda f: fit_table(f[["skin", "rib"]], f.mass.sort_values()),
+        lambda f: fit_table(f[["skin", "rib"]][::-1], f.mass.to_numpy()[::-1], outputs="mass"),
+        lambda f: fit(f, outputs="mass"),
+    ],
+)
+def test_the_usual_ways_to_hand_over_a_table(frame, call):
+    model = call(frame)
+    assert "exactly linear" in model.headlines[1]
+    assert predict(model, [[2, 3]])["mass"].item() == pytest.approx(172)
 
 
 @pytest.mark.parametrize(
     ("change", "options", "cause"),
     [
         (None, {}, "--inputs and --outputs. The columns are: skin, rib, mass"),
+        (None, {"outputs": "mass", "seed": None}, "The seed is None"),
         (None, {"outputs": ["mas"]}, "no column 'mas'. Did you mean 'mass'"),
         (None, {"inputs": ["skin", "mass"], "outputs": ["mass"]}, "named twice"),
         (lambda f: f[:2], {"outputs": ["mass"]}, "only 2 different solved designs"),
