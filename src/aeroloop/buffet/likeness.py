@@ -1,7 +1,7 @@
 """Whether a warm start comes from the flow that a model was trained on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -43,12 +43,13 @@ class FlowLikeness:
         rows = np.vstack([_features(run, probes, length) for run in runs])
         rows = rows[:: 1 + len(rows) // MOST_STRETCHES]
 
-        def fitted(known: Floats) -> Self:
+        def fitted(known: Floats) -> FlowLikeness:
             return cls(probes, length, *_regression(known, len(probes)))
 
         folds = np.array_split(np.arange(len(rows)), FOLDS)
         left_out = [fitted(np.delete(rows, fold, axis=0))._distance(rows[fold]) for fold in folds]
-        return replace(fitted(rows), usual=max(float(np.quantile(np.hstack(left_out), 0.9)), 1.0))
+        usual = max(float(np.quantile(np.hstack(left_out), 0.9)), 1.0)
+        return cls(probes, length, *_regression(rows, len(probes)), usual)
 
     def doubts(self, start: Run) -> list[str]:
         last = _features(start.excerpt(-self.length), self.probes, self.length)

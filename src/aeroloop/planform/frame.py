@@ -92,7 +92,8 @@ class Frame:
 
     def turned(self, vectors: Floats) -> Floats:
         """Express (..., 3) points or displacements as aft, along the span and up."""
-        return vectors[..., self.columns] * np.array(self.signs)
+        turned: Floats = vectors[..., self.columns] * np.array(self.signs)
+        return turned
 
     @property
     def mirrored(self) -> bool:
