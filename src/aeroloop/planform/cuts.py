@@ -6,6 +6,9 @@ from ..arrays import Floats, Ints
 
 FRACTIONS = np.linspace(0.01, 0.99, 50)
 PROFILES = 15
+BLUNT = 0.6  # of its greatest thickness; an aerofoil is thinner than this at both ends
+SKEW = 0.015  # of the chord; an aerofoil's centroid lies about 0.08 ahead of its middle
+FLAT = 0.003  # the mean height over the chord, below which a sheet has no outside of its own
 
 
 def crossings(points: Floats, triangles: Ints, stations: Floats) -> tuple[Ints, Ints, Floats]:
@@ -44,3 +47,41 @@ def profiles(points: Floats, triangles: Ints, sides: Ints) -> Floats:
             top, bottom = (np.interp(at, x[line], z[line]) for line in lines)
             found.append((top - bottom) / length)
     return np.array(found or [0 * FRACTIONS])
+
+
+def both_ways(points: Floats, triangles: Ints, sides: Ints) -> list[Floats]:
+    """The `profiles` along x and those along y."""
+    return [profiles(points[:, order], triangles, sides) for order in ([0, 1, 2], [1, 0, 2])]
+
+
+def bulge(profile: Floats) -> int:
+    """Whether the cuts through a lone sheet bulge to +z (1), to -z (-1) or not at all (0)."""
+    height = np.median(profile.mean(axis=1))
+    return int(np.sign(height)) if abs(height) > FLAT else 0
+
+
+def chord_axis(cuts: list[Floats], one_sided: bool) -> int | None:
+    """Which of two sets of cuts shows aerofoils: curved, thin at both ends and fuller at one."""
+    depths = [float(np.median(abs(profile).mean(axis=1))) for profile in cuts]
+    if one_sided:
+        # A sheet that is bent along its span is curved there too, but has no nose.
+        noses = [
+            depth > FLAT and tail_end(p, 2 * SKEW) for depth, p in zip(depths, cuts, strict=True)
+        ]
+        return int(np.argmax(np.multiply(depths, np.abs(noses)))) if any(noses) else None
+    first, second = map(_as_aerofoil, cuts)
+    return None if first == second else int(second > first)
+
+
+def _as_aerofoil(profile: Floats) -> tuple[bool, bool, bool]:
+    """Signs of an aerofoil, strongest first. A few cuts may end bluntly, as at a tailplane."""
+    depth, nosed = abs(profile).max(axis=1), bool(tail_end(profile))
+    blunt = depth @ (profile[:, [0, -1]].max(axis=1) > BLUNT * depth) / max(depth.sum(), 1e-30)
+    return nosed and bool(blunt < 0.15), bool(blunt < 0.5), nosed
+
+
+def tail_end(profile: Floats, least: float = SKEW) -> int:
+    """1 if the cuts are fuller at their start, -1 if at their end, and otherwise 0."""
+    thickness = abs(profile).sum(axis=0)
+    skew = thickness @ (0.5 - FRACTIONS) / max(thickness.sum(), 1e-6)
+    return int(np.sign(skew)) if abs(skew) > least else 0

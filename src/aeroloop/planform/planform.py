@@ -7,10 +7,10 @@ import numpy as np
 from ..arrays import Bools, Floats
 from ..data.surface import Surface
 from ..errors import InputError
-from .cuts import crossings
+from .cuts import bulge, crossings, profiles
 from .frame import Frame
 from .grid import PlanformGrid
-from .sides import bulge, sides_of, wound_upright
+from .sides import sides_of, wound_upright
 
 STATIONS = 401
 
@@ -32,12 +32,13 @@ class Planform:
         self.axes = list(self.frame.columns)
         self.points = self.frame.turned(surface.points)
         self.triangles, one_sided = wound_upright(self.points, surface.triangles)
-        if one_sided and surface.upper is None and bulge(self.points, self.triangles) < 0:
+        sides = sides_of(self.points, self.triangles)
+        unmarked = one_sided and surface.upper is None
+        if unmarked and bulge(profiles(self.points, self.triangles, sides)) < 0:
             raise InputError(
                 f"The surface is a lower side alone, since {self.frame}. Export the suction side "
                 "too, or mark it with `upper`."
             )
-        sides = sides_of(self.points, self.triangles)
         up, down = (
             np.isin(np.arange(len(self.points)), self.triangles[sides == sign]) for sign in (1, -1)
         )

@@ -8,9 +8,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from ..arrays import Bools, Floats, Ints
-from .cuts import profiles
-
-FLAT = 0.003  # the mean height over the chord, below which a sheet has no outside of its own
+from .cuts import both_ways, bulge, chord_axis
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +20,7 @@ def area_vectors(points: Floats, triangles: Ints) -> Floats:
 
 def vertical_axis(points: Floats, triangles: Ints) -> int:
     """The axis along which a wing casts its largest shadow. In a near tie it is not x."""
-    shadow = abs(area_vectors(points, triangles)).sum(axis=0) * [0.5, 1, 1]
+    shadow = abs(area_vectors(points, triangles)).sum(axis=0) * [0.8, 1, 1]
     return 2 - int(shadow[::-1].argmax())
 
 
@@ -37,8 +35,10 @@ def wound_outward(points: Floats, triangles: Ints) -> Ints:
     columns = [axis for axis in range(3) if axis != vertical] + [vertical]
     upright = points[:, columns]
     wound, one_sided = wound_upright(upright, triangles)
-    sign = (bulge(upright, wound) or 1) if one_sided else 1
+    sign = 1
     if one_sided:
+        cuts = both_ways(upright, wound, sides_of(upright, wound))
+        sign = bulge(cuts[chord_axis(cuts, one_sided) or 0]) or 1
         log.warning(
             "The surface has one side only, and is taken to face %s%s. If the flow is on its other "
             "side, the loads have the wrong sign: give both sides of the wing.",
@@ -66,12 +66,6 @@ def wound_upright(points: Floats, triangles: Ints) -> tuple[Ints, bool]:
     inward = np.where(sheet, (net[:, 2] > 0) == covered, volume < 0)
     wound = np.where((flip ^ inward[patch])[:, None], triangles[:, ::-1], triangles)
     return wound, bool(gross[sheet & ~covered, 2].sum() > 0.75 * gross[:, 2].sum())
-
-
-def bulge(points: Floats, triangles: Ints) -> int:
-    """Whether the cuts along x of a lone sheet bulge to +z (1), to -z (-1) or not at all (0)."""
-    height = np.median(profiles(points, triangles, np.ones(len(triangles), int)).mean(axis=1))
-    return int(np.sign(height)) if abs(height) > FLAT else 0
 
 
 def sides_of(points: Floats, outward: Ints) -> Ints:

@@ -102,11 +102,15 @@ def test_one_side_alone_faces_the_way_that_it_bulges(caplog):
     top = cp[whole.cells].min(axis=1) < -0.5
     upper, lower = (replace(whole, cells=whole.cells[side]) for side in (top, ~top))
     for surface, lift in ((upper, 1), (lower, 0.5)):
-        assert force_on(surface, cp)[2] == pytest.approx(lift * area, rel=0.01)
+        for turn in TURNS[::5]:
+            force = force_on(turned(surface, turn), cp)
+            assert force @ turn[2] == pytest.approx(lift * area, rel=0.01)
     assert "one side only" in caplog.text
     assert "taken for the suction side" in str(Frame.of(upper))
     with pytest.raises(InputError, match="export the suction side"):
         Loads.on(lower, Planform(lower))
+    assert not Frame.of(upper, cp).doubt
+    assert "may be the lower one" in Frame.of(turned(lower, np.diag([1, 1, -1])), cp).doubt
     with pytest.raises(InputError, match="lower side alone"):
         Planform(lower, Frame.of(lower, up="z"))
 

@@ -58,11 +58,12 @@ def _result(findings: Findings) -> Iterator[Block]:
     tests = findings.summary["tests"]
     if not tests:
         return
+    where = "over all points" if findings.wing.upper.all() else "on the suction side"
     keys = ["steps", "error", "estimated_error", "baseline_error", "mean_error", "rms_error"]
     yield Grid(
         ["Test", "Steps", "ROM", "ROM, as it expected", "pod_linear", "ROM's mean", "ROM's RMS"],
         [[name, *(_rounded(test[key]) for key in keys)] for name, test in tests.items()],
-        "Free-run error on the suction side: the RMS error over the RMS of the true fluctuation. "
+        f"Free-run error {where}: the RMS error over the RMS of the true fluctuation. "
         "0 is exact, and the true mean field scores 1. The last two columns are the errors of the "
         "mean and RMS maps on the same scale; a drift in phase does not change them.",
     )
