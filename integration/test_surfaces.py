@@ -55,8 +55,7 @@ def test_tau_parameters_after_a_run_with_deformation(membrane, tmp_path):
 
 def test_our_deformation_file_is_laid_out_like_one_that_tau_read(membrane, tmp_path):
     real = aeroloop.read_series(membrane / "interface_deformfile.nc")
-    points = real.surface.points
-    aeroloop.write_deformation(tmp_path / "ours.nc", real.point_ids, points, 0 * points)
+    real.write_deformation(tmp_path / "ours", 0 * real.surface.points)
     with netCDF4.Dataset(tmp_path / "ours.nc") as ours, netCDF4.Dataset(real.name) as theirs:
         assert (ours.data_model, set(ours.variables)) == (theirs.data_model, set(theirs.variables))
         for name, variable in theirs.variables.items():

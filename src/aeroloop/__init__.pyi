@@ -29,7 +29,6 @@ from .errors import suggest as suggest
 from .files.assembly import load as load
 from .files.assembly import load_run as load_run
 from .files.conversion import convert as convert
-from .files.deformation import write_deformation as write_deformation
 from .files.inspection import inspect as inspect
 from .files.loading import read_modes as read_modes
 from .files.loading import read_series as read_series

@@ -49,7 +49,10 @@ class Su2:
 
     def fingerprint(self) -> object:
         settings = self.settings.model_dump(exclude={"config", "environment", "timeout"})
-        return [settings, {**self.given, "MESH_FILENAME": self.mesh}]
+        given: dict[str, object] = {**self.given, "MESH_FILENAME": self.mesh}
+        if self.config.number("GAMMA_VALUE") != self.config.gamma:
+            given.pop("GAMMA_VALUE", None)  # SU2 ignores it
+        return [settings, given]
 
     @cached_property
     def _wall(self) -> Series:

@@ -31,10 +31,12 @@ class TauSettings(Settings):
     """In seconds. By default the parameter file's."""
     chord: PositiveFloat | None = None
     """By default the Reynolds length."""
-    drop: NonNegativeFloat = 1.0
-    """Orders by which the monitor file's residual must fall in each step; 0 for no check."""
+    drop: NonNegativeFloat | None = None
+    """Orders by which the residual must fall in each step. By default it must not grow tenfold."""
     residual: NonNegativeFloat = 0.0
     """A residual so low that a step passes however little it fell."""
+    check_velocity: bool = True
+    """Whether TAU must report, in each step, the velocity that the motion gives the wall."""
     timeout: PositiveFloat | None = None
     """Seconds for one command."""
 

@@ -1,4 +1,4 @@
-"""The surface of a TAU primary grid. The volume is never read."""
+"""The surface of a TAU primary grid. The volume's cells are never read."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -7,14 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from aeroloop import Floats, InputError, Ints, Series, Surface, suggest
+from aeroloop import Floats, InputError, Ints, Surface, suggest
 
-from ..surfaces.zones import NO_CELLS, padded, reversed_cells
-from .netcdf import opened, require_whole
+from ..surfaces.zones import padded, reversed_cells
+from .deformation import TauSeries
+from .netcdf import metres, opened, require_whole
 from .parameters import Boundary, Parameters
 
 FACES = ("points_of_surfacetriangles", "points_of_surfacequadrilaterals")
 POINTS_AT_ONCE = 2_000_000
+SAMPLE = 100_000
 
 
 def read_grid(
@@ -22,7 +24,7 @@ def read_grid(
     parameters: Parameters | None,
     markers: Sequence[int | str] | None,
     solved: Ints | None = None,
-) -> Series:
+) -> TauSeries:
     """Read the chosen markers; by default the walls, of those that have `solved` points."""
     with opened(path) as file:
         require_whole(path, file)
@@ -36,31 +38,29 @@ def read_grid(
             for number in np.unique(marker_of).tolist()
         }
         count = len(file["points_xc"])
+        if not 0 <= faces.min() <= faces.max() < count:
+            raise InputError("a face refers to a point that is not there. Export the grid again.")
         if markers:
             chosen = _named(markers, boundaries)
         else:
-            chosen = _walls(_written(boundaries, faces, marker_of, solved, count))
+            written = _written(boundaries, faces, marker_of, solved, count)
+            if any(boundary.kind for boundary in boundaries.values()):
+                chosen = [n for n, boundary in written.items() if boundary.is_wall]
+            else:
+                chosen = _immersed(file, faces, marker_of, list(written))
+            if not chosen:
+                raise InputError(f"choose the wall with --markers, from {_listing(written)}.")
         ids, cells = np.unique(faces[np.isin(marker_of, chosen)], return_inverse=True)
-        if not 0 <= ids[0] <= ids[-1] < count:
-            raise InputError("a face refers to a point that is not there. Export the grid again.")
-        points = np.column_stack([_sparse(file[f"points_{axis}c"], ids) for axis in "xyz"])
-        scale = parameters.grid_scale if parameters else 1.0
+        scale = metres(file["points_xc"], parameters.grid_scale if parameters else 1.0)
+        points = _points(file, ids)
         # TAU winds faces so that their normals point into the body.
         surface = Surface(scale * points, reversed_cells(cells.reshape(-1, 4)))
     others = {n: boundary for n, boundary in boundaries.items() if n not in chosen}
     note = f"Took marker {_listing({n: boundaries[n] for n in chosen})} from {path.name}"
     note += f", and left out {_listing(others)}." if others else "."
     flow = parameters.flow() if parameters else {}
-    return replace(Series.at_rest(str(path), surface, ids), grid_scale=scale, **flow).noting(note)
-
-
-def read_deformation(path: Path, scale: float) -> Series:
-    """Read the points of a deformation file, which has no cells."""
-    with opened(path) as file:
-        require_whole(path, file)
-        surface = Surface(scale * np.column_stack([file[axis][:] for axis in "xyz"]), NO_CELLS)
-        series = Series.at_rest(str(path), surface, file["global_id"][:])
-    return replace(series, grid_scale=scale).noting("This is a deformation file: it has no cells.")
+    grid = TauSeries.at_rest(str(path), surface, ids)
+    return replace(grid, grid_scale=scale, **flow).noting(note)
 
 
 def _named(markers: Sequence[int | str], boundaries: Mapping[int, Boundary]) -> list[int]:
@@ -88,14 +88,28 @@ def _written(
             "the solution covers no marker of this grid. Give the grid that it was computed on, "
             "and the files of all its domains."
         )
-    volume = len(solved) > len(np.unique(faces))
-    if volume and len(written) > 1 and not any(boundary.kind for boundary in written.values()):
-        raise InputError(f"choose the wall with --markers, from {_listing(written)}.")
     return written
 
 
-def _walls(boundaries: Mapping[int, Boundary]) -> list[int]:
-    return [n for n, boundary in boundaries.items() if boundary.is_wall] or list(boundaries)
+def _immersed(file: Any, faces: Ints, marker_of: Ints, markers: list[int]) -> list[int]:
+    """Tell walls without their types, as the markers that do not bound the whole grid.
+
+    A wall ends on the grid's box along one axis at most, at planes of symmetry, and never lies in
+    one of its sides. In a grid that is only a surface, a small part may be a body or a flap.
+    """
+    ids = np.unique(faces)
+    points = _points(file, ids)
+    sample = _points(file, np.arange(min(len(file["points_xc"]), SAMPLE)))
+    box = np.array([f(np.vstack([points, sample]), axis=0) for f in (np.min, np.max)])
+    immersed = []
+    for marker in markers:
+        own = points[np.searchsorted(ids, np.unique(faces[marker_of == marker]))]
+        touches = abs(own[:, None] - box) <= 1e-6 * (box[1] - box[0])
+        if touches.any(axis=(0, 1)).sum() < 2 and not touches.all(axis=0).any():
+            immersed.append(marker)
+    if len(ids) < len(file["points_xc"]) and immersed:
+        return immersed
+    return markers if len(markers) == 1 or len(immersed) in (0, len(markers)) else []
 
 
 def _listing(boundaries: Mapping[int, Boundary]) -> str:
@@ -103,7 +117,10 @@ def _listing(boundaries: Mapping[int, Boundary]) -> str:
     return ", ".join(f"{n} ({label})" if label else str(n) for n, label in labels.items())
 
 
-def _sparse(variable: Any, ids: Ints) -> Floats:
-    """Read a variable at ascending indices, a stretch at a time."""
+def _points(file: Any, ids: Ints) -> Floats:
+    """Read the points of these ascending numbers, a stretch at a time."""
     stretches = np.split(ids, np.flatnonzero(np.diff(ids // POINTS_AT_ONCE)) + 1)
-    return np.concatenate([variable[part[0] : part[-1] + 1][part - part[0]] for part in stretches])
+    axes = [file[f"points_{axis}c"] for axis in "xyz"]
+    return np.hstack(
+        [[axis[part[0] : part[-1] + 1][part - part[0]] for axis in axes] for part in stretches]
+    ).T

@@ -20,15 +20,12 @@ class Journal:
     def __init__(self, folder: Path) -> None:
         self._folder, self._earlier, self._motion = folder, earlier_attempts(folder), ""
 
-    def recall(self, q: Floats) -> Finished | None:
-        """Move on to the step that ends at `q`, and return it if it has been solved."""
+    def recall(self, q: Floats) -> list[Finished]:
+        """Move on to the step that ends at `q`, and return it from each attempt that solved it."""
         self._motion = digest([self._motion, q.tolist()])
-        for folder in self._earlier:
-            if (path := self._path(folder)).exists():
-                kept = read_tree(path, "TAU step")
-                return Finished(kept["cp"], str(folder / kept["restart"]))
-        self._earlier = []
-        return None
+        paths = {folder: self._path(folder) for folder in self._earlier}
+        kept = {at: read_tree(path, "TAU step") for at, path in paths.items() if path.exists()}
+        return [Finished(step["cp"], str(at / step["restart"])) for at, step in kept.items()]
 
     def keep(self, step: Finished) -> None:
         write_tree(self._path(self._folder), "TAU step", asdict(step))

@@ -1,14 +1,18 @@
 """Opens TAU's NetCDF files, and tells grids, solutions and deformation files apart."""
 
+import os
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from aeroloop import InputError
+import numpy as np
 
-from ..surfaces.instants import opening, reading
+from aeroloop.arrays import Floats
+from aeroloop.data.units import factor
+from aeroloop.errors import InputError
+from aeroloop.files.reading import opening, reading
 
 CLASSIC = (b"CDF\x01", b"CDF\x02")
 SIGNATURES = (*CLASSIC, b"CDF\x05", b"\x89HDF")
@@ -24,7 +28,8 @@ def opened(path: Path) -> Iterator[Any]:
 
     with reading(path):
         try:
-            file = Dataset(path)
+            # Latin-1 hands over the very bytes of the name, whatever they are.
+            file = Dataset(os.fsencode(path).decode("latin-1"), encoding="latin-1")
         except OSError as error:
             raise ValueError(error.strerror) from None
         with file:
@@ -49,24 +54,37 @@ def require_whole(path: Path, file: Any) -> None:
         raise InputError(f"{path} is cut short. Copy it again, or leave it out.")
 
 
+def metres(variable: Any, grid_scale: float) -> float:
+    """The size of a coordinate's unit: the one that it states, or else `Grid scale`."""
+    if not (unit := str(vars(variable).get("units", ""))):
+        return grid_scale
+    size = factor(unit, "length", name=variable.name)
+    if grid_scale != 1 and not np.isclose(size, grid_scale, atol=0):
+        raise InputError(
+            f"{variable.name} is in {unit}, but `Grid scale` is {grid_scale:g}. Correct one."
+        )
+    return size
+
+
+def coordinates(file: Any, grid_scale: float) -> Floats:
+    return np.column_stack([metres(file[axis], grid_scale) * file[axis][:] for axis in "xyz"])
+
+
 def kind_of(path: Path) -> str | None:
     """Return ``grid``, ``dual``, ``deformation`` or ``solution``; None if it is not TAU's."""
     if not is_netcdf(path):
         return None
     try:
         with opened(path) as file:
-            names, dimensions, written = (
-                set(file.variables),
-                file.dimensions,
-                vars(file).get("type"),
-            )
+            names, written = set(file.variables), vars(file).get("type")
             if "points_xc" in names:
                 return "grid"
             if "pcoord" in names:
                 return "dual"
             if {"global_id", "dx", "x"} <= names and not names & {"cp", "pressure"}:
                 return "deformation"
-            return "solution" if "no_of_points" in dimensions or written == "pointdata" else None
+            solved = "no_of_points" in file.dimensions or written == "pointdata"
+            return "solution" if solved else None
     except InputError:
         # Reading it will say what is wrong with it.
         return "solution" if "pval" in path.name or opening(path, 3) == b"CDF" else None

@@ -2,25 +2,31 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from aeroloop import Floats, Frames, InputError, Ints, Series, Surface, places
+from aeroloop.data.units import factor
+from aeroloop.files.reading import reading
 
-from ..surfaces.instants import in_order, reading, require_finite, title
+from ..surfaces.instants import require_finite, title
 from ..surfaces.zones import NO_CELLS, find_cp, find_field
-from .netcdf import opened, require_whole
-from .parameters import GAMMA
+from .deformation import TauSeries
+from .netcdf import coordinates, opened, require_whole
+from .parameters import GAMMA, Parameters
 
-UNSTEADY = re.compile(r"_i=(\d+)_t=(\d+\.?\d*(?:[eE][-+]?\d+)?)")
+UNSTEADY = re.compile(r"_i=(\d+)_t=([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)")
 STEADY = re.compile(r"\.pval\.(\d+)")
 DOMAIN = re.compile(r"[._]domain_\d+$")
 SOLUTION = re.compile(rf"(\.pval\.unsteady{UNSTEADY.pattern}|{STEADY.pattern})([._]domain_\d+)?$")
-FACTS = ("actual_step", "actual_time", "ref_time", "ref_mach", "ref_length", "ref_velocity")
+FLOW = ("ref_mach", "ref_length", "ref_velocity")
+FACTS = ("actual_step", "actual_time", "ref_time", "output_type", *FLOW)
 
 
 @dataclass(frozen=True)
@@ -30,15 +36,24 @@ class _Step:
     time: float | None
     facts: dict[str, Any]
     fields: list[str]
+    points: int
+
+    @property
+    def on_surface(self) -> bool:
+        return "surface" in f"{self.facts.get('output_type')} {self.files[0].name}"
 
 
-def read_solutions(files: Sequence[Path], field: str | None, scale: float) -> Series:
+def read_solutions(
+    files: Sequence[Path], field: str | None, parameters: Parameters | None
+) -> Series:
     """Read the headers now, and each step's values when they are asked for."""
     steps = _steps(files)
     first = steps[0]
+    scale, gamma = (parameters.grid_scale, parameters.gamma) if parameters else (1.0, GAMMA)
     with reading(first.files[0]):
         name = find_field(field, first.fields) if field else find_cp(first.fields)
-        listed, _ = _joined(first.files, lambda file: _cp(file, name))
+        name = None if name == "pressure" else name
+        listed, _ = _joined(first.files, lambda file: _cp(file, name, gamma))
     # Domains share the points on their borders.
     ids = np.unique(listed) if len(first.files) > 1 else listed
 
@@ -53,17 +68,24 @@ def read_solutions(files: Sequence[Path], field: str | None, scale: float) -> Se
             )
         return values[places(ids, own)]
 
-    def positions(row: int) -> Floats:
-        return scale * at_points(row, lambda file: np.column_stack([file[a][:] for a in "xyz"]))
+    def cp(row: int) -> Floats:
+        return at_points(row, lambda file: _cp(file, name, gamma))
 
-    placed = {*"xyz"} <= {*first.fields}
+    def positions(row: int) -> Floats:
+        return at_points(row, lambda file: coordinates(file, scale))
+
+    # Without the grid, the wall cannot be told from the volume or from another boundary.
+    boundaries = parameters.boundaries.values() if parameters else ()
+    wall = first.on_surface or ids.max() >= len(ids)
+    wall = wall and not any(each.written and not each.is_wall for each in boundaries)
+    placed = wall and {*"xyz"} <= {*first.fields}
     numbers, times = ([getattr(step, key) for step in steps] for key in ("number", "time"))
-    mach, chord, speed = (first.facts.get(f"ref_{key}") for key in ("mach", "length", "velocity"))
-    return Series(
+    mach, chord, speed = map(first.facts.get, FLOW)
+    return TauSeries(
         title([step.files[0] for step in steps]),
-        Frames(lambda row: at_points(row, lambda file: _cp(file, name)), (len(steps), len(ids))),
+        Frames(cp, (len(steps), len(ids))),
         Surface(positions(0), NO_CELLS) if placed else None,
-        steps=None if None in numbers else np.array(numbers),
+        steps=None if None in numbers or numbers != sorted({*numbers}) else np.array(numbers),
         time=None if None in times else np.array(times),
         point_ids=ids,
         grid_scale=scale,
@@ -75,33 +97,64 @@ def read_solutions(files: Sequence[Path], field: str | None, scale: float) -> Se
     )
 
 
+def all_fields(files: Sequence[Path], ids: Ints) -> Iterator[Floats]:
+    """Each field of one step, at the points of these numbers."""
+    step = _steps(files)[0]
+    for name in step.fields:
+        own, values = _joined(step.files, itemgetter(name))
+        yield values[places(ids, own)]
+
+
 def _steps(files: Sequence[Path]) -> list[_Step]:
     groups: dict[Path, list[Path]] = defaultdict(list)
     for file in files:
         groups[file.with_name(DOMAIN.sub("", file.name))].append(file)
     # A gathered file stands for the domains that it was gathered from.
     steps = [_step([whole] if whole in parts else parts) for whole, parts in groups.items()]
-    if len(steps) == 1:
-        return steps
-    if unnumbered := [step.files[0] for step in steps if step.number is None]:
-        raise InputError(f"{unnumbered[0]} has no step number. Keep the names that TAU gave.")
-    return in_order(steps, [step.number for step in steps], [step.files[0] for step in steps])
+    # The surface is preferred to the volume, and unsteady solutions to the steady start.
+    steps = [step for step in steps if step.time is not None] or steps
+    most = max((step.points for step in steps if step.on_surface), default=np.inf)
+    steps = [step for step in steps if step.points <= most]
+    return _in_time(steps) if len(steps) > 1 else steps
+
+
+def _in_time(steps: list[_Step]) -> list[_Step]:
+    if unplaced := [step.files[0] for step in steps if step.number is step.time is None]:
+        raise InputError(f"{unplaced[0]} has no step number or time. Keep the names that TAU gave.")
+    steps = sorted(steps, key=lambda step: (step.time or 0, step.number or 0))
+    # A step counter may start again, if the time goes on evenly.
+    strides = np.diff([step.time or 0 for step in steps])
+    even = strides.min() > 0.9 * strides.max()
+    for one, other in pairwise(steps):
+        both = f"{one.files[0]} and {other.files[0]}"
+        if any(not np.isclose(*(s.facts.get(key, 0) for s in (one, other))) for key in FLOW):
+            raise InputError(f"{both} are of different flows. Give the files of one run.")
+        if one.number is None or other.number is None:
+            fault = f"both hold time {one.time}" if one.time == other.time else ""
+        elif one.number == other.number:
+            fault = f"both hold step {one.number}"
+        else:
+            fault = "go back in their steps as time goes on" if one.number > other.number else ""
+        if fault and not even:
+            raise InputError(f"{both} {fault}. Leave one of them out, or give one run.")
+    return steps
 
 
 def _step(files: Sequence[Path]) -> _Step:
     facts: dict[str, Any] = {}
-    fields: list[str] = []
+    fields, points = list[str](), 0
     for path in files:
         with opened(path) as file:
             require_whole(path, file)
             facts |= {key: file.getncattr(key) for key in FACTS if key in file.ncattrs()}
+            points += len(file.dimensions.get("no_of_points", ()))
             fields = fields or list(file.variables)
     unsteady, steady = UNSTEADY.search(files[0].name), STEADY.search(files[0].name)
     number = named[1] if (named := unsteady or steady) else facts.get("actual_step")
     # TAU's own time has no dimension. The name has it in seconds, but with few digits.
     time = float(facts.get("actual_time", 0) * facts.get("ref_time", 0))
     seconds = time or (float(unsteady[2]) if unsteady else None)
-    return _Step(files, None if number is None else int(number), seconds, facts, fields)
+    return _Step(files, None if number is None else int(number), seconds, facts, fields, points)
 
 
 def _joined(files: Sequence[Path], read: Callable[[Any], Floats]) -> tuple[Ints, Floats]:
@@ -111,10 +164,12 @@ def _joined(files: Sequence[Path], read: Callable[[Any], Floats]) -> tuple[Ints,
         with opened(path) as file:
             if count := len(file.dimensions.get("no_of_points", ())):
                 numbered = "global_id" in file.variables
-                if not numbered and ("surface" in path.name or len(files) > 1):
+                if not numbered and (
+                    len(files) > 1 or "surface" in f"{vars(file).get('output_type')} {path.name}"
+                ):
                     raise InputError("there is no `global_id`. Give the file as TAU wrote it.")
                 ids.append(file["global_id"][:] if numbered else np.arange(count))
-                values.append(read(file))
+                values.append(read(file)[:])
     if not ids:
         raise InputError(
             f"{files[0]} has no point. Set `Write surface data (0/1): 1` for the wall."
@@ -122,16 +177,17 @@ def _joined(files: Sequence[Path], read: Callable[[Any], Floats]) -> tuple[Ints,
     return np.concatenate(ids), np.concatenate(values)
 
 
-def _cp(file: Any, name: str | None) -> Floats:
-    if name in file.variables:
-        return require_finite(file[name][:])
-    scales = {
-        key: vars(field).get("scale_to_non_dimensional") for key, field in file.variables.items()
-    }
-    facts = vars(file)
+def _cp(file: Any, name: str | None, gamma: float) -> Floats:
+    facts, attributes = vars(file), {key: vars(field) for key, field in file.variables.items()}
+    if name in attributes:
+        size = factor(str(attributes[name].get("units", "")), "dimensionless", name=str(name))
+        return require_finite(size * file[name][:])
+    scales = {key: stated.get("scale_to_non_dimensional") for key, stated in attributes.items()}
     if scales.get("pressure") and not facts.get("dimless_pointdata"):
-        # Dynamic over static pressure of the free stream; without a density, that of air.
-        ratio = GAMMA * facts.get("ref_mach", 0) ** 2 / 2
+        if factor(unit := str(attributes["pressure"].get("units", "")), "pressure") != 1:
+            raise InputError(f"the pressure is in {unit}, not in TAU's pascals. Export cp.")
+        # Dynamic over static pressure of the free stream.
+        ratio = (facts.get("dimless_velocity") or gamma**0.5 * facts.get("ref_mach", 0)) ** 2 / 2
         if scales.get("density") and "ref_velocity" in facts:
             ratio = facts["ref_velocity"] ** 2 / 2 * scales["pressure"] / scales["density"]
         if ratio:

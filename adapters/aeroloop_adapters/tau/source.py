@@ -1,5 +1,6 @@
 """Reads a TAU case: finds its solutions, parameter file and grid, and joins them."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,17 +8,17 @@ from functools import partial
 from pathlib import Path
 
 from aeroloop import InputError, Series, read_series
+from aeroloop.files.reading import opening, reading
 
 from ..surfaces import SurfaceSettings
-from ..surfaces.instants import Instant, in_order, reading, series_of
+from ..surfaces.instants import Instant, in_order, series_of
 from ..surfaces.tecplot import is_tecplot, read_tecplot
 from ..surfaces.zones import Layout, Zone, find_cp, find_field, reversed_cells
-from .grid import read_deformation, read_grid
-from .netcdf import is_netcdf, kind_of
+from .deformation import read_deformation
+from .grid import read_grid
+from .netcdf import kind_of
 from .parameters import DEFORMED, Parameters, is_parameter_file, parameters_near
 from .solution import SOLUTION, UNSTEADY, read_solutions
-
-MONITOR = ".monitor.pval"
 
 
 class TauSource:
@@ -27,16 +28,16 @@ class TauSource:
     def recognises(self, path: Path) -> bool:
         if path.is_dir():
             return bool(_output_in(path))
-        named = SOLUTION.search(path.name) or _is_twin(path) or MONITOR in path.name
+        named = SOLUTION.search(path.name) or _is_twin(path) or _is_monitor(path)
         return bool(named or is_parameter_file(path) or kind_of(path))
 
     def read(self, paths: Sequence[Path]) -> Series:
         files = [file for path in paths for file in (_output_in(path) if path.is_dir() else [path])]
-        solutions = [file for file in files if SOLUTION.search(file.name)]
-        twins = [file for file in files if not SOLUTION.search(file.name) and _is_twin(file)]
+        twins = list(filter(_is_twin, files))
+        solutions = [file for file in sorted({*files} - {*twins}) if SOLUTION.search(file.name)]
         rest = sorted({*files} - {*solutions} - {*twins})
         kinds = {file: kind_of(file) for file in rest}
-        solutions = solutions or [file for file in rest if kinds[file] == "solution"]
+        solutions += [file for file in rest if kinds[file] == "solution"]
         grids = [file for file in rest if kinds[file] == "grid" and not DEFORMED.search(file.name)]
         geometry = self.settings.geometry or (grids[0] if len(grids) == 1 else None)
         if not solutions and not twins:
@@ -44,11 +45,11 @@ class TauSource:
         parameters = self._parameters((solutions or twins)[0], geometry)
         if solutions:
             used = _best(solutions)
-            series = read_solutions(used, self.settings.field, _scale(parameters))
-            series = self._on_grid(series, geometry or _grid_of(parameters), parameters)
+            series = read_solutions(used, self.settings.field, parameters)
+            series = self._on_grid(series, geometry, parameters)
         if not solutions or (series.surface is None and twins and paths[0].is_dir()):
             used, flow = twins, series if solutions else None
-            series = self._from_tecplot(twins, flow, _scale(parameters))
+            series = self._from_tecplot(twins, flow, parameters)
         skipped = [file.name for file in sorted({*paths} - {*used, geometry}) if file.is_file()]
         note = f"Passed over {len(skipped)} files of other kinds, such as {''.join(skipped[:1])}."
         return series.noting(note) if skipped else series
@@ -66,10 +67,10 @@ class TauSource:
         if kind == "dual":
             raise InputError(f"{path} is a dual grid, which has no surface. Give the primary grid.")
         if not is_parameter_file(path):
-            what = "is TAU's convergence history" if MONITOR in path.name else "has no TAU solution"
+            what = "is TAU's convergence history" if _is_monitor(path) else "has no TAU solution"
             raise InputError(f"{path} {what}. Give the *.surface.pval.* files.")
         parameters = Parameters.read(path)
-        if grid := self.settings.geometry or _grid_of(parameters):
+        if grid := self.settings.geometry or parameters.grid:
             return read_grid(grid, parameters, self.settings.markers)
         raise InputError(
             f"{path} is a TAU parameter file or boundary mapping whose grid is not here. Give the "
@@ -77,14 +78,14 @@ class TauSource:
         )
 
     def _on_grid(self, series: Series, grid: Path | None, parameters: Parameters | None) -> Series:
-        markers = self.settings.markers
+        markers, grid = self.settings.markers, grid or (parameters.grid if parameters else None)
         if grid is None:
             if markers:
                 raise InputError(f"{series.name} has no markers. Give the grid as --geometry.")
             wanted = Path(parameters.grid_name).name if parameters else ""
             return series.noting(f"The case's grid, {wanted}, is not here.") if wanted else series
         if kind_of(grid) == "grid":
-            geometry = read_grid(grid, parameters, markers, series.point_ids)
+            geometry: Series = read_grid(grid, parameters, markers, series.point_ids)
         else:
             geometry = read_series(grid, markers=markers)
         if DEFORMED.search(grid.name):
@@ -93,11 +94,13 @@ class TauSource:
             )
         return series.on(geometry).noting(*geometry.notes)
 
-    def _from_tecplot(self, files: Sequence[Path], flow: Series | None, scale: float) -> Series:
-        instants = _twin_instants(files)
+    def _from_tecplot(
+        self, files: Sequence[Path], flow: Series | None, parameters: Parameters | None
+    ) -> Series:
+        instants, scale = _twin_instants(files), _scale(parameters)
         with reading(instants[0].path):
             zones = instants[0].zones()
-            layout = Layout(zones, self.settings.markers)
+            layout = Layout(zones, self.settings.markers or _walls(zones, parameters))
             fields, given = layout.fields(zones), self.settings.field
             if not (name := find_field(given, fields) if given else find_cp(fields)):
                 raise InputError(
@@ -121,9 +124,18 @@ def _scale(parameters: Parameters | None) -> float:
     return parameters.grid_scale if parameters else 1.0
 
 
-def _grid_of(parameters: Parameters | None) -> Path | None:
-    grid = parameters.find(parameters.grid_name) if parameters else None
-    return grid if grid and is_netcdf(grid) else None
+def _walls(zones: Sequence[Zone], parameters: Parameters | None) -> list[str]:
+    """The zones' names, if the boundary mapping says that some of them are no walls."""
+    boundaries = parameters.boundaries.values() if parameters else ()
+    others = {each.name for each in boundaries} - {each.name for each in boundaries if each.is_wall}
+    walls = [zone.name for zone in zones if not zone.name or zone.name not in others]
+    if not walls:
+        raise InputError("none of its zones is a wall. Give the wall's files, or --markers.")
+    return walls if len(walls) < len(zones) else []
+
+
+def _is_monitor(path: Path) -> bool:
+    return ".monitor.pval" in path.name or b'TITLE="Monitoring file' in opening(path)
 
 
 def _is_twin(path: Path) -> bool:
@@ -134,16 +146,26 @@ def _is_twin(path: Path) -> bool:
 def _output_in(folder: Path) -> list[Path]:
     """The solutions in a case folder or, if it has none, in the folders just below it."""
     for pattern in ("*", "*/*"):
-        paths = sorted(folder.glob(pattern))
-        if found := [path for path in paths if SOLUTION.search(path.name) or _is_twin(path)]:
+        series: dict[str, list[Path]] = defaultdict(list)
+        for path in sorted(folder.glob(pattern)):
+            series[re.sub(r"\d+", "#", str(path))].append(path)
+        # One file speaks for all that are numbered like it, so a large folder is known quickly.
+        if found := [path for paths in series.values() if _is_output(paths[0]) for path in paths]:
             return found
     return []
 
 
+def _is_output(path: Path) -> bool:
+    visible = not path.name.startswith(".")
+    return visible and bool(
+        SOLUTION.search(path.name) or _is_twin(path) or kind_of(path) == "solution"
+    )
+
+
 def _best(solutions: Sequence[Path]) -> list[Path]:
-    """Prefer the unsteady solutions to the steady start, and the surface to the volume."""
-    for word in (".pval.unsteady", ".surface."):
-        solutions = [file for file in solutions if word in file.name] or solutions
+    """Leave unopened what is named as a steady start or a volume, if there is anything else."""
+    for lesser in (r"\.pval\.\d", r"(?<!\.surface)\.pval\."):
+        solutions = [file for file in solutions if not re.search(lesser, file.name)] or solutions
     return list(solutions)
 
 

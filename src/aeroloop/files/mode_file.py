@@ -31,9 +31,8 @@ def mode_files(out: Path) -> list[Path]:
 
 
 def write_modes(out: Path, modes: "SurfaceModes", grid: Series) -> list[Path]:
-    """Write one file or a folder of them. TAU's files need the points' numbers in its grid."""
+    """Write one file or a folder of them, there also in the form that the grid's solver reads."""
     from ..spline.picture import draw_modes
-    from .deformation import write_deformation
     from .paraview import write_surface
 
     *files, picture = mode_files(out)
@@ -43,11 +42,8 @@ def write_modes(out: Path, modes: "SurfaceModes", grid: Series) -> list[Path]:
             _write_mode_file(path, modes, grid)
         else:
             write_surface(path, KIND, modes.surface, shapes)
-    if grid.point_ids is not None and len(files) > 1:
-        points = modes.surface.points / grid.grid_scale
-        for name, shape in shapes.items():
-            files.append(out / f"{name}.nc")
-            write_deformation(files[-1], grid.point_ids, points, shape / grid.grid_scale)
+    if len(files) > 1 and (write := getattr(grid, "write_deformation", None)):
+        files += [write(out / name, shape) for name, shape in shapes.items()]
     with atomic(picture, KIND) as scratch:
         scratch.write_bytes(draw_modes(modes).image)
     return [*files, picture]

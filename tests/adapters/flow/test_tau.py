@@ -1,3 +1,4 @@
+import os
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -29,9 +30,15 @@ def case(tmp_path):
     return folder
 
 
-def solver(case, command=STAND_IN):
+def solver(case, command=STAND_IN, **settings):
     restart = next((case / "Outputs").iterdir())
-    return Tau(TauSettings(parameters=case / "wing.para", restart=restart, commands=[command]))
+    given = {"parameters": case / "wing.para", "restart": restart, "commands": [command]}
+    return Tau(TauSettings(**given, **settings))
+
+
+def add(case, text):
+    with (case / "wing.para").open("ab") as file:
+        file.write(os.fsencode(text))
 
 
 def march(tau, folder, amplitudes):
@@ -46,13 +53,18 @@ def contents(folder):
 
 
 def test_steps_follow_each_other_from_the_restart_and_leave_the_case_alone(case, tmp_path):
-    before, amplitudes = contents(case), [[0.001, 0], [0.002, 0.003]]
-    surface, answers = march(solver(case), tmp_path / "run", amplitudes)
+    add(case, f"New primary grid prefix: {case}/moved\nRBF matrix name: {case}/matrix\r\n")
+    add(case, "Automatic parameter update (0/1): 0\nUnsteady show pseudo time steps (0/1): 0\n")
+    add(case, "Type of grid movement: static\n")
+    before, amplitudes = contents(case), [[0, 0], [0.001, 0], [0.002, 0.003], [0.002, 0.003]]
+    surface, answers = march(solver(case, drop=2), tmp_path / "run", amplitudes)
     expected = cases.pressure(surface.points, 7)
     for q, cp in zip(amplitudes, answers, strict=True):
         expected = 1e3 * np.tensordot(q, surface.modes, 1)[:, 2] + expected / 2
         np.testing.assert_allclose(cp, expected, atol=1e-6)
     assert contents(case) == before
+    assert len(list(tmp_path.glob("run/output/flow.pval.*"))) == 2
+    assert not any(path.is_symlink() for path in tmp_path.rglob("*"))
 
 
 def test_an_interrupted_run_goes_on_from_its_last_finished_step(case, tmp_path):
@@ -64,6 +76,57 @@ def test_an_interrupted_run_goes_on_from_its_last_finished_step(case, tmp_path):
     np.testing.assert_array_equal(resumed, whole)
     solved = [len(list(tmp_path.glob(f"run-{name}/output/*.surface.*"))) for name in "abc"]
     assert solved == [2, 2, 1]
+    for restart in tmp_path.glob("run-*/output/flow.pval.*"):
+        restart.unlink()
+    turned = march(solver(case), tmp_path / "run-d", [amplitudes[0], [0, 0]])[1]
+    np.testing.assert_allclose(turned[1], whole[0] / 2, atol=1e-6)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems hold names as Unicode")
+def test_a_path_that_is_no_utf_8_survives(case, tmp_path):
+    name = os.fsdecode("Flügel".encode("latin-1"))
+    (case / "Mesh/wing.grid").rename(case / f"Mesh/{name}.grid")
+    add(case, f"solver at Tue Apr  7\nPrimary grid filename: Mesh/{name}.grid\nTitle: {name}\n")
+    tau = solver(case.rename(tmp_path / name))
+    assert digest(tau.fingerprint())
+    assert np.isfinite(march(tau, tmp_path / "run", [[0.001, 0]])[1]).all()
+    assert b"Title: Fl\xfcgel\n" in (tmp_path / "run/tau.para").read_bytes()
+
+
+def test_a_slow_step_is_named_and_fails_only_a_stated_drop(case, tmp_path, caplog):
+    march(solver(case, [*STAND_IN, "slow"]), tmp_path / "a", [[0.001, 0]])
+    assert "from 1 to 0.3 only" in caplog.text
+    with pytest.raises(SolveError, match="did not converge"):
+        march(solver(case, [*STAND_IN, "slow"], drop=1), tmp_path / "b", [[0.001, 0]])
+
+
+def test_a_velocity_that_is_taken_from_the_undeformed_grid_is_caught(case, tmp_path):
+    amplitudes, forgetful = [[0.001, 0], [0.002, 0]], [*STAND_IN, "forget"]
+    with pytest.raises(SolveError, match=r"in step 2, no field .* velocity"):
+        march(solver(case, forgetful), tmp_path / "a", amplitudes)
+    assert march(solver(case, forgetful, check_velocity=False), tmp_path / "b", amplitudes)
+
+
+@pytest.mark.parametrize(
+    ("text", "speed"),
+    [
+        ("Gas constant R: 296.8", 0.8 * (1.4 * 296.8 * 288.15) ** 0.5),
+        ("GAS CONSTANT GAMMA : 1.13\nGas constant R: 81.5 J/(kg K)", 130.32),
+        ("Reference temperature: TBD\nReference pressure: 1e5\nReference density: 1.4", 252.98),
+    ],
+)
+def test_the_speed_is_that_of_the_stated_gas(case, text, speed):
+    add(case, text)
+    assert solver(case).describe().speed == pytest.approx(speed, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    "text", ["Gas constant R: 296,8", "Reynolds length: 400 mm", "Reference temperature: 15 °C"]
+)
+def test_a_number_that_tau_would_misread_is_refused(case, text):
+    add(case, text)
+    with pytest.raises(InputError, match="which TAU reads as"):
+        solver(case).describe()
 
 
 def test_the_flow_is_that_of_the_parameter_file(case):
@@ -87,7 +150,10 @@ def test_the_fingerprint_follows_the_grid_and_the_users_script(case):
 @pytest.mark.parametrize(
     ("command", "error", "message"),
     [
-        ([*STAND_IN, "stall"], SolveError, "did not converge"),
+        ([*STAND_IN, "diverge"], SolveError, "did not converge"),
+        ([*STAND_IN, "overflow"], SolveError, "did not converge"),
+        ([*STAND_IN, "static"], SolveError, "velocity of the moving wall"),
+        ([*STAND_IN, "mute"], SolveError, "no new `Restart-data prefix`"),
         ([*STAND_IN, "nan"], SolveError, "NaN"),
         ([sys.executable, "-c", "exit(3)"], SolveError, "status 3 in step 1"),
         ([sys.executable, "-c", "exit(75)"], SolverUnavailableError, "status 75"),

@@ -158,3 +158,77 @@ def test_converted_files_that_a_wildcard_picks_up_are_passed_over_aloud(case):
     facts = aeroloop.inspect(case / "Outputs/*.surface.pval.*")
     assert facts["snapshots"] == 5
     assert ".geo" in facts["notes"][-1]
+
+
+def renamed(case):
+    """Names that say nothing, and sort against the time."""
+    for path, name in zip(solutions(case), "cbaed", strict=True):
+        path.rename(path.with_name(f"{name}.dat"))
+    (case / "wing.para").rename(case / "settings")
+    return case
+
+
+def test_files_are_known_by_their_contents_and_ordered_by_their_times(case):
+    run = aeroloop.load_run(renamed(case))
+    np.testing.assert_allclose(run.cp[:], expected(range(8, 13)), atol=1e-6)
+    np.testing.assert_allclose(run.time, cases.STEP * np.arange(8, 13))
+
+
+def test_a_step_counter_may_start_again_but_two_runs_are_not_mixed(case):
+    for number, path in enumerate(solutions(renamed(case))):
+        with cases.netCDF4.Dataset(path, "a") as file:
+            file.actual_step = number % 2
+    np.testing.assert_allclose(aeroloop.load_run(case).cp[:], expected(range(8, 13)), atol=1e-6)
+    other = cases.write_solution(case / "Outputs/b", 0, IDS, cp=WING.points[:, 0])
+    with pytest.raises(InputError, match="give one run"):
+        aeroloop.load_run(case)
+    with cases.netCDF4.Dataset(other, "a") as file:
+        file.ref_mach = 0.5
+    with pytest.raises(InputError, match="different flows"):
+        aeroloop.load_run(case)
+
+
+def test_points_are_matched_by_their_numbers_in_every_step(case):
+    order = np.random.default_rng(0).permutation(len(IDS))
+    cp = cases.pressure(WING.points, 10)[order]
+    cases.write_solution(case / "Outputs/wing.M0.79", 10, IDS[order], cp=cp)
+    np.testing.assert_allclose(aeroloop.load_run(case).cp[:], expected(range(8, 13)), atol=1e-6)
+
+
+def test_the_far_field_is_left_out_without_a_boundary_mapping(tmp_path):
+    grid = cases.write_grid(tmp_path / "grid", WING)
+    with cases.netCDF4.Dataset(grid, "a") as file:
+        for axis, values in zip("xyz", [[-20, 20, 20, -20], 0, [-20, -20, 20, 20]], strict=True):
+            file[f"points_{axis}c"][:4] = values
+    ids = np.r_[IDS, :4]
+    solution = cases.write_solution(tmp_path / "a", 1, ids, cp=0.0 * ids)
+    assert aeroloop.inspect(grid)["points"] == len(IDS)
+    assert aeroloop.inspect(solution, geometry=grid)["points"] == len(IDS)
+
+
+def test_a_volume_with_coordinates_is_no_surface(tmp_path):
+    x, y, z = WING.points.T
+    path = cases.write_solution(tmp_path / "a", 1, np.arange(len(x)), cp=x, x=x, y=y, z=z)
+    assert aeroloop.read_series(path).surface
+    assert not aeroloop.read_series(path.rename(tmp_path / "a.pval.1")).surface
+
+
+def test_tecplot_zones_that_are_no_walls_are_left_out(tmp_path):
+    (tmp_path / "case.bmap").write_text("Markers: 1\nType: symmetry plane\nName: SYM\nblock end\n")
+    zone = 'ZONE T="{}" N=3, E=1, F=FEPOINT ET=Triangle\n0 0 0 1\n1 0 0 1\n0 1 0 1\n1 2 3\n'
+    for name in ("WING", "SYM"):
+        text = 'VARIABLES = "x" "y" "z" "cp"\n' + zone.format(name)
+        (tmp_path / f"a.{name}_i=1_t=.5.plt").write_text(text)
+    series = aeroloop.read_series(tmp_path)
+    assert (series.cp.shape, series.time.tolist()) == ((1, 3), [0.5])
+
+
+def test_a_stated_unit_is_converted_or_refused(tmp_path):
+    case = cases.write_case(tmp_path / "case", [1])
+    with cases.netCDF4.Dataset(cases.write_grid(case / "Mesh/wing.grid", WING, 1e-3), "a") as file:
+        file["points_xc"].units = "mm"
+    np.testing.assert_allclose(aeroloop.load_run(case).surface.points, WING.points[ORDER])
+    with cases.netCDF4.Dataset(solutions(case)[0], "a") as file:
+        file["cp"].units = "J/(kg K)"
+    with pytest.raises(InputError, match="pure number"):
+        aeroloop.load_run(case)
