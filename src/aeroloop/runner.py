@@ -2,10 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
+from pydantic import NonNegativeInt, PositiveInt
+
+from .folder import default_folder
 from .registry import Registry
+from .settings import Listed, Settings, validate
 from .study import Outcome, open_study
+
+
+class _Options(Settings):
+    plugins: Annotated[list[str], Listed]
+    seed: NonNegativeInt
+    workers: PositiveInt
 
 
 def run(
@@ -28,8 +38,11 @@ def run(
         overrides: Single settings by dotted key, such as ``{"search.budget": 30}``.
         registry: The plugins to choose from; by default those installed.
     """
+    options = validate(_Options, {"plugins": plugins, "seed": seed, "workers": workers}, "run")
+    plugins, seed, workers = options.plugins, options.seed, options.workers
     opened = open_study(study, plugins, overrides, registry)
-    folder = Path(out or Path("results", "-".join([Path(opened.name).stem, *plugins])))
+    name = "-".join([Path(opened.name).stem, *plugins])
+    folder = Path(out or default_folder(name, opened.source))
     if opened.job == "buffet":
         from .buffet.study import run_buffet
 

@@ -10,6 +10,7 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
+    Strict,
     ValidationError,
     ValidationInfo,
     model_validator,
@@ -19,6 +20,7 @@ from .errors import InputError, suggest
 
 # Lets one value stand for a list of one.
 Listed = BeforeValidator(lambda given: given if isinstance(given, list | tuple | None) else [given])
+Number = Annotated[float, Strict()]  # `true` is no number
 
 
 class Settings(BaseModel):

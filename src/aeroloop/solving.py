@@ -13,7 +13,8 @@ from .answer import Answer, Values
 from .errors import InputError, suggest
 from .kinds.solver import Illustrator, Solver, ask
 from .registry import Registry
-from .settings import Choice, Settings
+from .settings import Choice, Number, Settings, validate
+from .sizing.function import solver_recipe
 from .storage import write_json
 from .study import StudyFile, open_study
 
@@ -24,6 +25,10 @@ class _Variable(Settings):
     model_config = ConfigDict(extra="ignore")
 
     initial: float | None = None
+
+
+class _Inputs(Settings):
+    inputs: dict[str, Number]
 
 
 class _Needed(Settings):
@@ -66,14 +71,16 @@ def solve(
     )
     if opened.job != "sizing":
         raise InputError(f"{opened.name} is a buffet study. Use `aeroloop run` for it.")
+    if opened.source and "solver" not in opened.tables:
+        raise InputError(f"{opened.name} has no [solver] table. Add one, or give --plugin.")
     needed = _with_solver(opened).parse(_Needed)
     question = {name: v.initial for name, v in needed.variables.items() if v.initial is not None}
     for name in inputs or {}:
         if needed.variables and name not in needed.variables:
             hint = suggest(name, needed.variables)
             raise InputError(f"{opened.name} has no variable {name!r}. {hint}")
-    question |= inputs or {}
-    solver = opened.create("solver", needed.solver)
+    question |= validate(_Inputs, {"inputs": inputs or {}}, "solve").inputs
+    solver = solver_recipe(opened, needed.solver).make()
     if out is None:
         return _in_scratch_folder(solver, question)
     return _in_kept_folder(solver, question, Path(out))
@@ -81,6 +88,7 @@ def solve(
 
 def _with_solver(study: StudyFile) -> StudyFile:
     table = study.tables.get("solver", {})
+    table = {"function": table} if callable(table) else table
     if not isinstance(table, Mapping):
         return study
     return replace(study, tables={**study.tables, "solver": {"plugin": DEFAULT_SOLVER, **table}})

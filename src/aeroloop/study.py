@@ -24,12 +24,14 @@ class StudyFile:
     Attributes:
         name: Names the study in messages, in its report and in its default output folder.
         folder: Where relative paths start.
+        source: The user's file, if it came from one.
     """
 
     tables: dict[str, Any]
     name: str
     folder: Path
     registry: Registry
+    source: Path | None = None
 
     @property
     def job(self) -> Job:
@@ -79,14 +81,15 @@ def open_study(
             tables = merged(tables, entry.plugin.study)
     for entry in chosen:
         tables[entry.kind] = _switched(tables.get(entry.kind), entry, registry)
-    return StudyFile(merged(tables, nested(overrides or {})), name, folder, registry)
+    source = Path(study) if isinstance(study, str | Path) else None
+    return StudyFile(merged(tables, nested(overrides or {})), name, folder, registry, source)
 
 
 def _switched(table: Any, entry: Entry, registry: Registry) -> dict[str, Any]:
     """Point a table at a plugin, dropping the settings that only the former plugin knows."""
     plugin = entry.plugin
     table = dict(table) if isinstance(table, Mapping) else {}
-    if table.get("plugin", plugin.name) != plugin.name:
+    if isinstance(table.get("plugin"), str) and table["plugin"] != plugin.name:
         former = registry.find(table["plugin"], entry.kind).plugin.settings.model_fields
         dropped = former.keys() - plugin.settings.model_fields.keys()
         table = {key: value for key, value in table.items() if key not in dropped}

@@ -17,6 +17,7 @@ import h5py
 from .errors import InputError
 
 PARTIAL = ".partial-"
+RESULT = "study's result"
 
 
 def require_free(path: Path, kind: str, inputs: Iterable[str | Path | None] = ()) -> None:
@@ -84,7 +85,7 @@ def _kind_in_version_1(file: h5py.File) -> str:
         return "ROM" if json.loads(file["tree"][()])["job"] == "buffet" else "model of a table"
     if kind == "run":
         return "predicted run" if "predicted_from" in file.attrs else "run of unknown origin"
-    return "mode file" if kind == "modes" else kind
+    return {"modes": "mode file", "sizing study": RESULT}.get(kind, kind)
 
 
 def _receipt_file(path: Path) -> Path:

@@ -18,7 +18,8 @@ plugin = "shell_fe"
 mesh = { density = 0.2 }
 ribs = { stations = [0, 1], section_breaks = [] }
 stringers = { count = 0 }
-planform = { semi_span = 2000 }
+planform = { semi_span = 2000, root_chord = 800, tip_chord = 400 }
+cases.lift = { pressure = [{ end = 1, bar = 0.1 }] }
 groups.ribs = { parts = ["ribs"], baseline = 9 }
 groups.rest = { parts = ["skins", "spars"], baseline = 8 }
 """
@@ -101,7 +102,7 @@ def test_a_failed_solve_exits_with_1_and_its_reason(cli, study):
     ("arguments", "message"),
     [
         (["P11=3"], "no variable 'P11'"),
-        (["P1=3,5"], "no thickness"),
+        (["P1=3,5"], "valid number"),
         (["P1=3", "P1=4"], "twice"),
         (["missing.toml"], "no such study"),
         (["--plugin", "shel_fe"], "Did you mean 'shell_fe'"),

@@ -12,7 +12,9 @@ class CommandSettings(Settings):
     command: list[str] = Field(min_length=1)
     """The program and its arguments. No shell reads them."""
     files: list[InputPath] = Field(default_factory=list)
-    """Other files that determine the answer. Each is copied into the folder of every call."""
+    """Files and folders that are copied into the folder of every call, each to the same path."""
+    version: str = Field("", coerce_numbers_to_str=True)
+    """Your word that answers stay the same for as long as this and the named files do."""
     timeout: float | None = Field(None, gt=0)
     """Seconds after which a call is stopped and counts as failed."""
     unavailable: str | None = None

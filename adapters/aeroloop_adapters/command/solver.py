@@ -1,7 +1,6 @@
 """Runs a program in a fresh folder, where it reads inputs.json and writes outputs.json."""
 
 import json
-import os
 import shutil
 import signal
 import sys
@@ -10,35 +9,27 @@ from pathlib import Path
 from aeroloop import Answer, InputError, Values, failure, run_program
 
 from . import CommandSettings
+from .staging import INPUTS, OUTPUTS, Staging
 
-INPUTS, OUTPUTS, LOG = "inputs.json", "outputs.json", "output.log"
+LOG = "output.log"
 KILLED = (-9, -signal.SIGTERM)
 MOST_BYTES = 1_000_000
 
 
 class CommandSolver:
     def __init__(self, settings: CommandSettings) -> None:
-        self.settings = settings
-        for path in settings.files:
-            if not path.is_file():
-                raise InputError(f"solver 'command': files: {path} does not exist. Check the path.")
+        self.settings, self.opaque = settings, not settings.version
+        self.staging = Staging.of(settings)
 
     def fingerprint(self) -> object:
-        program, *arguments = self.settings.command
-        # An installed program, such as an interpreter, may be updated without costing the ledger.
-        installed = shutil.which(Path(program).name) or Path(program).name.startswith("python")
-        words = arguments if installed else [program, *arguments]
-        return {
-            "command": self.settings.command,
-            "named": [self._path(word) for word in words],
-            "files": [[path.name, path] for path in self.settings.files],
-        }
+        settings, staging = self.settings, self.staging
+        return [settings.command, settings.version, staging.scripts, staging.copies]
 
     def solve(self, question: Values, folder: Path) -> Answer:
         command = self._command()
+        self.staging.copy_to(folder)
+        (folder / OUTPUTS).unlink(missing_ok=True)  # one from a run by hand may have been copied
         (folder / INPUTS).write_text(json.dumps(dict(question)), encoding="utf-8")
-        for path in self.settings.files:
-            shutil.copy(path, folder)
         status = run_program(command, folder / LOG, self.settings.timeout)
         if status in KILLED:  # from outside, which says little about the design
             (folder / OUTPUTS).unlink(missing_ok=True)
@@ -51,30 +42,16 @@ class CommandSolver:
             what = f"{Path(command[0]).name} {fault}"
             raise failure(what, status, folder / LOG, self.settings.unavailable) from None
 
-    def _path(self, word: str) -> Path | None:
-        """Return the file that a word may name, alone or as in ``--mesh=wing.inp``."""
-        name = word.partition("=")[2] if word.startswith("-") else word
-        return self.settings.base / name if name and name not in (INPUTS, OUTPUTS) else None
-
     def _command(self) -> list[str]:
-        """Spell out the files beside the study, since the program runs in another folder."""
-        copied = {path.name for path in self.settings.files}
-        words = []
-        for word in self.settings.command:
-            path = self._path(word)
-            if path and word not in copied and os.path.isfile(path):  # noqa: PTH113 (never raises)
-                word = f"{word.partition('=')[0]}={path}" if word.startswith("-") else str(path)
-            words.append(word)
-        if words[0] in copied:
-            words[0] = f"./{words[0]}"
-        elif words[0] == "python" and not shutil.which("python"):
-            words[0] = sys.executable
-        elif not shutil.which(words[0]):
+        program, *arguments = self.staging.words
+        if program == "python" and not shutil.which(program):
+            program = sys.executable
+        if program.removeprefix("./") not in self.staging.copies and not shutil.which(program):
             raise InputError(
-                f"solver 'command': {words[0]!r} is not a program that can be run. Give its full "
+                f"solver 'command': {program!r} is not a program that can be run. Give its full "
                 'path, or name its interpreter first, as in ["python", "solve.py"].'
             )
-        return words
+        return [program, *arguments]
 
 
 def _read_outputs(path: Path) -> Answer:

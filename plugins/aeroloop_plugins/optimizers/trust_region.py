@@ -37,6 +37,7 @@ class TrustRegion:
         if problem.cheap:
             LShade(EvolutionSettings.model_validate({})).search(problem, rng)
         elif _sample(problem, rng):
+            problem.goal = problem.goal.scaled(problem.history[problem.history.ok].y)
             self._iterate(problem, rng)
 
     def _iterate(self, problem: Problem, rng: np.random.Generator) -> None:

@@ -13,6 +13,7 @@ from ..files.paraview import write_series
 from ..report.page import write_page
 from ..storage import digest, write_json
 from ..tabular.tables import write_csv
+from ..writing import RESULT, atomic
 from .findings import Findings
 from .plan import Plan, after
 from .report import sections
@@ -20,13 +21,14 @@ from .scoring import GIVEN
 
 
 def publish(findings: Findings, folder: Path, title: str) -> None:
-    findings.rom.save(folder / "model.h5")
+    with atomic(folder / "model.h5", RESULT) as scratch:
+        findings.rom.save(scratch)
     for trial in findings.trials:
         _write_prediction(folder, trial.forecast, {"cp_solver": trial.run.cp})
     for run, _ in findings.forecasts:
         _write_prediction(folder, run, {})
     write_page(folder / "report.html", title, sections(findings))
-    write_json(folder / "summary.json", "summary", findings.summary)
+    write_json(folder / "summary.json", RESULT, findings.summary)
 
 
 def write_motions(plan: Plan, step: float, folder: Path) -> int:
@@ -39,9 +41,7 @@ def write_motions(plan: Plan, step: float, folder: Path) -> int:
         q = after(np.zeros((GIVEN, motion.shape[1])), motion)
         amplitudes = {f"q{mode}": column for mode, column in enumerate(q.T, 1)}
         time = step * np.arange(1, len(q) + 1)
-        write_csv(
-            folder / f"{name}.csv", "table of calls", pd.DataFrame({"time": time, **amplitudes})
-        )
+        write_csv(folder / f"{name}.csv", RESULT, pd.DataFrame({"time": time, **amplitudes}))
     return len(motions)
 
 

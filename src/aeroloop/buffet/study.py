@@ -10,6 +10,7 @@ from ..report.page import write_page
 from ..settings import Choice
 from ..storage import write_json
 from ..study import Outcome, StudyFile
+from ..writing import RESULT
 from .findings import Findings
 from .flow_oracle import FlowOracle
 from .outputs import publish, write_motions
@@ -30,7 +31,10 @@ EXPORTED = (
 def run_buffet(file: StudyFile, folder: Path, *, seed: int = 0, workers: int = 1) -> Outcome:
     """Run or resume the study, and leave its model, predictions, summary and report in `folder`."""
     setting = Setting.of(file, seed)
-    with claim_folder(folder, setting.identity(seed)), ExitStack() as stack:
+    with (
+        claim_folder(folder, setting.identity(seed), ["model.h5"], source=file.source),
+        ExitStack() as stack,
+    ):
         solver = None
         if setting.recipe:
             desk = stack.enter_context(open_desk(folder, setting.study.execution, workers))
@@ -43,7 +47,7 @@ def run_buffet(file: StudyFile, folder: Path, *, seed: int = 0, workers: int = 1
         except PausedError as error:
             calls = len(solver.used) if solver else 0
             summary = {"job": "buffet", "paused": str(error), "solver_calls": calls, "tests": {}}
-            write_json(folder / "summary.json", "summary", summary)
+            write_json(folder / "summary.json", RESULT, summary)
             write_page(folder / "report.html", file.name, [Section("Paused", [Text(str(error))])])
             resume = ["Run it again to resume."] * (setting.study.execution.on != "export")
             return Outcome(folder, summary, False, [f"Paused: {error}", *resume])

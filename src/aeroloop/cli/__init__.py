@@ -54,6 +54,9 @@ def main(arguments: list[str] | None = None) -> None:
     except InputError as error:
         typer.echo(f"error: {error}", err=True)
         sys.exit(2)
+    except MemoryError:
+        typer.echo("error: out of memory. Use a smaller model, or a larger machine.", err=True)
+        sys.exit(2)
     except OSError as error:
         typer.echo(f"error: {error}. Check the path, its permissions and the free space.", err=True)
         sys.exit(2)

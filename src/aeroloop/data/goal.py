@@ -1,7 +1,7 @@
 """What makes one design better than another."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, Self
 
@@ -17,11 +17,12 @@ class Limit:
     output: str
     side: Literal["min", "max"]
     value: float
+    scale: float = 0
 
     @property
     def slope(self) -> float:
         """The margin gained for each unit of the output. Margins are fractions of the limit."""
-        return (1 if self.side == "min" else -1) / (abs(self.value) or 1)
+        return (1 if self.side == "min" else -1) / (self.scale or abs(self.value) or 1)
 
 
 @dataclass(frozen=True)
@@ -98,6 +99,14 @@ class Goal:
             y[:, self.columns] - [limit.value for limit in self.limits]
         ) * self.slopes
         return margins
+
+    def scaled(self, y: Floats) -> Self:
+        """Measure the margins on limits of 0 by how large those outputs are in `y`."""
+        sizes = np.median(np.abs(y[:, self.columns]), axis=0).tolist()
+        limits = zip(self.limits, sizes, strict=True)
+        return replace(
+            self, limits=[a if a.value else replace(a, scale=size) for a, size in limits]
+        )
 
     def assess(self, x: Floats, y: Floats) -> Results:
         cost, shortfall = self.sign * y[:, 0], np.maximum(-self.margins(y), 0)

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from ..arrays import Bools, Floats
-from ..settings import Settings
+from ..settings import Number, Settings
 
 ROUND_OFF = 1e-10
 MOST_DRAWS = 200_000
@@ -17,12 +17,12 @@ MOST_DRAWS = 200_000
 class Variable(Settings):
     """A range, a range in steps from `min`, or a list of stock values."""
 
-    min: float | None = Field(None, gt=-1e100, lt=1e100)
-    max: float | None = Field(None, gt=-1e100, lt=1e100)
-    step: float | None = Field(None, gt=0)
-    values: list[float] | None = Field(None, min_length=1, max_length=10_000)
+    min: Number | None = Field(None, gt=-1e100, lt=1e100)
+    max: Number | None = Field(None, gt=-1e100, lt=1e100)
+    step: Number | None = Field(None, gt=0)
+    values: list[Number] | None = Field(None, min_length=1, max_length=10_000)
     unit: str = ""
-    initial: float | None = None
+    initial: Number | None = None
 
     @model_validator(mode="after")
     def _check_range(self) -> Self:
@@ -34,6 +34,9 @@ class Variable(Settings):
             raise ValueError(f"min ({self.min:g}) is above max ({self.max:g}). Swap them.")
         if self.values and not len(self.stock):
             raise ValueError("none of `values` lies between `min` and `max`. Widen the range.")
+        low, high = (self.min, self.max) if not self.values else self.bounds
+        if self.initial is not None and not (low or 0) <= self.initial <= (high or 0):
+            raise ValueError(f"initial ({self.initial:g}) is out of bounds. Change it or them.")
         return self
 
     @property
@@ -137,7 +140,7 @@ class Space:
         found: Floats = np.empty((0, len(self)))
         draws = count
         while len(found) < count and draws <= max(count, MOST_DRAWS):
-            strata = rng.permuted(np.tile(np.arange(draws), (len(self), 1)), axis=1).T
+            strata = _strata(draws, len(self), rng)
             x = self.decode((strata + rng.random(strata.shape)) / draws)
             found, draws = distinct(np.vstack([found, x[self.allows(x)]])), draws * 8
         if len(found) < count and self.rules:
@@ -161,6 +164,18 @@ class Space:
             moved = self.decode(self.encode(x) + moves * (rng.random(x.shape) < 3 / len(self)))
             x = np.where((breach(moved) <= breach(x))[:, None], moved, x)
         return distinct(x[self.allows(x)])
+
+
+def _strata(count: int, width: int, rng: np.random.Generator) -> Floats:
+    """Shuffle each column's strata so that the first three rows lie in different thirds of it.
+
+    Three failures in a row then point at the set-up, not at one end of a variable's range.
+    """
+    strata = rng.permuted(np.tile(np.arange(count), (width, 1)), axis=1)
+    for column in strata:
+        first = np.sort(np.unique(3 * column // count, return_index=True)[1])
+        column[:] = np.r_[column[first], np.delete(column, first)]
+    return strata.T
 
 
 def distinct(x: Floats) -> Floats:

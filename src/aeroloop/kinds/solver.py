@@ -16,7 +16,11 @@ if TYPE_CHECKING:
 
 @runtime_checkable
 class Solver(Protocol):
-    """Answers one question at a time, and may keep what it has set up for the next."""
+    """Answers one question at a time, and may keep what it has set up for the next.
+
+    One that runs code which may read anything sets the attribute `opaque`. A study then solves
+    again before it relies on the answers of an earlier run.
+    """
 
     def fingerprint(self) -> object:
         """Return all that determines an answer besides the question: model, mesh, settings.

@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -14,12 +14,18 @@ from ..errors import InputError
 from ..storage import FORMAT_VERSION, check_version, read_tree, write_tree
 
 FILE = "ledger.sqlite"
+VERSION_1 = "version 1"
 LARGEST_IN_MEMORY = 8_000_000
 SCHEMA = (
     """CREATE TABLE IF NOT EXISTS calls (
         row INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT UNIQUE, solver TEXT, conditions TEXT,
         purpose TEXT, question TEXT, answer TEXT, folder TEXT, has_fields INTEGER)""",
+    "CREATE TABLE IF NOT EXISTS set_aside AS SELECT * FROM calls WHERE 0",
     "CREATE TABLE IF NOT EXISTS decisions (solver TEXT, key TEXT, value TEXT, UNIQUE(solver, key))",
+    f"""INSERT OR IGNORE INTO decisions
+        SELECT '{VERSION_1}', conditions, json_array(solver, purpose, max(row)) FROM calls
+        WHERE purpose != 'verify' AND (SELECT user_version FROM pragma_user_version) = 1
+        GROUP BY conditions""",
     f"PRAGMA user_version = {FORMAT_VERSION}",
 )
 
@@ -87,16 +93,17 @@ class Ledger:
             write_tree(self._field_file(call), "call", tree)
         answer = call.answer and replace(call.answer, values=values)
         self._execute(
-            "INSERT OR REPLACE INTO calls VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
-            *(call.key, call.solver, call.conditions, call.purpose),
+            "INSERT OR REPLACE INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            *(call.row or None, call.key, call.solver, call.conditions, call.purpose),
             *(json.dumps(question), json.dumps(answer and vars(answer)), call.folder, has_fields),
         )
         return replace(call, question=question, answer=answer, has_fields=has_fields)
 
-    def calls(self, solver: str | None = None) -> list[Call]:
+    def calls(self, solver: str | None = None, *, set_aside: bool = False) -> list[Call]:
         """List the calls to one solver, or to all, oldest first and without their arrays."""
+        table = "set_aside" if set_aside else "calls"
         rows = self._execute(
-            "SELECT * FROM calls WHERE solver = coalesce(?, solver) ORDER BY row", solver
+            f"SELECT * FROM {table} WHERE solver = coalesce(?, solver) ORDER BY row", solver
         )
         found = []
         for row, key, owner, conditions, purpose, question, stored, folder, has_fields in rows:
@@ -133,9 +140,13 @@ class Ledger:
         rows = self._execute("SELECT key, value FROM decisions WHERE solver = ?", solver)
         return {key: json.loads(text) for key, text in rows}
 
-    def forget(self, solver: str) -> None:
-        self._execute("DELETE FROM decisions WHERE solver = ?", solver)
-        self._execute("DELETE FROM calls WHERE solver = ?", solver)
+    def set_aside(self, calls: Iterable[Call]) -> None:
+        """Keep these calls, but answer no question from them any more."""
+        self._execute("BEGIN")
+        for call in calls:
+            self._execute("INSERT INTO set_aside SELECT * FROM calls WHERE key = ?", call.key)
+            self._execute("DELETE FROM calls WHERE key = ?", call.key)
+        self._execute("COMMIT")
 
     def _field_file(self, call: Call) -> Path:
         return self.folder.absolute() / "fields" / f"{call.key[:24]}.h5"

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from ..writing import atomic
+from ..writing import RESULT, atomic
 from .blocks import Section
 
 
@@ -15,7 +15,7 @@ def write_page(path: Path, title: str, sections: Sequence[Section]) -> None:
     )
     environment.filters.update(shown=shown, kind=lambda block: type(block).__name__)
     page = environment.get_template("page.html").render(title=title, sections=sections)
-    with atomic(path, "report") as scratch:
+    with atomic(path, RESULT) as scratch:
         scratch.write_text(page, encoding="utf-8")
 
 

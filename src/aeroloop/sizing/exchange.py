@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from ..loop.ledger import Call, Ledger
 from ..registry import Registry
 from ..tabular.columns import find
 from ..tabular.tables import naming, write_csv
+from ..writing import RESULT
 from .designs import Designs
 from .record import Record
 from .search import Search
@@ -23,12 +25,35 @@ from .start import has, numbers
 
 PENDING = "pending.csv"
 CASE, FAILED = "case", "failed"
+NO = {
+    "",
+    "0",
+    "0.0",
+    "-",
+    "n",
+    "no",
+    "false",
+    "none",
+    "ok",
+    "pass",
+    "passed",
+    "nein",
+    "non",
+    "falsch",
+}
+YES = {"1", "1.0", "x", "y", "yes", "true", "fail", "failed", "error", "ja", "oui", "wahr"}
 SAME_INPUT = 1e-3  # a spreadsheet may have saved only the digits that it showed
 
 
 def write_calls(folder: Path, search: Search) -> None:
     """Write every call to the study's solver, with its outputs or the reason why it failed."""
-    names, calls = search.designs.space.names, search.solver.calls
+    names, solver = search.designs.space.names, search.solver
+    _write_calls(folder / "calls.csv", names, solver.calls)
+    if old := solver.desk.ledger.calls(solver.identity, set_aside=True):
+        _write_calls(folder / "set-aside.csv", names, old)
+
+
+def _write_calls(path: Path, names: Sequence[str], calls: Sequence[Call]) -> None:
     answers = [call.answer or Answer({}) for call in calls]
     outputs = list({name: None for a in answers for name in a.values if name not in names})
     rows = [
@@ -39,7 +64,8 @@ def write_calls(folder: Path, search: Search) -> None:
         ]
         for call, answer in zip(calls, answers, strict=True)
     ]
-    _write(folder / "calls.csv", [*names, *outputs, "status", "reason", "folder"], rows)
+    own = [_apart(name, [*names, *outputs]) for name in ("status", "reason", "folder")]
+    _write(path, [*names, *outputs, *own], rows)
 
 
 def write_pending(folder: Path, designs: Designs, pending: Sequence[Call]) -> None:
@@ -50,12 +76,13 @@ def write_pending(folder: Path, designs: Designs, pending: Sequence[Call]) -> No
     if path.exists() and all(_case(call).encode() in path.read_bytes() for call in pending):
         return
     if path.exists():
-        kept = len(list(folder.glob("pending-*.csv")))
-        path.rename(folder / f"pending-{kept + 1}.csv")
+        others = (folder / f"pending-{number}.csv" for number in count(1))
+        path.rename(next(kept for kept in others if not kept.exists()))
     outputs = [name for name in designs.goal.outputs if name not in names]
     blanks = [""] * (len(outputs) + 1)
     rows = [[_case(call), *(call.question[name] for name in names), *blanks] for call in pending]
-    _write(path, [CASE, *names, *outputs, FAILED], rows)
+    case, failed = (_apart(name, [*names, *outputs]) for name in (CASE, FAILED))
+    _write(path, [case, *names, *outputs, failed], rows)
 
 
 def import_results(
@@ -64,7 +91,8 @@ def import_results(
     """Enter the results of exported cases in the study's ledger, and return how many were new.
 
     `table` has the `case` column of ``pending.csv`` and a column for each output. A row without
-    results stays pending, unless its `failed` column gives a reason. One bad row stops all.
+    results stays pending, unless its `failed` column gives a reason. A row with other results than
+    before corrects them. One bad row stops all.
     """
     folder, path = Path(folder), Path(table)
     tables = Record.read(folder)[0].tables
@@ -73,42 +101,52 @@ def import_results(
     outputs = [name for name in wanted if name not in tables["variables"]]
     given = read_table(path, registry=registry)
     with claim_folder(folder, {}), Ledger(folder) as ledger:
+        calls = {_case(call): call for call in ledger.calls()}
         with naming(path):
-            new = _answered({_case(call): call for call in ledger.calls()}, given, outputs)
+            new = _answered(calls, given, list(tables["variables"]), outputs)
+        ledger.set_aside(call for call in new if calls[_case(call)].answer)
         for call in new:
             ledger.record(call)
     return len(new)
 
 
-def _answered(calls: dict[str, Call], table: Table, outputs: Sequence[str]) -> list[Call]:
-    """Return the pending calls that the table answers."""
-    cases = [str(case).strip().lower() for case in table.frame[find(table, CASE)]]
+def _answered(
+    calls: dict[str, Call], table: Table, variables: Sequence[str], outputs: Sequence[str]
+) -> list[Call]:
+    """Return the calls to which the table gives a new answer."""
+    case_column, failed = (_apart(name, [*variables, *outputs]) for name in (CASE, FAILED))
+    cases = [str(case).strip().lower() for case in table.frame[find(table, case_column)]]
     if unknown := [case for case in cases if case not in calls]:
         raise InputError(f"{unknown[0]!r} is not a case of this study. Check both paths.")
-    inputs = [name for case in cases[:1] for name in calls[case].question if has(table, name)]
+    inputs = [name for name in variables if has(table, name)]
     rows = numbers(table, [*outputs, *inputs]).tolist()
     reasons = [""] * len(cases)
-    if has(table, FAILED):
-        reasons = table.frame[find(table, FAILED)].astype("string").fillna("").str.strip()
-    new = []
+    if has(table, failed):
+        reasons = table.frame[find(table, failed)].astype("string").fillna("").str.strip()
+    answers: dict[str, Answer] = {}
     for case, row, reason in zip(cases, rows, reasons, strict=True):
-        call = calls[case]
-        asked = [call.question[name] for name in inputs]
+        asked = [calls[case].question[name] for name in inputs]
         if not np.allclose(row[len(outputs) :], asked, rtol=SAME_INPUT, atol=0):
             raise InputError(f"case {case} has other inputs than were exported. Restore them.")
         answer = _answer(dict(zip(outputs, row, strict=False)), reason, f"case {case}")
-        if answer and call.answer is None:
-            calls[case] = replace(call, answer=answer)
-            new.append(calls[case])
-        elif answer and call.answer and answer.values != call.answer.values:
-            raise InputError(f"case {case} already has other results. Delete the row.")
-    return new
+        if answer and answers.setdefault(case, answer) != answer:
+            raise InputError(f"case {case} has two rows with different results. Delete one.")
+    return [
+        replace(calls[case], answer=answer, row=0)
+        for case, answer in answers.items()
+        if answer != calls[case].answer
+    ]
 
 
 def _answer(values: dict[str, float], reason: str, where: str) -> Answer | None:
-    if reason.casefold() not in ("", "0", "0.0", "no", "false"):
-        return Answer({}, status="failed", reason=reason)
     empty = [name for name, value in values.items() if not np.isfinite(value)]
+    if reason.casefold() not in NO:
+        if empty or reason.casefold() in YES:
+            return Answer({}, status="failed", reason=reason)
+        raise InputError(
+            f"{where} has all its results, and {reason!r} under `failed`. Empty that cell if the "
+            "results are good, and otherwise empty the results."
+        )
     if empty and len(empty) < len(values):
         raise InputError(
             f"{where} has no number for {empty[0]!r}. Fill it in, or give a reason under `failed`."
@@ -116,9 +154,14 @@ def _answer(values: dict[str, float], reason: str, where: str) -> Answer | None:
     return None if empty else Answer(values)
 
 
+def _apart(column: str, taken: Sequence[str]) -> str:
+    """Name one of aeroloop's own columns so that it is not one of the study's."""
+    return f"aeroloop_{column}" if column in map(str.casefold, taken) else column
+
+
 def _case(call: Call) -> str:
     return f"c{call.key[:12]}"  # with a letter first, no spreadsheet takes it for a number
 
 
 def _write(path: Path, header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
-    write_csv(path, "table of calls", pd.DataFrame(rows, columns=header, dtype=object))
+    write_csv(path, RESULT, pd.DataFrame(rows, columns=header, dtype=object))

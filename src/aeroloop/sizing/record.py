@@ -13,6 +13,7 @@ from ..report.blocks import Block, Grid, Picture, Section, Text
 from ..report.page import write_page
 from ..storage import read_tree, write_json, write_tree
 from ..study import StudyFile
+from ..writing import RESULT
 
 FILE = "study.h5"
 
@@ -46,15 +47,27 @@ class Record:
         """Write the record, the report and the summary."""
         if "verifications" not in summary:
             summary["verifications"] = _still_valid(folder, summary)
+        best, failed = summary["best"], failed_checks(summary)
+        # What the study itself found is kept apart, since a later verification may pass.
+        own = {**summary, "best": dict(best)}
+        if failed:
+            summary["status"], best["feasible"] = "failed_verification", False
         sections = [[s.title, list(map(_stored, s.blocks))] for s in self.sections]
         tree = {"name": self.name, "base": str(self.base), "tables": self.tables}
         write_tree(
-            folder / FILE, "sizing study", {**tree, "sections": sections, "summary": summary}
+            folder / FILE, "sizing study", {**tree, "sections": sections, "summary": own}, RESULT
         )
         checks = [_verification(summary["best"], check) for check in summary["verifications"]]
         shown = [*self.sections[:1], *checks, *self.sections[1:]]
+        if failed and self.sections:
+            warning = Text(f"The best design failed its verification. {failed[0]}", "warning")
+            shown[0] = Section(shown[0].title, [warning, *shown[0].blocks[1:]])
         write_page(folder / "report.html", f"Sizing study: {self.name}", shown)
-        write_json(folder / "summary.json", "summary", summary)
+        write_json(folder / "summary.json", RESULT, summary)
+
+
+def failed_checks(summary: dict[str, Any]) -> list[str]:
+    return [check["verdict"] for check in summary["verifications"] if not check["feasible"]]
 
 
 def _still_valid(folder: Path, summary: dict[str, Any]) -> list[Any]:
@@ -63,7 +76,12 @@ def _still_valid(folder: Path, summary: dict[str, Any]) -> list[Any]:
         earlier = Record.read(folder)[1]
     except InputError:
         return []
-    return list(earlier["verifications"]) if earlier["best"] == summary["best"] else []
+    same = earlier["best"]["inputs"] == summary["best"]["inputs"] and all(
+        np.isclose(value, summary["best"]["outputs"].get(name, np.nan))
+        for name, value in earlier["best"]["outputs"].items()
+        if name in earlier["best"]["margins"]
+    )
+    return list(earlier["verifications"]) if same else []
 
 
 def _verification(best: dict[str, Any], check: dict[str, Any]) -> Section:

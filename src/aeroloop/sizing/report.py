@@ -34,7 +34,12 @@ def sections(search: Search, summary: dict[str, Any], paused: str) -> list[Secti
 def _result(search: Search, summary: dict[str, Any], paused: str) -> list[Block]:
     best = summary["best"]
     blocks: list[Block] = [Text(f"Paused. {paused}", "warning")] if paused else []
-    blocks.append(Text(verdict(search, summary), "good" if best["feasible"] else "warning"))
+    blocks.append(
+        Text(
+            verdict(search, summary),
+            "good" if best["feasible"] and summary["converged"] else "warning",
+        )
+    )
     if not best["outputs"]:
         return blocks
     check = next((c for c in search.policy.checks if c.question == best["inputs"]), None)

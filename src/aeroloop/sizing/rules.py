@@ -14,6 +14,7 @@ from ..errors import suggest
 Formula: TypeAlias = Callable[[Floats], Floats]
 
 MOST_CHARACTERS = 2000
+EQUALITY = 1e-3  # the share by which the two sides of an equality may differ
 OPERATORS: dict[type, np.ufunc] = {
     ast.Add: np.add,
     ast.Sub: np.subtract,
@@ -27,6 +28,7 @@ OF_ONE: dict[str, np.ufunc] = {"abs": np.abs, "sqrt": np.sqrt, "log": np.log, "e
 OF_MANY: dict[str, np.ufunc] = {"min": np.minimum, "max": np.maximum}
 # The sign that makes "left - right" a margin, and the share by which the sides must differ.
 COMPARISONS = {ast.GtE: (1, 0), ast.Gt: (1, 1e-6), ast.LtE: (-1, 0), ast.Lt: (-1, 1e-6)}
+ALLOWED = (*COMPARISONS, ast.Eq)
 
 
 def parse_rule(text: str, names: Sequence[str]) -> list[Formula]:
@@ -36,18 +38,34 @@ def parse_rule(text: str, names: Sequence[str]) -> list[Formula]:
     source = text.strip().replace("^", "**")
     try:
         tree = ast.parse(source, mode="eval").body
-        if not isinstance(tree, ast.Compare) or any(type(o) not in COMPARISONS for o in tree.ops):
-            raise ValueError(f"{text!r} must compare with <=, >=, < or >, as in 'a >= 1.5 * b'.")
+        if not isinstance(tree, ast.Compare) or any(type(o) not in ALLOWED for o in tree.ops):
+            raise ValueError(
+                f"{text!r} must compare with <=, >=, <, > or ==, as in 'a >= 1.5 * b'."
+            )
         sides = [_formula(side, source, names) for side in (tree.left, *tree.comparators)]
     except (SyntaxError, RecursionError, MemoryError, OverflowError):
         raise ValueError(
             f"{text!r} is not a formula. Write it as in 'a >= 1.5 * b', and put quotes around a "
             "name with spaces or signs in it."
         ) from None
-    return [
-        _margin(left, right, *COMPARISONS[type(operator)])
-        for (left, right), operator in zip(pairwise(sides), tree.ops, strict=True)
-    ]
+    # A chain such as 1 <= a + b <= 1 is an equality too.
+    pinched = len(sides) == 3 and ast.dump(tree.left) == ast.dump(tree.comparators[-1])
+    margins = []
+    for (left, right), operator in zip(pairwise(sides), tree.ops, strict=True):
+        if pinched or isinstance(operator, ast.Eq):
+            margins += [_nearly_above(left, right), _nearly_above(right, left)]
+        else:
+            margins.append(_margin(left, right, *COMPARISONS[type(operator)]))
+    return margins
+
+
+def _nearly_above(left: Formula, right: Formula) -> Formula:
+    def raised(x: Floats) -> Floats:
+        value = left(x)
+        size = np.minimum(np.abs(value), np.abs(right(x)))
+        return value + EQUALITY * np.where(size > 0, size, 1)
+
+    return _margin(raised, right, 1, 0)
 
 
 def _margin(left: Formula, right: Formula, sign: int, gap: float) -> Formula:

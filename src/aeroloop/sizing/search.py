@@ -1,7 +1,7 @@
 """The course of a sizing study, from its first solver call to a solved optimum."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,6 +12,7 @@ from ..data.space import among, distinct
 from ..kinds.optimizer import Optimizer, Problem
 from ..kinds.surrogate import TableSurrogate
 from ..loop.calls import SolverCalls
+from ..loop.ledger import Call
 from ..loop.policy import Policy
 from .correction import Correction
 from .designs import Designs
@@ -53,7 +54,7 @@ class Search:
             self.learner.growth = 1.5
         judge = SizingJudge(self.learner, self.solver, self.settings.tolerance)
         self.policy = Policy(self.settings.policy, self.solver, self.learner, judge)
-        self.predicted = 0
+        self.predicted, self.complete = 0, False
         self._guide_learner = Learner(self.designs, self.make_surrogate, self.seed)
         self._rng = self._stream(OPTIMIZER, len(self.solver.inherited))
 
@@ -69,6 +70,32 @@ class Search:
         else:
             self._sample(self.settings.samples or 0)
             self._ask_policy()
+
+    def confirm(self) -> bool:
+        """Solve the best design of earlier runs again, and say whether their answers still hold."""
+        solver = self.solver
+        call = self.best_call([call for call in solver.calls if call.key in solver.unconfirmed])
+        call = self.outdated() or call
+        while call and call.key in solver.unconfirmed:
+            log.info("Solving the best earlier design again, in case the solver has changed.")
+            if not solver.confirm(call, self.goal.outputs):
+                return False
+            call = self.best_call(solver.calls)
+        return True
+
+    def outdated(self) -> Call | None:
+        """An earlier run's answer that lacks an output, which the solver may have gained since."""
+        wanted = set(self.goal.outputs) - set(self.designs.space.names)
+        earlier = (call for call in self.solver.calls if call.key in self.solver.unconfirmed)
+        return next(
+            (c for c in earlier if c.answer and c.answer.ok and wanted - {*c.answer.values}), None
+        )
+
+    def best_call(self, calls: Sequence[Call]) -> Call | None:
+        calls = sorted(calls, key=lambda call: call.key)
+        solved = self.designs.solved(calls)
+        usable = self.designs.space.allows(solved.x) & solved.ok
+        return next((calls[row] for row in solved.order() if usable[row]), None)
 
     def _follow(self, guide: SolverCalls) -> None:
         stand_in = GuideStandIn(self._guide_learner, guide, self._optimise, self.start.designs)
@@ -146,6 +173,7 @@ class Search:
             repeats = repeats + 1 if self.solver.spent == spent else 0
             if result.violation[0] == 0:
                 if not improve:
+                    self.complete = True
                     return
                 caution, misses = caution / 4, 0
             elif result.ok[0]:
@@ -220,7 +248,11 @@ class Search:
         return self.designs.results(questions, answers)
 
     def _stream(self, *label: int) -> np.random.Generator:
-        return np.random.default_rng([self.seed, *label])
+        # After a start in which everything failed, other designs are tried.
+        restarts = (
+            [self.solver.restarts] if self.solver.restarts and not self.solver.inherited else []
+        )
+        return np.random.default_rng([self.seed, *label, *restarts])
 
 
 def _tightened(goal: Goal, caution: Floats) -> Goal:

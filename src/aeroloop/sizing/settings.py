@@ -9,8 +9,8 @@ from ..data.goal import Goal, Limit
 from ..data.space import Space, Variable
 from ..loop.policy import Mode
 from ..loop.workers import Execution
-from ..settings import Choice, InputPath, Settings
-from .rules import Formula, parse_rule
+from ..settings import Choice, InputPath, Number, Settings
+from .rules import EQUALITY, Formula, parse_rule
 
 MOST_NAMES = 200
 MOST_CALLS = 100_000
@@ -31,8 +31,10 @@ class Objective(Settings):
 
 
 class Constraint(Settings):
-    min: float | None = None
-    max: float | None = None
+    min: Number | None = None
+    max: Number | None = None
+    tolerance: Number | None = Field(None, gt=0)
+    """Where `min` equals `max`: the largest difference. Default: 0.1 % of it, or 0.001 at 0."""
 
     @model_validator(mode="after")
     def _check_range(self) -> Self:
@@ -40,7 +42,14 @@ class Constraint(Settings):
             raise ValueError("give `min`, `max` or both.")
         if self.min is not None and self.max is not None and self.min > self.max:
             raise ValueError(f"min ({self.min:g}) is above max ({self.max:g}). Swap them.")
+        if self.tolerance and self.min != self.max:
+            raise ValueError("`tolerance` is for an equality. Make `min` and `max` the same.")
         return self
+
+    @property
+    def slack(self) -> float:
+        """How far beyond the limit an output may lie: not at all, unless it is an equality."""
+        return self.tolerance or EQUALITY * abs(self.min or 1) if self.min == self.max else 0
 
 
 class SearchSettings(Settings):
@@ -73,8 +82,9 @@ class PlainFunction(Settings):
     """From Python: a function from a dict of inputs to a dict of outputs."""
 
     function: Callable[[dict[str, float]], Mapping[str, float]]
-    version: str = ""
-    """Change it when something that the function reads, such as a file, has changed."""
+    version: str = Field("", coerce_numbers_to_str=True)
+    """Your word that answers stay the same for as long as this does."""
+    role: str = "solver"
 
 
 class SizingStudy(Settings):
@@ -91,10 +101,10 @@ class SizingStudy(Settings):
 
     @field_validator("solver", "guide", mode="before")
     @classmethod
-    def _name_a_function(cls, given: Any) -> Any:
+    def _name_a_function(cls, given: Any, info: Any) -> Any:
         table = {"function": given} if callable(given) else given
         plain = isinstance(table, Mapping) and callable(table.get("function"))
-        return {"plugin": "function", **table} if plain else table
+        return {"plugin": "function", "role": info.field_name, **table} if plain else table
 
     @field_validator("surrogate", "optimizer", mode="before")
     @classmethod
@@ -116,7 +126,7 @@ class SizingStudy(Settings):
 
     def goal(self) -> Goal:
         limits = [
-            Limit(name, side, value)
+            Limit(name, side, value + constraint.slack * (1 if side == "max" else -1), abs(value))
             for name, constraint in self.constraints.items()
             for side in SIDES
             if (value := getattr(constraint, side)) is not None

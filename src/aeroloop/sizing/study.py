@@ -1,5 +1,6 @@
 """Runs a sizing study in its folder."""
 
+import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -11,34 +12,40 @@ from ..errors import InputError, suggest
 from ..folder import claim_folder
 from ..loop.calls import PausedError, SolverCalls, open_desk
 from ..loop.fingerprint import Fingerprint
-from ..loop.workers import Recipe
 from ..progress import track
-from ..settings import Choice, validate
+from ..settings import Choice
 from ..storage import digest
 from ..study import Outcome, StudyFile
 from ..tabular.columns import Column
 from ..tabular.model import TableModel
+from ..writing import RESULT, atomic, written_as
 from .designs import Designs
 from .exchange import write_calls, write_pending
-from .function import FunctionSolver
+from .function import solver_recipe
 from .record import Record
 from .report import sections
 from .search import Search
-from .settings import PlainFunction, SizingStudy
+from .settings import SizingStudy
 from .start import Start
 from .summary import headlines, holdout_scores, summarise
+
+log = logging.getLogger(__name__)
 
 ANSWERS_TO_TELL = 3  # an output that so many answers lack is misnamed, not missing by accident
 
 
 def run_sizing(study: StudyFile, folder: Path, *, seed: int = 0, workers: int = 1) -> Outcome:
     """Run or resume the study, and leave its summary, report and table of calls in `folder`."""
-    with open_search(study, folder, seed=seed, workers=workers) as search:
-        pause = None
+    with open_search(study, folder, seed=seed, workers=workers) as new_search:
+        search, pause = new_search(), None
         try:
-            with track("Solver calls", search.solver.remaining) as advance:
-                search.solver.on_spend = partial(_on_spend, search, study.name, advance)
-                search.run()
+            if not search.outdated():
+                _run(search, study.name)
+            if not search.confirm():
+                log.warning("The solver now answers differently. Earlier answers are set aside.")
+                search = new_search()
+                search.solver.unconfirmed.clear()
+                _run(search, study.name)
         except PausedError as error:
             pause = error
         _check_outputs(search, study.name, 1)
@@ -53,13 +60,24 @@ def run_sizing(study: StudyFile, folder: Path, *, seed: int = 0, workers: int = 
     return Outcome(folder, summary, summary["best"]["feasible"] and not pause, lines)
 
 
+def _run(search: Search, name: str) -> None:
+    with track("Solver calls", search.solver.remaining) as advance:
+        search.solver.on_spend = partial(_on_spend, search, name, advance)
+        search.run()
+
+
 @contextmanager
-def open_search(study: StudyFile, folder: Path, *, seed: int, workers: int) -> Iterator[Search]:
-    """Check the whole study before touching `folder`, then yield its search, ready to run."""
+def open_search(
+    study: StudyFile, folder: Path, *, seed: int, workers: int
+) -> Iterator[Callable[[], Search]]:
+    """Check the whole study before touching `folder`, then yield what starts its search."""
     settings = study.parse(SizingStudy)
     designs = Designs(settings.space(), settings.goal())
     if settings.rules and not len(designs.space.sample(1, np.random.default_rng(0))):
-        raise InputError(f"{study.name}: rules: no design within the bounds meets all. Ease one.")
+        raise InputError(
+            f"{study.name}: rules: no design within the bounds meets all. "
+            "Ease one, or write an equality with ==."
+        )
     recipe = solver_recipe(study, settings.solver)
     guide_recipe = settings.guide and solver_recipe(study, settings.guide)
     optimizer = study.create("optimizer", settings.optimizer)
@@ -91,37 +109,46 @@ def open_search(study: StudyFile, folder: Path, *, seed: int, workers: int) -> I
             ),
         ]
     )
-    with claim_folder(folder, identity), open_desk(folder, settings.execution, workers) as desk:
-        guide = None
-        if settings.guide and guide_recipe:
-            fingerprint = Fingerprint(recipe.name, recipe.make().fingerprint(), desk.ledger)
-            steering = digest([purpose, settings.search.budget, fingerprint.digest])
-            calls = settings.guide.budget or max(20 * len(designs.space), 100)
-            guide = SolverCalls(guide_recipe, desk.at_hand(), calls, steering)
-            purpose = digest([purpose, guide.identity, guide.budget])
-        solver = SolverCalls(recipe, desk, settings.search.budget, purpose)
-        if guide and guide.identity == solver.identity:
-            raise InputError(f"{study.name}: the guide is the solver itself. Make it cheaper.")
-        yield Search(settings, designs, start, solver, guide, optimizer, make_surrogate, seed)
+    outputs = ["calls.csv", "set-aside.csv", "study.h5"]
+    outputs += ["model.h5"] * (settings.search.policy == "replace")
+    with (
+        claim_folder(folder, identity, outputs, [settings.search.start], study.source),
+        open_desk(folder, settings.execution, workers) as desk,
+    ):
 
+        def new_search() -> Search:
+            own = purpose
+            if settings.guide and guide_recipe:
+                steerer = Fingerprint(guide_recipe.name, guide_recipe.make().fingerprint())
+                own = digest([purpose, steerer.digest, settings.guide.budget])
+            solver, guide = SolverCalls(recipe, desk, settings.search.budget, own), None
+            if settings.guide and guide_recipe:
+                steering = digest([own, solver.budget, solver.identity, solver.restarts])
+                calls = settings.guide.budget or max(20 * len(designs.space), 100)
+                guide = SolverCalls(guide_recipe, desk.at_hand(), calls, steering)
+                if guide.identity == solver.identity:
+                    raise InputError(
+                        f"{study.name}: the guide is the solver itself. Make it cheaper."
+                    )
+            return Search(settings, designs, start, solver, guide, optimizer, make_surrogate, seed)
 
-def solver_recipe(study: StudyFile, choice: Choice) -> Recipe:
-    if callable(choice.settings.get("function")):
-        settings = validate(PlainFunction, choice.settings, f"{study.name}: solver")
-        return Recipe(choice.plugin, partial(FunctionSolver, settings))
-    return Recipe.chosen(study, choice)
+        yield new_search
 
 
 def _save_model(search: Search, path: Path) -> None:
     """Keep a model of the whole space for `aeroloop predict`; a local one would mislead."""
     if search.learner.sampled is None:
-        path.unlink(missing_ok=True)
+        if written_as(path) == RESULT:
+            path.unlink()
         return
     (model, rows), choice = search.learner.sampled, search.study.surrogate
     inputs = [Column(name, name, v.unit, v.bounds) for name, v in search.study.variables.items()]
     outputs = [Column(name, name) for name in search.goal.outputs]
     scores = holdout_scores(search)
-    TableModel(model, choice.plugin, choice.settings, inputs, outputs, rows, scores).save(path)
+    with atomic(path, RESULT) as scratch:
+        TableModel(model, choice.plugin, choice.settings, inputs, outputs, rows, scores).save(
+            scratch
+        )
 
 
 def _on_spend(search: Search, name: str, advance: Callable[[int], None], calls: int) -> None:

@@ -8,10 +8,10 @@ import numpy as np
 from ..answer import Values
 from ..data.goal import Goal
 from ..loop.calls import PausedError
-from ..loop.ledger import Call
 from ..report.page import shown
 from ..tabular.scoring import Score, scores
 from .exchange import PENDING
+from .record import failed_checks
 from .search import Search
 
 
@@ -19,17 +19,21 @@ def summarise(search: Search, paused: str) -> dict[str, Any]:
     """Return what is the same however often the study was interrupted: no times, no paths."""
     study, solver, checks = search.study, search.solver, search.policy.checks
     solved = search.designs.solved(solver.calls)
+    converged = not paused and bool(search.complete or solver.remaining)
     return {
         "job": "sizing",
-        "status": "paused" if paused else "finished",
+        "status": "paused" if paused else "finished" if converged else "out_of_budget",
+        "converged": converged,
         "best": _best(search),
         "solver_calls": solver.spent,
         "budget": solver.budget,
         "reused_calls": sum(call.purpose != solver.purpose for call in solver.inherited),
+        "set_aside_calls": len(solver.desk.ledger.calls(solver.identity, set_aside=True)),
         "failed_calls": int((~solved.ok).sum()),
         "guide_calls": search.guide.spent if search.guide else 0,
         "surrogate_answers": search.predicted,
         "disagreements": sum(bool(check.disagreement) for check in checks),
+        "tolerances": {name: c.slack for name, c in study.constraints.items() if c.slack},
         "holdout": {name: asdict(score) for name, score in holdout_scores(search).items()},
         "solver": study.solver.plugin,
         "surrogate": study.surrogate.plugin,
@@ -53,19 +57,19 @@ def judged(goal: Goal, question: Values, outputs: Values) -> dict[str, Any]:
 
 def _best(search: Search) -> dict[str, Any]:
     """The best design that this solver has solved. A predicted one is never a candidate."""
-    calls, space = sorted(search.solver.calls, key=lambda call: call.key), search.designs.space
-    solved = search.designs.solved(calls)
-    usable = space.allows(solved.x) & solved.ok
-    best: Call | None = next((calls[row] for row in solved.order() if usable[row]), None)
+    best, space = search.best_call(search.solver.calls), search.designs.space
     inputs = {name: best.question[name] for name in space.names} if best else {}
     outputs = dict(best.answer.values) if best and best.answer else {}
-    return {
+    result = {
         "inputs": inputs,
         "outputs": outputs,
         **judged(search.designs.goal, inputs, outputs),
         "source": "solver",
         "notes": dict(best.answer.notes) if best and best.answer else {},
     }
+    if best and best.key in search.solver.unconfirmed:
+        result |= {"feasible": False, "unconfirmed": True}
+    return result
 
 
 def holdout_scores(search: Search) -> dict[str, Score]:
@@ -89,24 +93,44 @@ def verdict(search: Search, summary: dict[str, Any]) -> str:
         cause = next((f" The first failure: {reason}" for reason in failures if reason), "")
         return f"No design has been solved, after {calls}.{cause}"
     value = shown({**best["inputs"], **best["outputs"]}[objective])
-    if best["feasible"]:
-        return f"Best design: {objective} = {value}, solved and feasible, after {calls}."
-    return (
-        f"Infeasible: no solved design meets every constraint, after {calls}. The nearest has "
-        f"{objective} = {value} and misses {missed(best['margins'])}."
+    if best.get("unconfirmed"):
+        return f"An earlier run reached {objective} = {value}, which is yet to be solved again."
+    if missing := missed(search.designs.goal, best["margins"]):
+        return (
+            f"Infeasible: no solved design meets every constraint, after {calls}. The nearest has "
+            f"{objective} = {value} and misses {missing}."
+        )
+    within = "".join(f", {name} within {t:.3g}" for name, t in summary["tolerances"].items())
+    found = f"{objective} = {value}, solved and feasible{within}, after {calls}."
+    if summary["status"] == "out_of_budget":
+        return f"Not converged: the budget ran out. Best design so far: {found}"
+    return f"Best design{'' if summary['converged'] else ' so far'}: {found}"
+
+
+def missed(goal: Goal, margins: dict[str, float]) -> str:
+    """Say how far each limit is missed: as a share of it or, if it is 0, in the output's unit."""
+    at_zero = {limit.output for limit in goal.limits if not limit.value}
+    return ", ".join(
+        f"{name} by {-margin:.3g}"
+        if name in at_zero
+        else f"{name} by {shown(float(f'{-100 * margin:.3g}'))} %"
+        for name, margin in margins.items()
+        if margin < 0
     )
-
-
-def missed(margins: dict[str, float]) -> str:
-    return ", ".join(f"{name} by {-100 * m:.3g} %" for name, m in margins.items() if m < 0)
 
 
 def headlines(search: Search, summary: dict[str, Any], pause: PausedError | None) -> list[str]:
     best, folder = summary["best"], search.solver.desk.ledger.folder
     lines = [verdict(search, summary)]
+    if failed := failed_checks(summary):
+        lines = [f"The best design failed its verification. {failed[0]}"]
     for part in ("inputs", "outputs"):
         if best[part]:
             lines.append("  " + ", ".join(f"{k} = {shown(v)}" for k, v in best[part].items()))
+    if summary["set_aside_calls"]:
+        lines.append(
+            f"{summary['set_aside_calls']} calls are no longer used; set-aside.csv has them."
+        )
     if summary["failed_calls"] and best["outputs"]:
         lines.append(f"{summary['failed_calls']} solves failed; calls.csv gives the reasons.")
     if search.settings.policy == "verify" and summary["disagreements"]:
@@ -118,6 +142,10 @@ def headlines(search: Search, summary: dict[str, Any], pause: PausedError | None
         )
     elif pause:
         lines.append(f"Paused. {pause} Nothing is lost: run the same command to resume.")
-    elif not search.solver.remaining and not best["feasible"] and best["outputs"]:
+    elif (
+        not search.solver.remaining
+        and best["outputs"]
+        and not (summary["converged"] and best["feasible"])
+    ):
         lines.append("Raise search.budget and run again to go on from here.")
     return lines

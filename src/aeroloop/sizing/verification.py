@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from ..data.goal import Goal
 from ..errors import InputError
 from ..folder import claim_folder
 from ..loop.calls import PausedError, SolverCalls, open_desk
@@ -34,7 +35,7 @@ def verify(
     folder, registry = Path(folder), registry or Registry.installed()
     registry.find(plugin, "solver")
     Record.read(folder)
-    with claim_folder(folder, {}):
+    with claim_folder(folder, {}, ["study.h5"]):
         record, summary = Record.read(folder)
         best = summary["best"]
         if not best["outputs"]:
@@ -51,6 +52,9 @@ def verify(
             solver = SolverCalls(replace(recipe, conditions=recipe.token), desk, purpose="verify")
             try:
                 (answer,) = solver.answer([best["inputs"]])
+                for call in solver.calls:
+                    if call.key in solver.unconfirmed and call.question == best["inputs"]:
+                        answer = solver.again(call).answer or answer
             except PausedError as error:
                 raise InputError(f"{folder} is not verified. {error}") from None
         check = {
@@ -61,7 +65,7 @@ def verify(
         }
         absent = set(settings.goal().outputs) - {*answer.values, *best["inputs"]}
         check["verdict"] = _verdict(
-            check, answer.reason or ", ".join(f"no {a}" for a in sorted(absent))
+            settings.goal(), check, answer.reason or ", ".join(f"no {a}" for a in sorted(absent))
         )
         others = [c for c in summary["verifications"] if c["fingerprint"] != check["fingerprint"]]
         summary["verifications"] = [*others, check]
@@ -73,9 +77,9 @@ def verify(
     return Outcome(folder, summary, check["feasible"], [check["verdict"], *lines])
 
 
-def _verdict(check: dict[str, Any], fault: str) -> str:
+def _verdict(goal: Goal, check: dict[str, Any], fault: str) -> str:
     if fault:
         return f"{check['solver']} could not verify the design: {fault}"
     if check["feasible"]:
         return f"Solved with {check['solver']}, the design meets every constraint."
-    return f"Solved with {check['solver']}, the design misses {missed(check['margins'])}."
+    return f"Solved with {check['solver']}, the design misses {missed(goal, check['margins'])}."

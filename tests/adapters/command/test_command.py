@@ -48,6 +48,29 @@ def test_faults_are_statuses(tmp_path, script, status, reason):
     assert reason in answer.reason
 
 
+def test_folders_and_subfolders_keep_their_places(tmp_path):
+    for name, text in {"up/load": "3", "down/load": "5", "mesh/deep/n": "7"}.items():
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).write_text(text)
+    script = """y = "".join(open(name).read() for name in ("up/load", "down/load", "mesh/deep/n"))
+open("outputs.json", "w").write('{"y": %s}' % y)"""
+    assert solve(tmp_path, script, files=["up/load", "down/load", "mesh"]).values == {"y": 357}
+
+
+def test_a_named_file_that_the_program_writes_is_a_copy(tmp_path):
+    (tmp_path / "job.dat").write_text("by hand")
+    script = "import sys; open(sys.argv[1], 'w').write('new'); " + WRITE('{"y": 1}')
+    assert solve(tmp_path, script, "job.dat").ok
+    assert (tmp_path / "job.dat").read_text() == "by hand"
+
+
+@pytest.mark.parametrize("name", ["python_solver.py", "test"])
+def test_a_program_beside_the_study_is_part_of_the_solver(tmp_path, name):
+    (tmp_path / name).touch()
+    solver = Registry.installed().create("solver", "command", {"command": [f"./{name}"]}, tmp_path)
+    assert [tmp_path / name] in solver.fingerprint()
+
+
 def test_a_missing_program_is_bad_input(tmp_path):
     solver = Registry.installed().create("solver", "command", {"command": ["./absent"]}, tmp_path)
     with pytest.raises(InputError, match="not a program"):

@@ -127,11 +127,7 @@ def touching(path, change):
     return Recipe("touching", Touching)
 
 
-def test_a_log_in_the_fingerprint_costs_no_answer(tmp_path):
-    recipe = touching(tmp_path / "log", lambda text: text + "a call\n")
-    assert [ask(tmp_path, recipe, [1.0, 2.0])[0].made for _ in range(2)] == [2, 0]
-
-
-def test_an_input_edited_during_a_call_pauses_the_study(tmp_path):
+@pytest.mark.parametrize("change", [str.upper, lambda text: text + "4.0\n"])
+def test_an_input_edited_during_a_call_pauses_the_study(tmp_path, change):
     with pytest.raises(PausedError, match="mesh was changed"):
-        ask(tmp_path, touching(tmp_path / "mesh", str.upper), [1.0])
+        ask(tmp_path, touching(tmp_path / "mesh", change), [1.0])

@@ -63,7 +63,7 @@ def test_a_rule_met_exactly_on_gauges_is_met_unless_strict():
     [
         ("open('x') > 1", "not allowed"),
         ("a.real > 1", "not allowed"),
-        ("a == 1", "must compare"),
+        ("a != 1", "must compare"),
         ("A > 1", "Did you mean 'a'"),
         ("skin 1 > a", "put quotes"),
         ("-" * 1900 + "a > 1", "not a formula"),

@@ -5,43 +5,7 @@ import pytest
 
 import aeroloop
 from aeroloop import InputError, SolveError, SolverUnavailableError
-from aeroloop.sizing import study as sizing_study
-
-LIGHTEST = 2 * 6**0.5  # of a + 2 b with a b >= 3
-
-
-def bar(design):
-    a, b = design.values()
-    return {"mass": a + 2 * b, "strength": a**2, "stiffness": a * b}
-
-
-def logged(calls, solve=bar):
-    def solver(design):
-        calls.append(tuple(design.values()))
-        return solve(design)
-
-    return solver
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch):
-    """Runs the bar's study. Reports take most of the time, so they are made only on request."""
-
-    def call(solver=bar, out="out", report=False, workers=1, **overrides):
-        study = {
-            "variables": {"a": {"min": 1, "max": 5}, "b": {"min": 0.5, "max": 4}},
-            "objective": {"minimize": "mass"},
-            "constraints": {"strength": {"min": 4}, "stiffness": {"min": 3}},
-            "solver": solver,
-            "search": {"budget": 14, "evaluations": 1200},
-        }
-        overrides = {key.replace("__", "."): value for key, value in overrides.items()}
-        with monkeypatch.context() as patch:
-            if not report:
-                patch.setattr(sizing_study, "sections", lambda *_: [])
-            return aeroloop.run(study, out=tmp_path / out, overrides=overrides, workers=workers)
-
-    return call
+from tests.core.sizing.bar import LIGHTEST, bar, logged
 
 
 @pytest.mark.parametrize("optimizer", ["trust_region", "pso", "lshade"])
@@ -100,7 +64,7 @@ def test_new_limits_reuse_all_answers_and_a_new_solver_none(run):
     second = run(logged(calls), constraints__strength__min=9).summary
     assert second["best"]["outputs"]["mass"] == pytest.approx(3 + 2 * 1, rel=2e-3)
     assert second["reused_calls"] == first["solver_calls"] > second["solver_calls"]
-    heavier = run(logged(calls, lambda design: {**bar(design), "mass": 2 * bar(design)["mass"]}))
+    heavier = run(lambda design: {**bar(design), "mass": 2 * bar(design)["mass"]}, version="2")
     assert heavier.summary["reused_calls"] == 0
     assert heavier.summary["best"]["outputs"]["mass"] == pytest.approx(2 * LIGHTEST, rel=2e-3)
 
@@ -144,7 +108,7 @@ def test_if_nothing_succeeds_it_says_so_and_remembers_nothing(run, optimizer):
     for _ in range(2):
         outcome = run(logged(calls, lambda _: {"mass": float("nan")}), optimizer__plugin=optimizer)
     assert "No design has been solved" in outcome.headlines[0]
-    assert (outcome.passed, len(calls)) == (False, 28)
+    assert (outcome.passed, len(calls)) == (False, 6)
 
 
 def test_a_wrong_surrogate_is_corrected_until_the_optimum_holds(run):
@@ -234,6 +198,10 @@ def test_names_stay_text(tmp_path):
     [
         ({"variables__a__max": float("inf")}, "variables.a.max"),
         ({"variables__a__min": 9}, "Swap them"),
+        ({"variables__a__min": True}, "variables.a.min"),
+        ({"variables__a__initial": 20}, "out of bounds"),
+        ({"constraints__strength__tolerance": 1}, "for an equality"),
+        ({"workers": 0}, "workers"),
         ({"search__budgt": 9}, "Did you mean 'budget'"),
         ({"search__budget": 10**9}, "search.budget"),
         ({"rules__r": "a > 100"}, "no design within the bounds"),
