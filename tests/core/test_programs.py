@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 import time
@@ -5,7 +6,7 @@ import time
 import psutil
 import pytest
 
-from aeroloop import SolveError, SolverUnavailableError, run_program
+from aeroloop import SolveError, SolverUnavailableError, failure, programs, run_program
 
 # Starts a child that leaves its session, notes the child's id, and then sleeps as told.
 PARENT = """
@@ -42,6 +43,78 @@ def test_arguments_stay_text(tmp_path):
 def test_missing_program_is_unavailable(tmp_path):
     with pytest.raises(SolverUnavailableError, match="cannot be started"):
         run_program([str(tmp_path / "absent")], tmp_path / "log")
+
+
+def script(path):
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(f"#!/bin/sh\necho {path.parent.name}\n")
+    path.chmod(0o755)
+    return str(path)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs shell scripts")
+def test_a_program_is_found_from_the_calls_folder_and_path(tmp_path, monkeypatch):
+    for folder in ("ours", "call", "bin"):
+        script(tmp_path / folder / "solve")
+    monkeypatch.chdir(tmp_path / "ours")
+    log = tmp_path / "call/log"
+    for name, found in [("./solve", "call"), ("solve", "bin")]:
+        run_program([name], log, environment={"PATH": str(tmp_path / "bin")})
+        assert log.read_text().strip() == found
+
+
+def test_windows_is_given_a_full_path_and_a_process_group(tmp_path, monkeypatch):
+    def refuse(command, **options):
+        seen.update(options, program=command[0])
+        raise OSError
+
+    seen, batch_file = {}, script(tmp_path / "solve.BAT")
+    monkeypatch.setenv("PATHEXT", ".EXE;.BAT")
+    monkeypatch.setattr(programs, "WINDOWS", True)
+    monkeypatch.setattr(programs, "_reaper", lambda owner: ("none", None))
+    monkeypatch.setattr(subprocess, "Popen", refuse)
+    with pytest.raises(SolverUnavailableError):
+        run_program([f".{os.sep}solve"], tmp_path / "log")
+    assert (seen["program"], seen["creationflags"]) == (batch_file, 0x200)
+
+
+@pytest.mark.parametrize(
+    "banner",
+    [
+        "License checkout successful (server 1055@lic)",
+        "Abaqus License Manager checked out the following licenses:",
+        "FlexNet Licensing v11.19, license server 27000@lic",
+        "Checking out a license... done. The licence expires in 9 days.",
+        "No license is required for this edition",
+        "License checkout failed for mech_2\nLicense checkout successful for meba",
+    ],
+)
+def test_a_licence_banner_excuses_no_failure(tmp_path, banner):
+    (tmp_path / "log").write_text(f"{banner}\nERROR: negative Jacobian\n")
+    error = failure("solve ended", 1, tmp_path / "log")
+    assert type(error) is SolveError
+    assert "negative Jacobian" in str(error)
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        "FlexNet Licensing error:-5,357",
+        "ANSYS LICENSE MANAGER ERROR:",
+        "License checkout failed.",
+        "Licensed number of users already reached.",
+        "Cannot connect to license server system.",
+        "License server machine is down or not responding.",
+        "Unable to check out a solver licence",
+        "All licenses are in use",
+        "Lost connection to license server",
+    ],
+)
+def test_a_refused_licence_is_quoted_and_blames_no_design(tmp_path, refusal):
+    (tmp_path / "log").write_text(f"License checkout successful\n{refusal}\nExiting.\n")
+    error = failure("solve ended", 1, tmp_path / "log")
+    assert type(error) is SolverUnavailableError
+    assert refusal in str(error)
 
 
 def test_time_limit(tmp_path):

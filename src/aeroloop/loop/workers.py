@@ -2,28 +2,32 @@
 
 import glob
 import os
+import pickle
 import signal
 import tempfile
 import threading
+import time
 import uuid
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Future
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Literal, Protocol, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, Protocol, Self, TypeAlias
 
 from pydantic import Field, model_validator
 
 from ..answer import Answer, Values
+from ..errors import InputError, SolverUnavailableError
 from ..kinds.solver import Solver, ask
-from ..programs import family
+from ..programs import THREAD_VARIABLES, process_group
 from ..settings import Choice, Settings
 from ..storage import digest
 from ..study import StudyFile
 
-THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+if TYPE_CHECKING:
+    from .cluster import JobQueue, RunningScheduler
 
 
 class Execution(Settings):
@@ -34,7 +38,7 @@ class Execution(Settings):
     scheduler: str | None = None
     """For "dask": the address of a running scheduler."""
     job: dict[str, str | int | list[str]] = Field(default_factory=dict)
-    """For "slurm" and "pbs": dask-jobqueue's arguments for one job, which makes one call."""
+    """For "slurm" and "pbs": dask-jobqueue's arguments for one job. `walltime` is required."""
     retries: int = Field(3, ge=0, le=100)
     """How often an unavailable solver is tried again before the study pauses."""
     retry_delay: float | None = Field(None, ge=0)
@@ -51,7 +55,7 @@ class Execution(Settings):
 
 @dataclass(frozen=True)
 class Recipe:
-    """How any process builds a solver of its own.
+    """A solver factory: how any process builds a solver of its own.
 
     Attributes:
         conditions: The digest of all its settings. A failure holds only under the same ones.
@@ -70,6 +74,18 @@ class Recipe:
         # Paths are left out, so that moving a study changes nothing.
         numbers = {key: value for key, value in settings if isinstance(value, int | float)}
         return cls(choice.plugin, partial(entry.build, settings), digest(numbers))
+
+    @cached_property
+    def pickled(self) -> bytes:
+        from loky.backend.reduction import dumps
+
+        try:
+            return bytes(dumps(self.make))
+        except Exception as error:
+            raise InputError(
+                f"The solver cannot be sent to another process ({error}). Create its locks, open "
+                "files and connections inside the solver function, or run with one local worker."
+            ) from None
 
 
 # An answer, and the name of the folder in which it was found.
@@ -97,7 +113,13 @@ def attempt(solver: Solver, question: Values, stem: Path) -> Attempt:
     """Solve in a new folder, so that nothing left by an earlier attempt is mistaken for ours."""
     stem.parent.mkdir(parents=True, exist_ok=True)
     folder = Path(tempfile.mkdtemp(prefix=f"{stem.name}-", dir=stem.parent))
-    answer = ask(solver, question, folder)
+    started = time.perf_counter()
+    try:
+        answer = ask(solver, question, folder)
+    except MemoryError:
+        reason = "the solver ran out of memory. Use a smaller model, fewer workers or more memory."
+        seconds = time.perf_counter() - started
+        answer = Answer({}, status="failed", reason=reason, source="solver", seconds=seconds)
     with suppress(OSError):
         folder.rmdir()
     return answer, folder.name
@@ -109,10 +131,21 @@ def earlier_attempts(folder: Path) -> list[Path]:
     return sorted(set(folder.parent.glob(f"{glob.escape(stem)}-*")) - {folder}) if stem else []
 
 
-def attempt_on_worker(recipe: Recipe, question: Values, stem: Path) -> Attempt:
+def _task(recipe: Recipe, question: Values, stem: Path) -> Callable[[], Attempt]:
+    return partial(_attempt_on_worker, recipe.token, recipe.pickled, question, stem)
+
+
+def _attempt_on_worker(token: str, factory: bytes, question: Values, stem: Path) -> Attempt:
     """Solve with this worker's own solver, which keeps its set-up from call to call."""
-    if getattr(_built, "token", None) != recipe.token:
-        _built.solver, _built.token = recipe.make(), recipe.token
+    if getattr(_built, "token", None) != token:
+        try:
+            make = pickle.loads(factory)
+        except Exception as error:
+            raise InputError(
+                f"A worker cannot load the solver ({error!r}). Put the solver's module where the "
+                "workers can import it, or run with one local worker."
+            ) from None
+        _built.solver, _built.token = make(), token
     return attempt(_built.solver, question, stem)
 
 
@@ -151,9 +184,10 @@ class LocalProcesses:
         self._busy: dict[Future[Attempt], Any] = {}
 
     def submit(self, recipe: Recipe, question: Values, stem: Path) -> "Future[Attempt]":
+        task = _task(recipe, question, stem)
         pool = self._idle.pop() if self._idle else self._start()
         try:
-            future: Future[Attempt] = pool.submit(attempt_on_worker, recipe, question, stem)
+            future: Future[Attempt] = pool.submit(task)
         except BrokenExecutor:  # it died while idle
             return self.submit(recipe, question, stem)
         self._busy[future] = pool
@@ -173,6 +207,32 @@ class LocalProcesses:
             pool.shutdown()
 
 
+class ClusterWorkers:
+    def __init__(self, execution: Execution, count: int, folder: Path, stack: ExitStack) -> None:
+        self.execution, self.count, self._folder, self._stack = execution, count, folder, stack
+
+    def submit(self, recipe: Recipe, question: Values, stem: Path) -> "Future[Attempt]":
+        task = _task(recipe, question, stem)
+        return self._cluster.submit(task, stem.name)
+
+    def collect(self, future: "Future[Attempt]") -> Attempt:
+        try:
+            return future.result()
+        except BrokenExecutor:
+            raise WorkerDiedError from None
+        except SolverUnavailableError as error:
+            return Answer({}, status="unavailable", reason=str(error)), ""
+
+    @cached_property
+    def _cluster(self) -> "JobQueue | RunningScheduler":
+        from .cluster import JobQueue, RunningScheduler
+
+        execution = self.execution
+        if execution.scheduler is not None:
+            return RunningScheduler(execution.scheduler, self.count, self._stack)
+        return JobQueue(execution.on, execution.job, self.count, self._folder, self._stack)
+
+
 def _leave_ctrl_c_to_parent() -> None:
     signal.signal(signal.SIGINT, lambda *_: None)
 
@@ -182,12 +242,10 @@ def open_workers(execution: Execution, count: int, folder: Path) -> Iterator[Wor
     """Yield `count` workers. They start on first use, and end with the block."""
     with ExitStack() as stack:
         if execution.on in ("dask", "slurm", "pbs"):
-            from .cluster import DaskWorkers
-
-            yield DaskWorkers(execution, count, folder, stack)
+            yield ClusterWorkers(execution, count, folder, stack)
         elif count == 1 and execution.on == "local":
             yield ThisProcess()
         else:
-            processes = LocalProcesses(count, stack.enter_context(family()))
+            processes = LocalProcesses(count, stack.enter_context(process_group()))
             stack.callback(processes.close)
             yield processes
