@@ -41,7 +41,7 @@ class FieldSurrogate(Storable, Protocol):
 
     @property
     def warm_start(self) -> int:
-        """How many known snapshots a prediction starts from."""
+        """How many known snapshots a prediction needs. It may change when the model is fitted."""
 
     def fit(
         self,
@@ -74,6 +74,32 @@ class Steppable(Protocol):
 
     def march(self, cp: Floats, q: Floats) -> Advance:
         """Start from `cp` and `q`, each of `warm_start` rows, and return the stepping function."""
+
+
+@runtime_checkable
+class Parametric(Protocol):
+    """A field surrogate that spans flow conditions.
+
+    If it is also `Refinable`, `refine` gets the whole runs in the order of the training runs.
+    """
+
+    def fit_conditions(
+        self,
+        training: Sequence[Run],
+        validation: Sequence[Run],
+        conditions: Floats,
+        *,
+        seed: int = 0,
+        checkpoint: Path | None = None,
+    ) -> None:
+        """Learn as `fit` does, from runs that differ in their flow conditions.
+
+        `conditions` has a row for each training run and then for each validation run, and a column
+        for each quantity that varies, scaled to [-1, 1].
+        """
+
+    def at(self, condition: Floats) -> FieldSurrogate:
+        """Return the model at one such row, to `predict` and `march` with."""
 
 
 @dataclass(frozen=True)
