@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 from typing import Any, Self
 
-from aeroloop import InputError
+from aeroloop.errors import InputError
+from aeroloop.files.reading import opening
 
 AIR = (1.4, 287.058)
 
@@ -32,7 +33,8 @@ class Config:
     def beside(cls, file: Path) -> Self | None:
         """Find the case's configuration, unless there are several that disagree."""
         for folder in file.absolute().parents[:2]:
-            found = [cls.read(path) for path in sorted(folder.glob("*.[cC][fF][gG]"))]
+            paths = sorted(folder.glob("*.[cC][fF][gG]"))
+            found = [cls.read(path) for path in paths if b"MACH_N" in opening(path, 10**6).upper()]
             found = [config for config in found if "MACH_NUMBER" in config.keys]
             if found := [config for config in found if config.time_step] or found:
                 told = [(config.flow(), config.pressures()) for config in found]
@@ -53,7 +55,10 @@ class Config:
         return value
 
     def word(self, key: str, default: str = "") -> str:
-        return self.keys.get(key, default).strip("( )").upper()
+        value = self.keys.get(key, default).strip("( )")
+        if not re.fullmatch(r"[\w, -]*", value, re.ASCII):
+            raise InputError(f"{self.path}: {key} is {value!r}. Give one word; % starts a comment.")
+        return value.upper()
 
     @property
     def fixed_step(self) -> float | None:

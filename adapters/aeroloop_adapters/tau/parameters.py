@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
 from typing import Any, Self
 
-from aeroloop.data.units import ratio
+from aeroloop.data.units import is_unit, ratio
 from aeroloop.errors import InputError
 from aeroloop.files.reading import opening, reading
 from aeroloop.files.text import decode
@@ -86,7 +86,9 @@ class Parameters:
         if not (found := NUMBER.fullmatch(self.values.get(key, ""))):
             return None
         # TAU ignores what follows a number, so a unit other than its own must not be converted.
-        if (found[2] and ratio(found[2].strip("[]()"), unit) != 1) or float(found[1]) == math.inf:
+        rest = found[2].strip("[]()")
+        misread = re.match(r"[.,/]\d|[dD][-+]?\d", rest) or float(found[1]) == math.inf
+        if misread or (rest and is_unit(rest) and ratio(rest, unit) != 1):
             raise InputError(
                 f"{self.path}: `{key}` is {found[0]!r}, which TAU reads as {found[1]}. Give a bare "
                 "number in SI units, with a point for decimals."

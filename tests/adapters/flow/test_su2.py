@@ -71,6 +71,7 @@ def test_the_fingerprint_follows_the_mesh_but_not_comments_or_time_limits(config
         ("MESH_FILENAME= lost.su2", "lost.su2"),
         ("SOLVER= INC_EULER", "SOLVER must be"),
         ("FIXED_CL_MODE= YES", "angle that it found"),
+        ("SOLVER= EULER # inviscid", "% starts a comment"),
         ("FLUID_MODEL= PR_GAS", "perfect gas"),
         ("MACH_NUMBER= 0,78", "point for decimals"),
         ("FREESTREAM_TEMPERATURE= -20", "positive number"),

@@ -8,6 +8,7 @@ import pytest
 
 from aeroloop import InputError, SolveError, SolverUnavailableError, digest
 from aeroloop_adapters.tau import TauSettings
+from aeroloop_adapters.tau.checks import shows_velocity
 from aeroloop_adapters.tau.solver import Tau
 from tests.adapters.surfaces import cases
 
@@ -170,3 +171,19 @@ def test_a_failed_step_is_no_data(case, tmp_path, command, error, message):
 def test_a_case_without_deformation_is_refused(tmp_path):
     with pytest.raises(InputError, match="Add an RBF group"):
         solver(cases.write_case(tmp_path, [1]))
+
+
+@pytest.mark.parametrize("steps_per_period", [12, 40, 500])
+def test_the_true_velocity_passes_at_every_phase_and_none_or_half_of_it_fails(steps_per_period):
+    modes, time_step = np.random.default_rng(0).normal(size=(2, 50, 3)) * [0.1, 1, 0.1], 0.003
+    omega = 2 * np.pi / steps_per_period / time_step
+    phase = omega * time_step * np.arange(1, 2 * steps_per_period)[:, None]
+    q, rate = (1 - np.cos(phase)) * [1, 0.4], omega * np.sin(phase) * [1, 0.4]
+
+    def passes(share):
+        fields = share * rate @ modes[:, :, 1]
+        return [shows_velocity([f], q[:n], modes, time_step) for n, f in enumerate(fields, 1)]
+
+    assert all(passes(1)[1:])
+    assert not passes(0)[0]
+    assert not all(passes(0.5)[1:])
