@@ -187,3 +187,10 @@ def test_the_true_velocity_passes_at_every_phase_and_none_or_half_of_it_fails(st
     assert all(passes(1)[1:])
     assert not passes(0)[0]
     assert not all(passes(0.5)[1:])
+
+
+def test_a_licence_banner_is_no_licence_failure(case, tmp_path):
+    script = "print('Licensed to DLR. FlexLM license server 27000@host: checkout OK'); exit('NaN')"
+    with pytest.raises(SolveError) as caught:
+        march(solver(case, [sys.executable, "-c", script]), tmp_path / "run", [[0.001, 0]])
+    assert not isinstance(caught.value, SolverUnavailableError)
