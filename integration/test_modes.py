@@ -1,6 +1,9 @@
-"""Real Nastran and universal files, against the values that their sources state."""
+"""Real files against the values that their sources state, and the results of real solvers."""
 
 import json
+import shutil
+import subprocess
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -84,6 +87,8 @@ def test_op2_equals_the_listing(read):
     [
         ("bah/BAH_Plane.op2", "only complex"),
         ("cylindrical_cd/static_solid_shell_bar.f06", "static"),
+        ("../shell_models/crm_like_box_buckling/sol_105_4344_elements.f06", "buckling"),
+        ("../shell_models/crm_like_box_buckling/sol_105_4344_elements.op2", "buckling"),
     ],
 )
 def test_other_results_say_what_they_are(read, name, message):
@@ -130,3 +135,108 @@ def test_a_transport_aircrafts_modes_on_a_wind_tunnel_wing(shared, cli, tmp_path
     np.testing.assert_allclose(
         np.linalg.norm(modes.translations, axis=2).max(axis=1), 0.006459, rtol=1e-4
     )
+
+
+# A steel bar along z, clamped at z = 0, which bends first along x.
+LENGTH, WIDTH, DEPTH, MODULUS, DENSITY, PARTS = 2.0, 0.02, 0.04, 2.1e11, 7800.0, 20
+BENDING_HZ = 1.875104**2 / (2 * np.pi * LENGTH**2) * WIDTH * np.sqrt(MODULUS / DENSITY / 12)
+# A cantilever's mode of unit generalised mass has this displacement at its tip.
+TIP = 2 / np.sqrt(DENSITY * WIDTH * DEPTH * LENGTH)
+
+
+@pytest.fixture
+def solve(tmp_path):
+    def solve(program, name, deck):
+        if not shutil.which(program):
+            pytest.skip(f"{program} is not installed")
+        (tmp_path / name).write_text("\n".join(deck) + "\n")
+        job = name.removesuffix(".inp")
+        subprocess.run([program, job], cwd=tmp_path, check=True, capture_output=True, input=b"")
+
+    return solve
+
+
+def assert_first_bending(modes):
+    assert (modes.frequencies[0], modes.masses[0]) == pytest.approx([BENDING_HZ, 1], rel=0.01)
+    tip = modes.translations[0, modes.points[:, 2].argmax()]
+    np.testing.assert_allclose(abs(tip), [TIP, 0, 0], atol=0.01 * TIP)
+
+
+def ccx_bar(*steps, output="*NODE FILE", options=",GLOBAL=YES"):
+    corners = [(0, 0), (WIDTH, 0), (WIDTH, DEPTH), (0, DEPTH)]
+    points = [(x, y, LENGTH * n / PARTS) for n in range(PARTS + 1) for x, y in corners]
+    deck = ["*NODE,NSET=ALL", *(f"{n},{x},{y},{z:g}" for n, (x, y, z) in enumerate(points, 1))]
+    deck += ["*ELEMENT,TYPE=C3D8I,ELSET=BAR"]
+    deck += [",".join(map(str, [n + 1, *range(4 * n + 1, 4 * n + 9)])) for n in range(PARTS)]
+    deck += [
+        "*NSET,NSET=ROOT",
+        "1,2,3,4",
+        "*NSET,NSET=TIP,GENERATE",
+        f"{4 * PARTS + 1},{len(points)}",
+    ]
+    deck += ["*TRANSFORM,NSET=TIP", "0,0,1,0,1,0", "*MATERIAL,NAME=STEEL", "*ELASTIC"]
+    deck += [f"{MODULUS:g},0.", "*DENSITY", f"{DENSITY}", "*SOLID SECTION,ELSET=BAR,MATERIAL=STEEL"]
+    deck += ["*BOUNDARY", "ROOT,1,3"]
+    for step in steps:
+        requests = [output + options, "U,RF", f"*NODE PRINT,NSET=ALL{options}", "U"]
+        deck += [step, *requests, "*END STEP"]
+    return deck
+
+
+FREQUENCY = "*STEP\n*FREQUENCY,STORAGE=YES\n3"
+STATIC, BUCKLE = (f"*STEP\n{kind}\n*CLOAD\nTIP,1,-1." for kind in ("*STATIC", "*BUCKLE\n2"))
+
+
+@pytest.mark.parametrize("output", ["*NODE FILE", "*NODE OUTPUT"], ids=["text", "binary"])
+@pytest.mark.parametrize("steps", [[FREQUENCY], [STATIC, BUCKLE, FREQUENCY, BUCKLE, STATIC]])
+def test_calculix_agrees_with_beam_theory(solve, tmp_path, steps, output):
+    solve("ccx", "bar.inp", ccx_bar(*steps, output=output))
+    plotted, printed = (aeroloop.read_modes(tmp_path / name) for name in ("bar.frd", "bar.dat"))
+    assert_first_bending(plotted)
+    assert plotted.labels.tolist() == printed.labels.tolist() == [1, 2, 3]
+    np.testing.assert_allclose(printed.frequencies, plotted.frequencies, rtol=1e-6)
+    np.testing.assert_allclose(printed.translations, plotted.translations, atol=1e-5)
+    np.testing.assert_allclose(printed.points, plotted.points, atol=1e-5)
+
+
+@pytest.mark.parametrize("name", ["bar.frd", "bar.dat"])
+@pytest.mark.parametrize(
+    ("deck", "message"),
+    [
+        (ccx_bar(BUCKLE), "only .*buckling"),
+        (ccx_bar(STATIC), "only static"),
+        (ccx_bar(FREQUENCY, options=",GLOBAL=NO"), "local axes"),
+    ],
+)
+def test_calculix_results_that_are_not_global_modes(solve, tmp_path, deck, message, name):
+    solve("ccx", "bar.inp", deck)
+    with pytest.raises(InputError, match=message):
+        aeroloop.read_modes(tmp_path / name)
+
+
+def mystran_bar(*control):
+    deck = [*control, "BEGIN BULK", "PARAM,POST,-1", "EIGRL,1,,,3", "SPC1,1,123456,1"]
+    deck += [f"MAT1,1,{MODULUS:.3E},,.3,{DENSITY}", f"FORCE,1,{PARTS + 1},,1.,0.,0.,-1."]
+    section = WIDTH * DEPTH * np.array([1, WIDTH**2 / 12, DEPTH**2 / 12, WIDTH**2 / 4])
+    deck += ["PBAR,1,1," + ",".join(f"{value:.4E}".replace("E-0", "-") for value in section)]
+    deck += ["CORD2R,7,,0.,0.,0.,1.,0.,0.,+", "+,0.,1.,0."]
+    deck += [
+        f"GRID,{n + 1},,0.,0.,{LENGTH * n / PARTS:.2f},{7 * (n > 0)}" for n in range(PARTS + 1)
+    ]
+    deck += [
+        f"CBAR,{n},1,{n},{n + 1},{'0.,0.,1.' if n > 1 else '1.,0.,0.'}" for n in range(1, PARTS + 1)
+    ]
+    return [*deck, "ENDDATA"]
+
+
+@pytest.mark.parametrize("name", ["bar.F06", "bar.OP2"])
+def test_mystran_agrees_with_beam_theory_and_its_buckles_are_refused(solve, tmp_path, name):
+    requests = "CEND", "SPC=1", "DISP(PRINT,PLOT)=ALL"
+    solve("mystran", "bar.bdf", mystran_bar("SOL 103", *requests, "METHOD=1"))
+    modes = aeroloop.read_modes(tmp_path / name)
+    # MYSTRAN writes no generalised masses to its OP2 file.
+    assert_first_bending(modes if name.endswith("F06") else replace(modes, masses=np.ones(3)))
+    subcases = "SUBCASE 1", "LOAD=1", "SUBCASE 2", "METHOD=1"
+    solve("mystran", "bar.bdf", mystran_bar("SOL 105", *requests, *subcases))
+    with pytest.raises(InputError, match=r"only .*buckling"):
+        aeroloop.read_modes(tmp_path / name)

@@ -79,6 +79,10 @@ def nastran(folder):
     return {}, folder / "modes.f06"
 
 
+def ansys(folder):
+    return {}, pytest.importorskip("ansys.mapdl.reader.examples").rstfile
+
+
 def command(folder):
     script = aeroloop.init("command", folder) / "solve.py"
     return {"command": [sys.executable, str(script)]}, {"diameter": 80, "wall": 2, "sleeve": 1}
@@ -90,6 +94,7 @@ SAMPLES = {
     ("data_source", "table"): text("t.csv", "a,b\n1,2\n3,4\n5,6\n"),
     ("mode_shapes", "nastran"): nastran,
     ("mode_shapes", "uff"): uff,
+    ("mode_shapes", "ansys"): ansys,
     ("mode_shapes", "mode_table"): text(
         "m.csv", "mode,frequency,node,x,y,z,dz\n1,2,1,0,0,0,0\n1,2,2,0,1,0,1\n"
     ),

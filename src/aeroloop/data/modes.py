@@ -1,13 +1,21 @@
 """Vibration modes of a structure, on the structure's own nodes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints
 from ..errors import InputError
+
+
+class StatedUnits(NamedTuple):
+    """The metres or kilograms in one unit of each array, where its file says so."""
+
+    points: float | None = None
+    translations: float | None = None
+    masses: float | None = None
 
 
 @dataclass(frozen=True)
@@ -23,6 +31,7 @@ class Modes:
         masses: (M,) generalised masses, if known.
         numbers: (M,) as numbered in the file, if not from 1 to M.
         notes: What the reader chose, assumed or left out.
+        units: As far as the file states them.
     """
 
     node_ids: Ints
@@ -33,6 +42,7 @@ class Modes:
     masses: Floats | None = None
     numbers: Ints | None = None
     notes: Sequence[str] = ()
+    units: StatedUnits = field(default_factory=StatedUnits)
 
     @property
     def labels(self) -> Ints:
@@ -59,6 +69,18 @@ class Modes:
             points=_part(self.points, kept),
             translations=self.translations[:, kept],
             rotations=_part(self.rotations, np.s_[:, kept]),
+        )
+
+    def in_one_unit(self) -> Self:
+        """Give the translations the unit of the points, if both are stated."""
+        points, translations, _ = self.units
+        if not points or not translations:
+            return self
+        return replace(
+            self,
+            translations=self.translations * (translations / points),
+            masses=None if self.masses is None else self.masses * (translations / points) ** 2,
+            units=self.units._replace(translations=points),
         )
 
     def at(self, node_ids: Ints, points: Floats) -> Self:

@@ -1,10 +1,11 @@
 """What every reader does: it looks at the start of a file, and names the file in its errors."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ..errors import InputError
+from .text import decode
 
 
 def opening(path: Path, count: int = 8192) -> bytes:
@@ -13,6 +14,14 @@ def opening(path: Path, count: int = 8192) -> bytes:
         return b""
     with path.open("rb") as file:
         return file.read(count)
+
+
+def opening_text(path: Path, count: int = 65536) -> str:
+    """The first lines of a text file, and nothing for any other."""
+    with suppress(InputError):
+        if "\0" not in (text := decode(opening(path, count)).text):
+            return "\n".join(text.splitlines())
+    return ""
 
 
 @contextmanager

@@ -4,6 +4,12 @@ from pathlib import Path
 from typing import Protocol, runtime_checkable
 
 from ..data.modes import Modes
+from ..settings import InputPath, Settings
+
+
+class ModeFileSettings(Settings):
+    geometry: InputPath | None = None
+    """A file with the nodes. By default the results' own, or those of the deck beside them."""
 
 
 @runtime_checkable

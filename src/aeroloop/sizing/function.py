@@ -26,7 +26,9 @@ class FunctionSolver:
         except Exception as error:
             raise SolveError(f"{type(error).__name__}: {error}") from None
         try:
-            notes: dict[str, str] = {name: text for name, text in outputs.items() if isinstance(text, str)}
+            notes: dict[str, str] = {
+                name: text for name, text in outputs.items() if isinstance(text, str)
+            }
             values = {name: float(v) for name, v in outputs.items() if name not in notes}
         except (AttributeError, TypeError, ValueError):
             raise InputError(

@@ -7,6 +7,7 @@ import numpy as np
 from ..arrays import Floats, Ints
 from ..data.surface import Surface
 from ..report.blocks import Picture, drawing
+from .shape import frame_of
 
 if TYPE_CHECKING:
     from .surface_modes import SurfaceModes
@@ -23,11 +24,12 @@ def draw_modes(modes: "SurfaceModes") -> Picture:
     columns = min(count, 2 if count < 5 else 3 if count < 13 else 5)
     rows = -(-count // columns)
     kept, triangles = _coarse(modes.surface, max(MOST_TRIANGLES // max(count, 5), 1500))
-    points = modes.surface.points[kept]
+    turned = frame_of(modes.surface).turned
+    points = turned(modes.surface.points[kept])
     with drawing(4 * columns, 2.3 * rows) as figure:
         for place, (shape, peak) in enumerate(zip(modes.shapes, modes.peaks, strict=True)):
             axes = figure.add_subplot(rows, columns, place + 1, aspect="equal")
-            _draw(axes, points, triangles, shape[kept] / (peak or 1))
+            _draw(axes, points, triangles, turned(shape[kept]) / (peak or 1))
             hertz = modes.frequencies[place]
             frequency = f", {hertz:.4g} Hz" if np.isfinite(hertz) else ""
             axes.set_title(f"Mode {modes.numbers[place]}{frequency}, peak {peak:.3g}")

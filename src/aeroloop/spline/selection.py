@@ -7,15 +7,16 @@ from ..arrays import Bools, Floats
 from ..data.modes import Modes
 from ..errors import InputError
 from ..files.sources import ModesOnSurface
+from .shape import is_full, span_axis
 
-MIRROR = np.array([1.0, -1.0, 1.0])  # across y = 0
 RIGID_HZ = 0.01
 SAME_PLACE = 1e-3  # of the structure's size
 
 
 def kinds_of(modes: Modes) -> list[str | None]:
     """Call each mode ``rigid``, ``symmetric`` or ``antisymmetric``, or None if that is unclear."""
-    kinds = zip(rigid(modes), symmetries(modes), strict=True)
+    span = 1 if modes.points is None else span_axis(modes.points)
+    kinds = zip(rigid(modes), symmetries(modes, span), strict=True)
     return ["rigid" if free else symmetry for free, symmetry in kinds]
 
 
@@ -37,34 +38,33 @@ def rigid(modes: Modes) -> Bools:
     return free
 
 
-def symmetries(modes: Modes) -> list[str | None]:
-    """Compare each node with its mirror image; in a half model, those on y = 0 with themselves."""
-    if modes.points is None or not np.ptp(modes.points[:, 1]):
+def reflection(span: int) -> Floats:
+    """The signs that mirror a point across the plane of symmetry, where the span axis is zero."""
+    return np.where(np.arange(3) == span, -1.0, 1.0)
+
+
+def symmetries(modes: Modes, span: int) -> list[str | None]:
+    """Compare each node with its mirror image, which for one on the plane is itself."""
+    if modes.points is None or not np.ptp(modes.points[:, span]):
         return [None] * len(modes.frequencies)
     size = np.ptp(modes.points, axis=0).max()
-    tree = KDTree(modes.points)
-    distance, image = tree.query(modes.points * MIRROR, distance_upper_bound=SAME_PLACE * size)
+    tree, mirror = KDTree(modes.points), reflection(span)
+    distance, image = tree.query(modes.points * mirror, distance_upper_bound=SAME_PLACE * size)
     paired = np.isfinite(distance)
-    shapes, signs, full = modes.translations, MIRROR, is_full(modes.points)
+    shapes, signs, full = modes.translations, mirror, is_full(modes.points, span)
     if modes.rotations is not None and not full:
-        shapes, signs = np.dstack([shapes, size * modes.rotations]), np.r_[MIRROR, -MIRROR]
+        shapes, signs = np.dstack([shapes, size * modes.rotations]), np.r_[mirror, -mirror]
     own = shapes[:, paired]
     energy = (own**2).sum(axis=(1, 2))
     likeness = (own * shapes[:, image[paired]] * signs).sum(axis=(1, 2))
-    # A half model is held on y = 0 so as to be exactly one or the other.
+    # A half model is held on the plane so as to be exactly one or the other.
     least = 0.9 if full else 1 - 1e-9
     clear = (energy > 1e-12 * (shapes**2).sum(axis=(1, 2))) & (abs(likeness) > least * energy)
     names = np.where(likeness > 0, "symmetric", "antisymmetric")
     return [str(name) if known else None for name, known in zip(names, clear, strict=True)]
 
 
-def is_full(points: Floats) -> bool:
-    """Whether the points reach about as far to each side of y = 0."""
-    left, right = -points[:, 1].min(), points[:, 1].max()
-    return bool(min(left, right) > 0.5 * max(left, right))
-
-
-def choose(modes: Modes, wanted: ModesOnSurface) -> Modes:
+def choose(modes: Modes, wanted: ModesOnSurface, span: int) -> Modes:
     """Keep the modes that the settings ask for."""
     if not len(modes.labels):
         raise InputError("there are nodes but no modes. Give the results of the modal run.")
@@ -83,7 +83,7 @@ def choose(modes: Modes, wanted: ModesOnSurface) -> Modes:
     if wanted.max_frequency is not None:
         kept &= modes.frequencies <= wanted.max_frequency
     if wanted.symmetry:
-        kept &= np.array([kind == wanted.symmetry for kind in symmetries(modes)], bool)
+        kept &= np.array([kind == wanted.symmetry for kind in symmetries(modes, span)], bool)
     if not kept.any():
         raise InputError(f"no elastic mode meets the choice. Use `select` with some of {offered}.")
     return modes.of_modes(np.flatnonzero(kept)[: wanted.count])

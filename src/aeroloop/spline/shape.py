@@ -1,14 +1,44 @@
-"""What a cloud of nodes is shaped like: a beam, a plate or a solid."""
+"""What a cloud of nodes is shaped like: a beam, a plate or a solid, and which way it lies."""
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from ..arrays import Floats, Ints
+from ..data.surface import Surface
+from ..planform.frame import Frame
+from ..planform.sides import area_vectors
 
 # Nodes say nothing about a direction in which they spread over less than this share of the surface.
 THIN = 0.1
 FLAT = 1e-5  # of the structure's size: coordinates printed in eight columns are no more exact
 IN_LINE = 0.7  # of the nodes round a node of a bare beam; the rest may be a pylon or a mass
+
+
+def frame_of(surface: Surface) -> Frame:
+    """The wing's axes. Points without cells show only which way they are thin."""
+    points = surface.points
+    if not area_vectors(points, surface.triangles).any():
+        span = span_axis(points)
+        return Frame((0, span, 3 - span), (1, 1, 1))
+    frame, sides = Frame.of(surface), np.ptp(points, axis=0)
+    aft, span, up = frame.columns
+    unknown = any("aft" in assumption for assumption in frame.assumed)
+    # A surface that is long and reaches equally far to both sides is a pair of wings.
+    if unknown and is_full(points, aft) and sides[aft] > 2 * sides[span]:
+        return Frame((span, aft, up), (1, 1, 1))
+    return frame
+
+
+def span_axis(points: Floats) -> int:
+    """With x aft, the span runs along y, or along z if y is up."""
+    _, wide, tall = np.ptp(points, axis=0)
+    return 2 if wide < tall / 2 else 1
+
+
+def is_full(points: Floats, span: int) -> bool:
+    """Whether the points reach about as far to each side of the plane of symmetry."""
+    left, right = -points[:, span].min(), points[:, span].max()
+    return bool(min(left, right) > 0.5 * max(left, right))
 
 
 def principal_axes(nodes: Floats) -> tuple[Floats, Floats]:

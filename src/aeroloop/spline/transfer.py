@@ -18,12 +18,13 @@ from ..files.mode_file import KIND, mode_files, write_modes
 from ..files.recognition import Paths, existing
 from ..files.series import Series, twins
 from ..files.sources import ModesOnSurface
+from ..planform.frame import Frame
 from ..registry import Registry
 from ..settings import validate
 from ..writing import require_free
 from . import placement
-from .selection import choose, is_full
-from .shape import spread_evenly
+from .selection import choose
+from .shape import frame_of, is_full, spread_evenly
 from .surface_modes import Component, SurfaceModes, scaled
 from .thin_plate import Spline
 
@@ -102,19 +103,21 @@ def modes_on_surface(
 
 
 def _transfer(modes: Modes, surface: Surface, wanted: ModesOnSurface) -> SurfaceModes:
-    points = surface.points
-    modes = choose(placement.in_surface_axes(modes, wanted), wanted)
+    points, frame = surface.points, frame_of(surface)
+    span = frame.columns[1]
+    modes = choose(placement.in_surface_axes(modes, points, wanted), wanted, span)
     modes = replace(modes, frequencies=modes.frequencies / wanted.scale)
     if wanted.mirror:
-        modes = placement.mirrored(modes, wanted.mirror)
+        modes = placement.mirrored(modes, wanted.mirror, span)
     nodes = placement.nodes_of(modes)
-    if modes.masses is not None and is_full(nodes) and not is_full(points):
+    halved = is_full(nodes, span) and not is_full(points, span)
+    if modes.masses is not None and halved and np.ptp(nodes[:, span]) > np.ptp(points[:, span]):
         modes = replace(modes, masses=modes.masses / 2)
         modes = modes.noting("Halved the generalised masses, as the surface is half the model.")
     if (same := _own_points(nodes, points)) is not None:
         modes = modes.of_nodes(same)
         return SurfaceModes(replace(surface, modes=modes.translations), modes.translations, modes)
-    modes, groups = _grouped(modes, surface, wanted)
+    modes, groups = _grouped(modes, surface, frame, wanted)
     components = _components(modes, groups, points, STRUCTURES.get(wanted.structure))
     shapes = _carry(modes, components[0])
     for part in components[1:]:
@@ -130,14 +133,16 @@ def _own_points(nodes: Floats, points: Floats) -> Ints | None:
     return twins(points, nodes) if len(nodes) >= len(points) else None
 
 
-def _grouped(modes: Modes, surface: Surface, wanted: ModesOnSurface) -> tuple[Modes, list[Ints]]:
+def _grouped(
+    modes: Modes, surface: Surface, frame: Frame, wanted: ModesOnSurface
+) -> tuple[Modes, list[Ints]]:
     """Choose the nodes of each component."""
     nodes = placement.nodes_of(modes)
     named = list(wanted.components.values()) or [wanted.nodes or []]
     masks = [placement.numbered(modes.node_ids, ranges) for ranges in named if ranges]
     if not wanted.extrapolate:
         placement.require_overlap(
-            nodes[np.any(masks, axis=0)] if masks else nodes, surface.points, wanted
+            nodes[np.any(masks, axis=0)] if masks else nodes, surface.points, frame, wanted
         )
     if not masks:
         masks = [placement.supporting(nodes, surface) | wanted.extrapolate]

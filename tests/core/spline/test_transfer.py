@@ -1,4 +1,5 @@
 from dataclasses import dataclass, replace
+from itertools import permutations
 
 import numpy as np
 import pytest
@@ -115,6 +116,38 @@ def test_no_overlap_is_an_error_with_a_remedy(nodes, surface, message):
     modes = Modes(np.arange(len(nodes)), nodes, nodes[None] ** 2, np.ones(1))
     with pytest.raises(InputError, match=message):
         spline(modes, surface)
+
+
+@pytest.mark.parametrize("order", list(permutations(range(3))))
+def test_any_axis_convention_gives_the_same_modes(order):
+    def turned(modes):
+        points, shapes = modes.points[:, order], modes.translations[..., order]
+        return replace(modes, points=points, translations=shapes)
+
+    wing, both = (Surface(surface.points[:, order], surface.cells) for surface in (WING, BOTH))
+    assert spline(turned(HALF), wing).masses.tolist() == [1, 1]
+    assert spline(turned(FULL), wing).masses.tolist() == [3, 3, 3]
+    assert spline(turned(FULL), both, symmetry="symmetric").numbers.tolist() == [2, 4]
+    np.testing.assert_allclose(
+        spline(turned(HALF), both, mirror="antisymmetric").shapes,
+        spline(HALF, BOTH, mirror="antisymmetric").shapes[..., order],
+        atol=1e-8,
+    )
+
+
+@pytest.mark.parametrize("order", list(permutations(range(3)))[1:])
+def test_a_structure_in_other_axes_is_refused_with_the_axes_that_fit(order):
+    axes = ",".join("xyz"[axis] for axis in np.argsort(order))
+    with pytest.raises(InputError, match=f'axes = "{axes}"'):
+        spline(replace(HALF, points=NODES[:, order]))
+
+
+def test_four_corners_cover_the_plate_between_them():
+    x, y = (a.ravel() for a in np.meshgrid(np.linspace(0, 1, 5), np.linspace(0, 1, 5)))
+    plate = Surface(np.column_stack([x, y, 1e-18 * x]), np.array([[0, 4, 24, 20]]))
+    corners = plate.points[[0, 4, 24, 20]] * [1, 1, 0]
+    modes = Modes(np.arange(4), corners, corners[None, :, 1:2] * [0, 0, 1], np.ones(1))
+    np.testing.assert_allclose(spline(modes, plate).shapes[0, :, 2], y, atol=1e-12)
 
 
 def with_tail():
