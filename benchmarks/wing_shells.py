@@ -6,10 +6,10 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import eigsh
 
-from aeroloop_adapters.wing.fe.analysis import Analysis
-from aeroloop_adapters.wing.fe.assembly import Assembly
-from aeroloop_adapters.wing.fe.element import plane_stress
-from aeroloop_adapters.wing.quads import STRESS_POINTS, Quads, between
+from aeroloop.data.quads import STRESS_POINTS, Quads, between
+from aeroloop_adapters.shell.analysis import Analysis
+from aeroloop_adapters.shell.assembly import Assembly
+from aeroloop_adapters.shell.element import plane_stress
 
 X, Y, Z, RX, RY, RZ = range(6)
 ALL = list(range(6))

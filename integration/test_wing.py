@@ -8,7 +8,8 @@ import pytest
 import aeroloop
 from aeroloop import SolveError, SolverUnavailableError
 from aeroloop.kinds.solver import ask
-from aeroloop_adapters.wing.mapdl.listing import check_licence, check_messages, eigenvalues
+from aeroloop_adapters.ansys.listing import check_licence, check_messages, eigenvalues
+from tests.adapters.shell.strip import on_strip
 from tests.adapters.wing.toy_wing import toy
 
 TOLERANCES = {"mass": 0.001, "frequency": 0.02, "load_factor": 0.05, "safety_factor": 0.05}
@@ -45,6 +46,13 @@ def test_calculix_agrees_on_a_clamped_root(tmp_path):
     settings = {"support": 0, "stringers": {"count": 1, "height": 40, "flange": 0}}
     other = ask(toy("calculix", mesh={"density": 1}, **settings), {}, tmp_path / "ccx")
     assert_agree(other, ask(toy(mesh={"density": 2}, **settings), {}, tmp_path / "own"))
+
+
+@needs_ccx
+@pytest.mark.parametrize("ends", [False, True])
+def test_calculix_agrees_on_a_model_that_is_no_wing(tmp_path, ends):
+    other, own = (on_strip(toy(name), ends) for name in ("calculix", "shell_fe"))
+    assert_agree(ask(other, {}, tmp_path / "ccx"), ask(own, {}, tmp_path / "own"))
 
 
 @needs_ccx

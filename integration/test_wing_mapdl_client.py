@@ -12,7 +12,7 @@ import pytest
 
 from aeroloop import InputError
 from aeroloop.kinds.solver import ask
-from aeroloop_adapters.wing.mapdl.transport import check_port
+from aeroloop_adapters.ansys.transport import check_port
 from integration.studies import ended, wait_for
 from tests.adapters.wing.toy_wing import toy
 

@@ -1,38 +1,39 @@
 """Fills in what a study leaves out, so that no other wing gets the airliner's sizes or loads."""
 
+from operator import attrgetter
 from typing import TypeVar
 
-from aeroloop import InputError, Settings, suggest
+from aeroloop.errors import InputError, suggest
+from aeroloop.settings import Settings
 
-from .settings import Case, Force, Planform, Wing, Zone
+from .settings import CaseSettings, Force, PlanformSettings, PressureZone, WingSettings
 
-AIRLINER = Planform()
+AIRLINER = PlanformSettings()
 SIZES = ("semi_span", "root_chord", "tip_chord")
-CRUISE = Case(
-    pressure=(
-        Zone(end=5851.67 / 16955, bar=0.25),
-        Zone(end=11503.34 / 16955, bar=0.15),
-        Zone(end=1, bar=0.02),
-    ),
-    forces=(Force(newtons=3000),),
-)
+# The loads of its case `cruise`: where each zone of pressure ends, and its bar.
+ZONES = {5851.67: 0.25, 11503.34: 0.15, 16955: 0.02}
+PRESSURE = tuple(PressureZone(end=end / AIRLINER.semi_span, bar=bar) for end, bar in ZONES.items())
+FORCES = (Force(newtons=3000),)
 LOADS = {"pressure", "forces", "gravity"}
+LENGTHS = ["support", "stress_length", "ribs.flange", "spars.flange"]
+LENGTHS += ["stringers.height", "stringers.flange"]
 # A share of the root chord. A member that is narrower than this was given in metres.
 NARROWEST = 5e-4
 
-AnyWing = TypeVar("AnyWing", bound=Wing)
 Table = TypeVar("Table", bound=Settings)
 
 
-def with_defaults(wing: AnyWing, loaded: bool = True) -> AnyWing:
+def with_defaults(wing: WingSettings, loaded: bool) -> WingSettings:
     """The wing with every size and load spelled out. Unless it is `loaded`, it needs no case."""
     if all(getattr(wing.planform, size) == getattr(AIRLINER, size) for size in SIZES):
-        cases = {"cruise": CRUISE} | wing.cases
-        cases["cruise"] = _filled(cases["cruise"], **{key: getattr(CRUISE, key) for key in LOADS})
+        cases = {"cruise": CaseSettings()} | wing.cases
+        cases["cruise"] = _filled(cases["cruise"], pressure=PRESSURE, forces=FORCES)
         wing = wing.model_copy(update={"cases": cases})
     else:
         wing = _scaled_to_planform(wing)
-    _check_millimetres(wing)
+    for key in LENGTHS:
+        if 0 < (length := attrgetter(key)(wing)) < NARROWEST * wing.planform.root_chord:
+            raise InputError(f"{key}: {length:g} is too small for this wing. Give it in mm.")
     cases = {name: _with_loads(name, wing.cases) for name, c in wing.cases.items() if c.scale}
     if loaded and not cases:
         raise InputError(
@@ -42,7 +43,7 @@ def with_defaults(wing: AnyWing, loaded: bool = True) -> AnyWing:
     return wing.model_copy(update={"cases": cases})
 
 
-def _scaled_to_planform(wing: AnyWing) -> AnyWing:
+def _scaled_to_planform(wing: WingSettings) -> WingSettings:
     plan = wing.planform
     if missing := [size for size in SIZES if size not in plan.model_fields_set]:
         raise InputError(
@@ -50,30 +51,24 @@ def _scaled_to_planform(wing: AnyWing) -> AnyWing:
             "and its own load `cases`."
         )
     ratio = plan.root_chord / AIRLINER.root_chord
-    groups = wing.groups
-    if "groups" not in wing.model_fields_set:
-        groups = {
-            name: group.model_copy(update={"baseline": ratio * group.baseline})
-            for name, group in groups.items()
-        }
-    cases = {
-        name: case.model_copy(
-            update={"forces": tuple(_scaled(force, ratio, "offset") for force in case.forces)}
-        )
-        if case.forces
-        else case
-        for name, case in wing.cases.items()
+    groups = {
+        name: group.model_copy(update={"baseline": ratio * group.baseline})
+        for name, group in wing.groups.items()
     }
+    cases = dict(wing.cases)
+    for name, case in cases.items():
+        if forces := tuple(_scaled(force, ratio, "offset") for force in case.forces):
+            cases[name] = case.model_copy(update={"forces": forces})
     parts = {
         "ribs": _scaled(wing.ribs, min(ratio, plan.semi_span / AIRLINER.semi_span), "flange"),
         "spars": _scaled(wing.spars, ratio, "flange"),
         "stringers": _scaled(wing.stringers, ratio, "height", "flange"),
     }
-    wing = _filled(_scaled(wing, ratio, "stress_length"), fuel=0.0, support=0.0)
-    return wing.model_copy(update=parts | {"groups": groups, "cases": cases})
+    wing = _filled(_scaled(wing, ratio, "stress_length"), fuel=0.0, support=0.0, groups=groups)
+    return wing.model_copy(update=parts | {"cases": cases})
 
 
-def _with_loads(name: str, cases: dict[str, Case]) -> Case:
+def _with_loads(name: str, cases: dict[str, CaseSettings]) -> CaseSettings:
     case = cases[name]
     if case.loads_of is not None:
         others = [key for key, other in cases.items() if other.loads_of is None]
@@ -90,23 +85,6 @@ def _with_loads(name: str, cases: dict[str, Case]) -> Case:
             "`gravity`" + (f', or another case\'s with `loads_of = "{other}"`.' if other else ".")
         )
     return case
-
-
-def _check_millimetres(wing: Wing) -> None:
-    lengths = {
-        "ribs.flange": wing.ribs.flange,
-        "spars.flange": wing.spars.flange,
-        "stringers.height": wing.stringers.height,
-        "stringers.flange": wing.stringers.flange,
-        "support": wing.support,
-        "stress_length": wing.stress_length,
-    }
-    chord = wing.planform.root_chord
-    for key, length in lengths.items():
-        if 0 < length < NARROWEST * chord:
-            raise InputError(
-                f"{key}: {length:g} mm is too small for a chord of {chord:g} mm. Give it in mm."
-            )
 
 
 def _scaled(table: Table, ratio: float, *keys: str) -> Table:

@@ -5,13 +5,12 @@ stations, section breaks, flanges and stringer sizes) is assumed. For a wing of 
 `defaults.py` replaces every default that depends on size.
 """
 
-import os
 from itertools import pairwise
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, PositiveFloat, model_validator
 
-from aeroloop import InputPath, Settings
+from aeroloop.settings import Settings
 
 
 def _rising(values: tuple[float, ...]) -> tuple[float, ...]:
@@ -33,13 +32,12 @@ def _plausible(least: float, most: float, unit: str) -> AfterValidator:
     return AfterValidator(check)
 
 
-Positive = Annotated[float, Field(gt=0)]
 Length = Annotated[float, Field(ge=0)]
 Fraction = Annotated[float, Field(ge=0, le=1)]
 Fractions = Annotated[tuple[Fraction, ...], Field(max_length=200), AfterValidator(_rising)]
 
 
-class Planform(Settings):
+class PlanformSettings(Settings):
     semi_span: Annotated[float, _plausible(100, 100_000, "mm")] = 16955
     root_chord: Annotated[float, _plausible(25, 50_000, "mm")] = 4400
     tip_chord: Annotated[float, _plausible(10, 50_000, "mm")] = 1800
@@ -85,12 +83,12 @@ class Spars(Settings):
 class Stringers(Settings):
     count: int = Field(4, ge=0, le=100)
     """On each skin, evenly spaced between the spars."""
-    height: Positive = 65
+    height: PositiveFloat = 65
     flange: Length = 25
     """Sizes at the root. They shrink with the chord."""
 
 
-class Material(Settings):
+class MaterialSettings(Settings):
     modulus: Annotated[float, _plausible(500, 1_200_000, "MPa")] = 71016
     """MPa."""
     poisson: float = Field(0.33, ge=0, lt=0.5)
@@ -108,8 +106,8 @@ class Material(Settings):
         return self
 
 
-class Zone(Settings):
-    """Pressure on the lower skin, from where the zone before it ends. Positive lifts."""
+class PressureZone(Settings):
+    """Pressure on the lower skin, from where the zone before it ends. PositiveFloat lifts."""
 
     end: Fraction
     bar: Annotated[float, _plausible(-3, 3, "bar (1 bar is 100,000 Pa)")]
@@ -125,10 +123,10 @@ class Force(Settings):
     """That length, as a fraction of the semi-span."""
 
 
-class Case(Settings):
+class CaseSettings(Settings):
     """Loads that act together."""
 
-    pressure: tuple[Zone, ...] = ()
+    pressure: tuple[PressureZone, ...] = ()
     forces: tuple[Force, ...] = ()
     gravity: Annotated[float, _plausible(-100, 100, "multiples of g")] = 1
     """Multiple of g on the structure and the fuel, downwards."""
@@ -150,10 +148,10 @@ class Group(Settings):
     """The parts that share one thickness variable, such as ``["ribs 1-2", "upper skin 3-"]``."""
 
     parts: tuple[str, ...] = Field(min_length=1)
-    baseline: Positive
+    baseline: PositiveFloat
 
 
-class MeshSettings(Settings):
+class Meshing(Settings):
     density: float = Field(1, ge=0.1, le=20)
     """Multiplies the number of elements along each direction."""
     order: Literal[1, 2] = 2
@@ -174,14 +172,14 @@ PAPER_GROUPS = {
 }
 
 
-class Wing(Settings):
-    planform: Planform = Planform()
+class WingSettings(Settings):
+    planform: PlanformSettings = PlanformSettings()
     aerofoil: str | Ordinates = "NACA 23015"
     """A NACA four- or five-digit name, or a table of x, upper and lower."""
     ribs: Ribs = Ribs()
     spars: Spars = Spars()
     stringers: Stringers = Stringers()
-    material: Material = Material()
+    material: MaterialSettings = MaterialSettings()
     fuel: float = Field(6400, ge=0)
     """kg, spread evenly over the lower skin between the spars. Another wing has none."""
     support: float = Field(300, ge=0)
@@ -189,76 +187,12 @@ class Wing(Settings):
 
     0 clamps the whole root section instead, and is the default for another wing.
     """
-    cases: dict[str, Case] = Field({}, max_length=100)
+    cases: dict[str, CaseSettings] = Field({}, max_length=100)
     """Load cases by name. The worst one sets each factor. The default wing also has `cruise`."""
     groups: dict[str, Group] = Field(
         {name: Group(parts=(parts,), baseline=mm) for name, (parts, mm) in PAPER_GROUPS.items()}
     )
     """Thickness variables by name."""
-    stress_length: Positive = 150
+    stress_length: PositiveFloat = 150
     """Longest side of the patches over which stress is averaged."""
-    mesh: MeshSettings = MeshSettings()
-
-
-class WingModes(Wing):
-    count: int = Field(4, ge=1, le=30)
-    thickness: dict[str, Positive] = Field(default_factory=dict)
-    """Variables that differ from their baseline."""
-
-
-class Program(Wing):
-    timeout: Positive = 7200
-    """Seconds after which a solve is stopped."""
-
-
-class Calculix(Program):
-    refinement: float = Field(2.7, ge=1, le=10)
-    """S8R needs this many times the elements of shell_fe, along each direction.
-
-    With `focus`, a thin wall that buckles gets up to 2.5 times as many again.
-    """
-    focus: bool = True
-    """Refine only where shell_fe finds the buckle and the peak stress, and coarsen the rest."""
-    ccx: str = "ccx"
-    """The program's name or full path."""
-
-
-class Mapdl(Program):
-    refinement: float = Field(2, ge=1, le=10)
-    """Multiplies mesh.density, because eight-node shells need a finer mesh than shell_fe."""
-    mapdl_executable: InputPath | None = None
-    """The MAPDL to launch. By default the newest that is installed."""
-    cores: int = Field(2, ge=1)
-    licence: str | None = None
-    """A licence feature to ask for, such as "meba"."""
-    host: str | None = None
-    port: int | None = Field(None, ge=1, le=65535)
-    """With `host` or `port`, a running MAPDL is used and none is launched."""
-    transport: Literal["uds", "wnua", "mtls", "insecure"] | None = None
-    """By default the secure local one: wnua on Windows, and uds elsewhere."""
-    certs_dir: InputPath | None = None
-    uds_dir: InputPath | None = None
-    start_timeout: int = Field(120, ge=5)
-    """Seconds to wait for MAPDL to start or answer."""
-    batch: InputPath | None = None
-    """A folder in which to leave the deck, and later to find its results. Needs no PyMAPDL."""
-
-    @property
-    def connects(self) -> bool:
-        return bool(self.host or self.port)
-
-    @property
-    def transport_mode(self) -> str:
-        return self.transport or ("wnua" if os.name == "nt" else "uds")
-
-    @model_validator(mode="after")
-    def _has_one_way_to_run(self) -> Self:
-        if sum(map(bool, (self.batch, self.connects, self.mapdl_executable))) > 1:
-            raise ValueError("give only one of batch, mapdl_executable, and host or port.")
-        local = self.host in (None, "localhost", "127.0.0.1")
-        if not local and self.transport not in ("mtls", "insecure"):
-            raise ValueError(
-                'another host needs transport = "mtls" with certs_dir; or "insecure", which lets '
-                "anyone who reaches the port run commands there."
-            )
-        return self
+    mesh: Meshing = Meshing()

@@ -22,7 +22,7 @@ from ansys.api.mapdl.v0 import ansys_kernel_pb2 as kernel
 from ansys.api.mapdl.v0 import mapdl_pb2 as messages
 from ansys.api.mapdl.v0 import mapdl_pb2_grpc as service
 
-from tests.adapters.wing.apdl import Interpreter
+from tests.adapters.ansys.apdl import Interpreter
 
 
 class StandIn(service.MapdlServiceServicer):

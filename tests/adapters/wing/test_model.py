@@ -4,15 +4,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 
-from aeroloop import InputError
+from aeroloop import InputError, Registry
+from aeroloop.data.quads import STRESS_POINTS
+from aeroloop.data.shell_model import rigid_motions
 from aeroloop.kinds.solver import ask
-from aeroloop_adapters.wing.defaults import with_defaults
-from aeroloop_adapters.wing.model.aerofoil import surfaces
-from aeroloop_adapters.wing.model.export import ExportedMesh
-from aeroloop_adapters.wing.model.loads import rigid_motions
-from aeroloop_adapters.wing.model.wing import WingModel
-from aeroloop_adapters.wing.quads import STRESS_POINTS
-from aeroloop_adapters.wing.settings import Ordinates, Wing
+from aeroloop_adapters.fe.serendipity import SerendipityMesh
+from aeroloop_adapters.wing.aerofoil import surfaces
+from aeroloop_adapters.wing.settings import Ordinates
 from tests.adapters.wing.toy_wing import TOY, toy
 
 NOTHING = {"pressure": [], "forces": [], "gravity": 0}
@@ -42,14 +40,14 @@ def test_a_table_of_ordinates_gives_the_same_wing():
 
 
 def test_the_default_wing_has_the_papers_parts_and_variables():
-    model = WingModel(with_defaults(Wing(mesh={"density": 0.2})))
-    owners = dict(zip(map(str, model.mesh.parts), model.variable, strict=True))
+    model = Registry.installed().create("solver", "shell_fe", {"mesh": {"density": 0.2}}).model
+    owners = {p.name: next(iter(p.thickness)) for p in model.parts if "flange" not in p.name}
     assert len(owners) == 11 + 6 * 4
     assert [owners[f"rib {i}"] for i in range(1, 12)] == ["P1"] * 2 + ["P2"] * 2 + ["P3"] * 7
     assert [owners[f"upper skin, section {i}"] for i in (1, 2, 3, 4)] == ["P6", "P7", "P8", "P8"]
     assert [owners[f"rear spar, section {i}"] for i in (1, 2, 4)] == ["P4", "P5", "P5"]
     assert [owners[f"lower stringers, section {i}"] for i in (1, 2, 4)] == ["P9", "P10", "P10"]
-    assert model.design({}).mass == pytest.approx(10853, rel=0.01)
+    assert model.sized({}).mass == pytest.approx(10.853, rel=0.01)
 
 
 @settings(max_examples=10)
@@ -83,30 +81,31 @@ def test_any_wing_is_one_piece_that_carries_its_exact_loads(stringers, sweep, fl
     assert sparse.csgraph.connected_components(links)[0] == 1
     assert len(np.unique(points.round(3), axis=0)) == len(points)
 
-    design = model.design({})
+    design = model.sized({})
     pressure, aileron, weight = (resultant(model, forces) for forces in design.forces)
     assert pressure[2] == pytest.approx(0.02 * 4000 * end * (2000 - 300 * end))
     y = 4000 * end
     x = 500 + y * np.tan(np.radians(sweep)) + 0.4 * (2000 - 600 * end) + 200
     np.testing.assert_allclose(aileron, [0, 0, 3000, 3000 * y, -3000 * x, 0], atol=1e-3)
-    assert weight[2] == pytest.approx(-3 * 9.80665 * design.mass)
+    assert weight[2] == pytest.approx(-3 * 9806.65 * design.mass)
 
 
 def test_the_support_measures_rigid_motion_in_every_program():
     model = toy().model
-    mesh = ExportedMesh(model)
-    assert model.quads.points[model.ties.any(axis=(0, 2)), 1].max() == pytest.approx(300)
-    rigid = rigid_motions(mesh.points - mesh.support_centre)
-    for terms, mix in mesh.equations():
+    mesh = SerendipityMesh(model)
+    assert model.quads.points[model.ties.any(axis=(0, 1, 3)), 1].max() == pytest.approx(300)
+    rigid, equations = rigid_motions(mesh.points - mesh.support_centre), list(mesh.equations())
+    for terms, mix in equations:
         measured = sum(factor * rigid[:, node - 1, axis - 1] for node, axis, factor in terms)
         np.testing.assert_allclose(measured, mix, atol=1e-6)
+    assert np.linalg.matrix_rank([mix for _, mix in equations]) == 6
 
 
 @pytest.mark.parametrize("density", [0.2, 1.3])
 def test_stress_patches_do_not_depend_on_the_mesh(density):
     def mean_stations(model):
         stations = model.quads.points[model.quads.cells, 1]
-        return model.mesh.averages @ (stations @ model.quads.shapes(*[STRESS_POINTS] * 2).T).ravel()
+        return model.patches @ (stations @ model.quads.shapes(*[STRESS_POINTS] * 2).T).ravel()
 
     np.testing.assert_allclose(
         mean_stations(toy(mesh={"density": density}).model), mean_stations(toy().model), atol=1e-6

@@ -1,0 +1,58 @@
+"""A shell model on ANSYS Mechanical APDL: one self-contained deck, run by PyMAPDL or in batch."""
+
+import os
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from aeroloop.hookspecs import Plugin, hookimpl
+from aeroloop.settings import InputPath
+
+from ..fe.source import ProgramSettings
+
+
+class MapdlSettings(ProgramSettings):
+    refinement: float = Field(2, ge=1, le=10)
+    """Multiplies mesh.density, because eight-node shells need a finer mesh than shell_fe."""
+    mapdl_executable: InputPath | None = None
+    """The MAPDL to launch. By default the newest that is installed."""
+    cores: int = Field(2, ge=1)
+    licence: str | None = None
+    """A licence feature to ask for, such as "meba"."""
+    host: str | None = None
+    port: int | None = Field(None, ge=1, le=65535)
+    """With `host` or `port`, a running MAPDL is used and none is launched."""
+    transport: Literal["uds", "wnua", "mtls", "insecure"] | None = None
+    """By default the secure local one: wnua on Windows, and uds elsewhere."""
+    certs_dir: InputPath | None = None
+    uds_dir: InputPath | None = None
+    start_timeout: int = Field(120, ge=5)
+    """Seconds to wait for MAPDL to start or answer."""
+    batch: InputPath | None = None
+    """A folder in which to leave the deck, and later to find its results. Needs no PyMAPDL."""
+
+    @property
+    def connects(self) -> bool:
+        return bool(self.host or self.port)
+
+    @property
+    def transport_mode(self) -> str:
+        return self.transport or ("wnua" if os.name == "nt" else "uds")
+
+    @model_validator(mode="after")
+    def _has_one_way_to_run(self) -> Self:
+        if sum(map(bool, (self.batch, self.connects, self.mapdl_executable))) > 1:
+            raise ValueError("give only one of batch, mapdl_executable, and host or port.")
+        local = self.host in (None, "localhost", "127.0.0.1")
+        if not local and self.transport not in ("mtls", "insecure"):
+            raise ValueError(
+                'another host needs transport = "mtls" with certs_dir; or "insecure", which lets '
+                "anyone who reaches the port run commands there."
+            )
+        return self
+
+
+@hookimpl
+def aeroloop_solvers() -> list[Plugin]:
+    summary = "The parametric wing on ANSYS Mechanical APDL, through PyMAPDL or in batch."
+    return [Plugin("mapdl", summary, f"{__name__}.solver:MapdlSolver", MapdlSettings)]

@@ -1,0 +1,1 @@
+"""What the finite element solvers share: their model, their outputs and their pictures."""

@@ -1,0 +1,25 @@
+"""The embedded solver: statics, vibration and buckling of linear shell finite elements."""
+
+from pydantic import Field, PositiveFloat
+
+from aeroloop.hookspecs import Plugin, hookimpl
+
+from ..fe.source import ModelSettings
+
+
+class ShellModesSettings(ModelSettings):
+    count: int = Field(4, ge=1, le=30)
+    thickness: dict[str, PositiveFloat] = Field(default_factory=dict)
+    """Variables that differ from their baseline."""
+
+
+@hookimpl
+def aeroloop_solvers() -> list[Plugin]:
+    summary = "The parametric wing on built-in shell elements. Needs no other program."
+    return [Plugin("shell_fe", summary, f"{__name__}.solver:ShellSolver", ModelSettings)]
+
+
+@hookimpl
+def aeroloop_mode_shapes() -> list[Plugin]:
+    summary = "Computes the parametric wing's modes, in metres: x downstream, y outboard, z up."
+    return [Plugin("shell_fe", summary, f"{__name__}.modes:ShellModes", ShellModesSettings)]

@@ -1,0 +1,162 @@
+"""Reissner-Mindlin shell elements with mixed interpolation of strains: MITC4 and MITC9.
+
+Each strain is sampled at the tying points where it cannot lock, and interpolated from them
+(Bucalem and Bathe, 1993). In-plane strains are tied along the directions of the element's centre,
+so that distorted elements pass the patch test (Wisniewski and Panasz, 2013).
+
+A node has three translations and three rotations. Strains are (xx, yy, 2xy) in `Quads.frames`.
+"""
+
+import numpy as np
+
+from aeroloop.arrays import Floats
+from aeroloop.data.quads import CENTRE, STRESS_POINTS, Line, Quads, between, gauss
+
+SHEAR_FACTOR = 5 / 6
+
+
+def plane_stress(modulus: float, poisson: float) -> Floats:
+    shape = np.array([[1, poisson, 0], [poisson, 1, 0], [0, 0, (1 - poisson) / 2]])
+    return np.asarray(modulus / (1 - poisson**2) * shape)
+
+
+def _inverse(matrices: Floats) -> Floats:
+    """Invert 2 x 2 matrices, many times faster than LAPACK does one by one."""
+    (a, b), (c, d) = np.moveaxis(matrices, (-2, -1), (0, 1))
+    adjugate = np.stack([d, -b, -c, a], axis=-1).reshape(matrices.shape)
+    return np.asarray(adjugate / (a * d - b * c)[..., None, None])
+
+
+def _spread(to_frame: Floats, tying: list[tuple[Line, Line]], at: Line) -> Floats:
+    """(E, points, components, tied): from tied values to strains in the frames."""
+    parts = [
+        to_frame[..., i, None] * between(grid, at, at)[:, None] for i, grid in enumerate(tying)
+    ]
+    return np.concatenate(parts, axis=-1)
+
+
+class Elements:
+    """The operators of some elements. None of them depends on thickness.
+
+    Args:
+        directors: (E, n, 3) unit fibres through the thickness at each element's nodes.
+        axes: (E, n, 3, 3) the axes, as rows, about which each node's rotations turn.
+    """
+
+    def __init__(self, quads: Quads, directors: Floats, axes: Floats) -> None:
+        self.quads, self.directors = quads, directors
+        # How the tip of each director moves for each of its node's rotations.
+        self.swing = np.cross(axes, directors[:, :, None])
+        reduced = gauss(quads.order)[0]
+        self.gauss, weights = gauss(quads.order + 1)
+        self.tying = [(reduced, self.gauss), (self.gauss, reduced), (reduced, reduced)]
+        # MITC4 ties transverse shear on the element's edges.
+        across = quads.knots if quads.order == 1 else self.gauss
+        self.shear_tying = [(reduced, across), (across, reduced)]
+        self.centre = self._jacobian(CENTRE, CENTRE)
+        self.jacobian = self._jacobian(self.gauss, self.gauss)
+        self.weights = weights * np.linalg.det(self.jacobian)
+        tied = [self._in_plane(0, 0), self._in_plane(1, 1), self._in_plane(0, 1)]
+        self.membrane = np.concatenate([strain for strain, _ in tied], axis=1)
+        self.bending = np.concatenate([curvature for _, curvature in tied], axis=1)
+        self.shear = np.concatenate(
+            [self._transverse(a, *self.shear_tying[a]) for a in (0, 1)], axis=1
+        )
+
+    def stiffness(self, elasticity: Floats) -> tuple[Floats, Floats]:
+        """The parts (E, n, 6, n, 6) of the stiffness that grow with thickness and with its cube."""
+        spread = self._spread_in_plane(self.gauss)
+        in_plane = self._integral(spread, elasticity @ spread)
+        spread = _spread(_inverse(self.jacobian), self.shear_tying, self.gauss)
+        transverse = self._integral(spread, SHEAR_FACTOR * elasticity[..., 2:, 2:] * spread)
+        count, nodes = self.quads.cells.shape
+        shape = (count, nodes, 6, nodes, 6)
+        linear = (self.shear.mT @ (transverse @ self.shear)).reshape(shape)
+        stretching = self.membrane.mT @ (in_plane @ self.membrane)
+        linear[:, :, :3, :, :3] += stretching.reshape(count, nodes, 3, nodes, 3)
+        return linear, (self.bending.mT @ (in_plane / 12 @ self.bending)).reshape(shape)
+
+    def stresses(self, elasticity: Floats) -> tuple[Floats, Floats]:
+        """Stress at the four stress points, and its rate through the thickness.
+
+        The first (E, 12, 3n) acts on translations, and the second (E, 12, 6n) on all freedoms.
+        """
+        spread = elasticity @ self._spread_in_plane(STRESS_POINTS)
+        spread = spread.reshape(len(self.quads), 12, -1)
+        return spread @ self.membrane, spread @ self.bending
+
+    def gradients(self) -> tuple[Floats, Floats]:
+        """The displacement gradients on which membrane forces do work when the shell buckles.
+
+        Returns:
+            Operators (E, G, 2, 6n) by x and by y, and the weights (E, G, 4) that turn forces at
+            the stress points into each one's share of the work.
+        """
+        count, nodes = self.quads.cells.shape
+        slopes = _inverse(self.jacobian) @ np.stack([self._slope(0), self._slope(1)], axis=2)
+        points = STRESS_POINTS, STRESS_POINTS
+        jacobian, frames = self._jacobian(*points), self.quads.frames(*points)
+        by_frame = _inverse(jacobian) @ self.quads.slopes(*points)
+        in_plane = np.zeros((count, 4, 2, 2, nodes, 6))
+        in_plane[..., :3] = by_frame[:, :, None, :, :, None] * frames[:, :, :, None, None]
+        operators = [part.reshape(count, -1, 2, 6 * nodes) for part in (slopes, in_plane)]
+        weights = [
+            self.weights[..., None] * between(points, self.gauss, self.gauss),
+            np.repeat(np.linalg.det(jacobian)[..., None] * np.eye(4), 2, axis=1),
+        ]
+        return np.concatenate(operators, axis=1), np.concatenate(weights, axis=1)
+
+    def _jacobian(self, r: Line, s: Line) -> Floats:
+        return self.quads.tangents(r, s) @ self.quads.frames(r, s).mT
+
+    def _in_plane(self, a: int, b: int) -> tuple[Floats, Floats]:
+        """One strain and its curvature at their tying points, as rows that act on the nodes."""
+        r, s = self.tying[a if a == b else 2]
+        frames = self.quads.frames(r, s)
+        directions = self.centre @ frames
+        jacobian = self.quads.tangents(r, s) @ frames.mT
+        slopes = self.centre @ _inverse(jacobian) @ self.quads.slopes(r, s)
+        fanning = slopes @ self.directors[:, None]
+
+        def gradient(along: Floats) -> Floats:
+            one = slopes[:, :, a, :, None] * along[:, :, b]
+            return one if a == b else one + slopes[:, :, b, :, None] * along[:, :, a]
+
+        turning = np.stack([self._swing_along(directions[:, :, i]) for i in (0, 1)], axis=2)
+        strain = gradient(directions[:, :, :, None])
+        curvature = np.concatenate([gradient(fanning[:, :, :, None]), gradient(turning)], axis=-1)
+        return strain.reshape(*strain.shape[:2], -1), curvature.reshape(*strain.shape[:2], -1)
+
+    def _transverse(self, a: int, r: Line, s: Line, turning: bool = True) -> Floats:
+        """One covariant transverse shear strain; without `turning`, the slope of the deflection."""
+        shapes = self.quads.shapes(r, s)
+        sliding = self.quads.slopes(r, s)[:, a, :, None] * (shapes @ self.directors)[:, :, None]
+        swing = turning * shapes[..., None] * self._swing_along(self.quads.tangents(r, s)[:, :, a])
+        return np.concatenate([sliding, swing], axis=-1).reshape(*sliding.shape[:2], -1)
+
+    def _slope(self, a: int) -> Floats:
+        """The slope of the deflection, with the higher-order part that the rotations know of.
+
+        With it a buckle needs fewer elements. Along a long, narrow element it is scaled down by
+        the aspect ratio: else that strip could buckle as a column, unheld by its neighbours.
+        """
+        points = self.gauss, self.gauss
+        tied = between(self.shear_tying[a], *points) @ self._transverse(a, *self.shear_tying[a])
+        squareness = np.linalg.det(self.centre) / (self.centre[:, :, a] ** 2).sum(axis=-1)
+        higher = np.minimum(squareness, 1)[..., None] * (tied - self._transverse(a, *points))
+        return np.asarray(self._transverse(a, *points, turning=False) + higher)
+
+    def _swing_along(self, directions: Floats) -> Floats:
+        count, nodes = self.quads.cells.shape
+        along = directions @ self.swing.reshape(count, -1, 3).mT
+        return np.asarray(along.reshape(count, -1, nodes, 3))
+
+    def _spread_in_plane(self, at: Line) -> Floats:
+        (a, b), (c, d) = np.moveaxis(_inverse(self.centre), (-2, -1), (0, 1))
+        rows = [[a * a, b * b, a * b], [c * c, d * d, c * d], [2 * a * c, 2 * b * d, a * d + b * c]]
+        return _spread(np.moveaxis(np.array(rows), (0, 1), (-2, -1)), self.tying, at)
+
+    def _integral(self, strains: Floats, stresses: Floats) -> Floats:
+        shape = (len(self.quads), -1, strains.shape[-1])
+        weighted = self.weights[..., None, None] * stresses
+        return np.asarray(strains.reshape(shape).mT @ weighted.reshape(shape))

@@ -1,0 +1,42 @@
+"""A shell model as a source of modes."""
+
+from pathlib import Path
+
+import numpy as np
+
+from aeroloop.data.modes import Modes
+from aeroloop.errors import InputError
+
+from . import ShellModesSettings
+
+
+class ShellModes:
+    """Vibration modes in metres, each with a generalised mass of 1 kg."""
+
+    def __init__(self, settings: ShellModesSettings) -> None:
+        self.settings = settings
+
+    def recognises(self, path: Path) -> bool:
+        return False
+
+    def modes(self, path: Path | None) -> Modes:
+        if path is not None:
+            raise InputError(f"shell_fe computes its own modes and cannot read {path}. Omit it.")
+        # Every source is asked about every file, so the solver is imported only here.
+        from aeroloop.data.shell_model import KG_PER_TONNE, MM_PER_M
+
+        from .solver import analysis_of
+
+        source, count = self.settings.source(loaded=False), self.settings.count
+        model = source.model(source.refinement(1))
+        sized = model.sized(self.settings.thickness)
+        found = analysis_of(model).solve(sized.thickness, sized.density, sized.forces[:0], count)
+        points = model.quads.points / MM_PER_M
+        largest = [mode.flat[np.abs(mode).argmax()] for mode in found.modes]
+        return Modes(
+            node_ids=np.arange(1, len(points) + 1),
+            points=points,
+            translations=found.modes * np.sign(largest)[:, None, None] / np.sqrt(KG_PER_TONNE),
+            frequencies=found.frequencies,
+            masses=np.ones(count),
+        )

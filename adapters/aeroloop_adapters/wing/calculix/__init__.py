@@ -1,1 +1,0 @@
-"""The wing on CalculiX, with S8R elements."""

@@ -1,1 +1,0 @@
-"""Linear shell finite elements: statics, vibration and buckling. Knows nothing about wings."""

@@ -1,1 +1,0 @@
-"""The one description of the wing that every solver works from, in mm, N, MPa and tonnes."""
