@@ -6,7 +6,7 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat
 
 from aeroloop import InputPath, Markers, Plugin, Settings, hookimpl
 
-from ..surfaces import SurfaceSettings
+from ..meshes import SurfaceSettings
 
 Command = Annotated[list[str], Field(min_length=1)]
 

@@ -10,7 +10,7 @@ from aeroloop.data.surface import Surface
 from aeroloop.files.series import Series
 from aeroloop.writing import atomic
 
-from ..surfaces.zones import NO_CELLS
+from ..meshes.zones import NO_CELLS
 from .netcdf import coordinates, metres, opened, require_whole
 
 

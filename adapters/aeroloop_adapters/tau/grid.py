@@ -9,7 +9,7 @@ import numpy as np
 
 from aeroloop import Floats, InputError, Ints, Surface, suggest
 
-from ..surfaces.zones import padded, reversed_cells
+from ..meshes.zones import padded, reversed_cells
 from .deformation import TauSeries
 from .netcdf import metres, opened, require_whole
 from .parameters import Boundary, Parameters

@@ -15,8 +15,10 @@ from aeroloop import Floats, Frames, InputError, Ints, Series, Surface, places
 from aeroloop.data.units import factor
 from aeroloop.files.reading import reading
 
-from ..surfaces.instants import require_finite, title
-from ..surfaces.zones import NO_CELLS, find_cp, find_field
+from ..meshes.coefficient import require_cp
+from ..meshes.instants import title
+from ..meshes.names import find_cp, find_field
+from ..meshes.zones import NO_CELLS
 from .deformation import TauSeries
 from .netcdf import coordinates, opened, require_whole
 from .parameters import GAMMA, Parameters
@@ -181,7 +183,7 @@ def _cp(file: Any, name: str | None, gamma: float) -> Floats:
     facts, attributes = vars(file), {key: vars(field) for key, field in file.variables.items()}
     if name in attributes:
         size = factor(str(attributes[name].get("units", "")), "dimensionless", name=str(name))
-        return require_finite(size * file[name][:])
+        return require_cp(size * file[name][:])
     scales = {key: stated.get("scale_to_non_dimensional") for key, stated in attributes.items()}
     if scales.get("pressure") and not facts.get("dimless_pointdata"):
         if factor(unit := str(attributes["pressure"].get("units", "")), "pressure") != 1:
@@ -191,7 +193,7 @@ def _cp(file: Any, name: str | None, gamma: float) -> Floats:
         if scales.get("density") and "ref_velocity" in facts:
             ratio = facts["ref_velocity"] ** 2 / 2 * scales["pressure"] / scales["density"]
         if ratio:
-            return require_finite((file["pressure"][:] * scales["pressure"] - 1) / ratio)
+            return require_cp((file["pressure"][:] * scales["pressure"] - 1) / ratio)
     raise InputError(
         f"there is no cp, and it cannot be rebuilt from {', '.join(file.variables)}. Add cp to "
         "`Surface output values`."

@@ -10,10 +10,12 @@ from pathlib import Path
 from aeroloop import InputError, Series, read_series
 from aeroloop.files.reading import opening, reading
 
-from ..surfaces import SurfaceSettings
-from ..surfaces.instants import Instant, in_order, series_of
-from ..surfaces.tecplot import is_tecplot, read_tecplot
-from ..surfaces.zones import Layout, Zone, find_cp, find_field, reversed_cells
+from ..meshes import SurfaceSettings
+from ..meshes.instants import Instant, in_order, series_of
+from ..meshes.layout import Layout
+from ..meshes.names import find_cp, find_field
+from ..meshes.tecplot import is_tecplot, read_tecplot
+from ..meshes.zones import Zone, reversed_cells
 from .deformation import read_deformation
 from .grid import read_grid
 from .netcdf import kind_of

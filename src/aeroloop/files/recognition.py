@@ -12,7 +12,7 @@ from ..errors import InputError
 from ..registry import Entry, Registry
 from ..storage import open_hdf5
 from .series import Series
-from .unreadable import HDF5, unrecognised
+from .unreadable import HDF5, is_foreign, unrecognised
 
 Paths: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
@@ -62,6 +62,8 @@ def reader_for(
         return other and wanted is Table, built_in, other, [Series, Modes, Table].index(kind)
 
     entries = sorted(registry.of_kind("data_source", "mode_shapes"), key=rank)
+    if is_foreign(path):
+        entries = [entry for entry in entries if entry.package != "aeroloop"]
     for entry in entries:
         known = {key: options.get(key) for key in entry.plugin.settings.model_fields}
         # A wrong option is reported when the file is read. A plugin that needs settings, or is

@@ -5,24 +5,28 @@ from pathlib import Path
 
 import h5py
 
+from .reading import opening
+
 HDF5 = b"\x89HDF"
 WALL = "Export the wall as CGNS, EnSight, Tecplot, or a table of x, y, z and cp."
 SHAPES = "Export the modes as a universal file, or as a table of node, x, y, z, ux, uy, uz."
 
-BY_CONTENTS = {
+ARCHIVE = "an archive", "Unpack it first."
+ARRAYS = "bare NumPy data", "Write a run file with `aeroloop.write_run`."
+
+# No reader of aeroloop's own takes these, whatever their suffix promises.
+FOREIGN = {
     rb"version https://git-lfs": ("a Git LFS pointer", "Run `git lfs pull`."),
     rb"(?i)\s*<(!doctype )?html": ("a web page", "Download the file itself."),
-    rb"\x93NUMPY|PK(?s:.{28})[\w.]+\.npy": (
-        "bare NumPy data",
-        "Write a run file with `aeroloop.write_run`.",
-    ),
-    rb"PK\x03\x04|\x1f\x8b|BZh\d|\xfd7zXZ|7z\xbc\xaf|Rar!": ("an archive", "Unpack it first."),
-    rb"MATLAB \d": (
-        "a MATLAB file",
-        "Save points, cells, time, q and cp with h5write as a run file.",
-    ),
+    rb"\x93NUMPY|PK(?s:.{28})[\w.]+\.npy": ARRAYS,
+    rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!": ARCHIVE,
+    rb"MATLAB \d.* MAT-file": ("a MATLAB file", "Save the arrays of a run file with h5write."),
     rb"%PDF|\x89PNG|\xff\xd8\xff": ("a document or a picture", "Give the data behind it."),
     rb"(?s).*\bFoamFile\s*\{": ("one file of an OpenFOAM case", "Give the case's folder."),
+}
+BY_CONTENTS = {
+    **FOREIGN,
+    rb"PK\x03\x04": ARCHIVE,
     rb'\s*\(title "': ("a Fluent plot, whose points have one coordinate", WALL),
     rb'\s*\((\d+ "|\(\S+ (point|line|mesh) )': ("a Fluent case, data or profile file", WALL),
 }
@@ -38,11 +42,15 @@ BY_SUFFIX = {
 }
 
 
+def is_foreign(path: Path) -> bool:
+    start = opening(path, 2048)
+    return any(re.match(sign, start) for sign in FOREIGN)
+
+
 def unrecognised(path: Path) -> str:
     if not path.is_file():
         return f"{path} holds no surface output that aeroloop knows. Name the files themselves."
-    with path.open("rb") as file:
-        start = file.read(2048)
+    start = opening(path, 2048)
     known = [what for sign, what in BY_CONTENTS.items() if re.match(sign, start)]
     known += [what for suffix, what in BY_SUFFIX.items() if path.name.lower().endswith(suffix)]
     if known:

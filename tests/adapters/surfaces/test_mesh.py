@@ -151,7 +151,7 @@ def test_a_truncated_step_is_named(tmp_path, suffix, kept, capfd):
 
 def test_a_step_on_another_mesh_is_named(tmp_path):
     paths = write_all(tmp_path)
-    mesh(cells=WING.cells[::-1]).save(paths[3])
+    mesh(cells=WING.cells[1:]).save(paths[3])
     with pytest.raises(InputError, match=r"wall_11.*not that of the first"):
         aeroloop.inspect(paths)
 
@@ -206,11 +206,13 @@ def test_tecplot_times_that_share_a_mesh_with_cell_data(tmp_path):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("#!TDV112\0\0", "binary Tecplot. Export"),
+        ("#!TDV112\0\0", "damaged or cut short"),
+        ("#!TDV75 \0\0", "of version 75"),
+        ("#!SZPLT 1", "SZL format"),
         (f"{HEAD}ZONE N=5, E=1, F=FEPOINT\n{BY_POINT}", "cut short after 16 of 20"),
         (f"{HEAD}ZONE N=4, E=1, F=FEPOINT\n{BY_POINT}\n1 2", "cells is cut short"),
         (f"{HEAD}ZONE N=4, E=1, F=FEPOINT\n{BY_POINT}\n1 2 3 9", "not there"),
-        (f"{HEAD}ZONE N=4, E=1, ZONETYPE=FEPOLYGON\n1", "FEPOLYGON. Export"),
+        (f"{HEAD}ZONE N=4, E=1, ZONETYPE=FEMIXED\n1", "FEMIXED. Export"),
     ],
 )
 def test_wrong_tecplot_files_say_why(tmp_path, content, message):

@@ -179,3 +179,37 @@ def test_a_run_file_keeps_its_motion_when_it_is_cut_or_retimed(tmp_path):
     cut = aeroloop.load(tmp_path / "a.h5", steps=(2, 5))
     np.testing.assert_array_equal(cut.cp[:], CP[2:6])
     np.testing.assert_array_equal(cut.q, Q[2:6])
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "inspect run.h5 --set paths=x",
+        "inspect run.h5 --set registry=x",
+        "inspect run.h5 --set geometry=3",
+        "convert run.h5 --set out=a --out z.h5",
+    ],
+)
+def test_a_setting_that_is_none_gets_one_message(series, cli, command):
+    result = cli(*command.split())
+    assert (result.status, result.err.count("\n")) == (2, 1)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12345\n", "LFS"),
+        (b"\x1f\x8b\x08\0\0\0", "an archive"),
+        (b"<!DOCTYPE html>\n<p>404</p>", "a web page"),
+    ],
+)
+@pytest.mark.parametrize("name", ["wall", "wall.vtu", "wall.csv"])
+def test_what_cannot_be_read_is_named_by_its_contents(tmp_path, content, message, name):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(InputError, match=message):
+        aeroloop.inspect(tmp_path / name)
+
+
+def test_amplitudes_are_converted_from_their_units(case, tmp_path):
+    (tmp_path / "q.csv").write_text(table("h [mm],twist (deg)", Q * [1e3, 180 / np.pi]))
+    np.testing.assert_allclose(aeroloop.load(case, motion=tmp_path / "q.csv").q, Q, atol=2e-7)

@@ -1,8 +1,10 @@
-"""Surface pressure from SU2 and general mesh formats."""
+"""Surface pressure from meshes, OpenFOAM cases and tables of points."""
 
 from pydantic import PositiveFloat
 
-from aeroloop import InputPath, Markers, Plugin, Settings, hookimpl
+from aeroloop.files.sources import Markers
+from aeroloop.hookspecs import Plugin, hookimpl
+from aeroloop.settings import InputPath, Settings
 
 
 class SurfaceSettings(Settings):
@@ -18,7 +20,7 @@ class SurfaceSettings(Settings):
 
 class MeshSettings(SurfaceSettings):
     reference_pressure: float | None = None
-    """With `dynamic_pressure`, turns pressure into its coefficient."""
+    """With `dynamic_pressure`, turns pressure into its coefficient. Both are in pascals."""
     dynamic_pressure: PositiveFloat | None = None
 
 
@@ -27,8 +29,8 @@ def aeroloop_data_sources() -> list[Plugin]:
     return [
         Plugin(
             "mesh",
-            "Series of VTU, VTM, PVD, XDMF, Tecplot, CGNS and other meshes; SU2's CSV.",
-            f"{__name__}.mesh.source:MeshSource",
+            "VTK, Tecplot, CGNS and other meshes; OpenFOAM cases; tables of points or taps.",
+            f"{__name__}.source:MeshSource",
             MeshSettings,
             job="buffet",
         ),

@@ -1,16 +1,20 @@
-"""SU2's mesh, its conserved variables and its CSV."""
+"""SU2's mesh, its conserved variables and the times of its files."""
 
 import re
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
 import numpy as np
 
-from aeroloop import Floats, InputError, Ints, read_table, suggest
+from aeroloop.arrays import Floats, Ints
+from aeroloop.errors import InputError, suggest
+from aeroloop.files.reading import opening
+from aeroloop.files.series import Series
 
-from ..instants import opening
-from ..zones import NO_CELLS, Cells, Getter, Zone, bare, find_cp, padded
+from ..su2.config import Config
+from .zones import Cells, Getter, Zone, padded
 
 CORNERS = {"3": 2, "5": 3, "9": 4}
 
@@ -26,45 +30,27 @@ def pressure_from_state(get: Getter, fields: list[str], gamma: float) -> Floats:
     return np.asarray((gamma - 1) * (get("Energy") - kinetic))
 
 
-def is_surface_table(path: Path) -> bool:
-    if path.suffix.lower() != ".csv":
-        return False
-    header = opening(path).decode("utf-8-sig", errors="replace").partition("\n")[0]
-    names = re.split(r"[,;\t]", header)
-    return len(_axes(names)) > 1 and bool(find_cp(names) or "pointid" in map(bare, names))
-
-
-def _axes(names: list[str]) -> list[str]:
-    spelled = {re.sub("coord(inate)?", "", bare(name)): name for name in names}
-    for axes in ("xyz", ("points0", "points1", "points2")):
-        if found := [spelled[axis] for axis in axes if axis in spelled]:
-            return found
-    return []
-
-
-def read_surface_table(path: Path) -> list[Zone]:
-    frame = read_table(path, plugin="table").frame
-    if frame.isna().any(axis=None):
-        raise InputError("a row is cut short, or holds NaN. Write the file again.")
-    names, numbers = list(frame.columns), frame.get("PointID")
-    if len(_axes(names)) < 2:
-        raise InputError("this table has no columns x and y. Export the wall's surface.")
-    ids = None if numbers is None else numbers.to_numpy(np.int64)
-    zone = Zone(
-        "",
-        lambda: frame[_axes(names)].to_numpy(float),
-        lambda: Cells(NO_CELLS, NO_CELLS[:, 0]),
-        b"%d" % len(frame) if ids is None else ids.tobytes(),
-        names,
-        (),
-        lambda name: frame[name].to_numpy(float),
-        ids,
+def with_its_times(series: Series, config: Config | None, first: Path) -> Series:
+    """SU2's file number n holds the state after n + 1 steps, though its Tecplot time says n."""
+    step = config.time_step if config else None
+    steps, time = series.steps, series.time
+    own_files = steps is not None and bool(re.search(r"_\d{5,}$", first.stem))
+    if steps is not None and own_files:
+        if time is not None and steps[-1] and b"STRANDID" in opening(first):
+            stated = time[-1] / steps[-1]
+            step, time = (step if step and np.isclose(step, stated, 1e-4, 0) else stated), None
+        if step and time is None:
+            time = step * (steps + 1)
+        series = replace(series, time=time, step_offset=1)
+    if config is None:
+        return series
+    return replace(series, **config.flow()).noting(
+        f"Took the flow and the time step from {config.path.name}."
     )
-    return [zone]
 
 
 def is_grid(path: Path) -> bool:
-    return path.suffix.lower() == ".su2"
+    return path.suffix.lower() == ".su2" or bool(re.search(rb"(?m)^NDIME *=", opening(path)))
 
 
 def read_grid(path: Path, markers: list[str]) -> Zone:

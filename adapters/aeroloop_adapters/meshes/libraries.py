@@ -2,21 +2,25 @@
 
 import io
 import json
+import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
+import h5py
 import numpy as np
 
-from aeroloop import InputError
+from aeroloop.arrays import Ints
+from aeroloop.errors import InputError
+from aeroloop.files.reading import opening, reading
 
-from ..instants import Instant, opening, reading, require_small
-from ..zones import NO_CELLS, Cells, Zone, padded
+from .instants import Instant, require_small
+from .zones import Cells, Zone, fans, gathered, no_cells
 
 INDEXES = (".pvd", ".series")
 XML = (".vtu", ".vtp", ".vts", ".pvtu", ".pvtp")
@@ -25,6 +29,32 @@ XDMF = (".xdmf", ".xmf")
 TIMED = (".cgns", ".case", ".encas", ".vtkhdf", ".e", ".exo", ".ex2", *XDMF)
 PYVISTA = (*XML, ".vtm", ".vtk", *TIMED, ".stl", ".ply", ".obj")
 MESHIO = (".msh", ".med", ".avs", ".ugrid", ".off")
+MESHIO_NAMES = {".msh": "gmsh", ".med": "med"}
+FORMATS = (*INDEXES, *PYVISTA, *MESHIO)
+
+XML_TYPES = {
+    "Collection": ".pvd",
+    "UnstructuredGrid": ".vtu",
+    "PolyData": ".vtp",
+    "StructuredGrid": ".vts",
+    "PUnstructuredGrid": ".pvtu",
+    "PPolyData": ".pvtp",
+    "vtkMultiBlockDataSet": ".vtm",
+}
+SIGNATURES = {
+    **{rf"""(?s)\W*<.*?VTKFile[^>]*\stype=["']{kind}\b""": s for kind, s in XML_TYPES.items()},
+    r"(?i)# vtk DataFile": ".vtk",
+    r"(?s)\W*<.*?Xdmf\b": ".xdmf",
+    r'(?s)\s*\{.*"file-series-version"': ".series",
+    r"(?s).{0,4}ADF Database": ".cgns",
+    r"(#.*\s+)*FORMAT\s+type:\s+ensight": ".case",
+    r"\$MeshFormat": ".msh",
+    r"ply\s+format": ".ply",
+    r"solid.*\s+facet normal": ".stl",
+}
+HDF5_GROUPS = {"VTKHDF": ".vtkhdf", "CGNSLibraryVersion": ".cgns", "ENS_MAA": ".med"}
+TIME = rb"(TimeValue|TIME|Time|time)"
+GHOST = 1 | 32  # VTK's marks of a cell that another piece owns, and of a hidden one
 
 # By VTK's cell type: the order of its corners. Mid-side nodes are not corners.
 FACES = {
@@ -38,20 +68,28 @@ FACES = {
 LINE, POLYGON = 3, 7
 
 
+def format_of(path: Path) -> str | None:
+    """The usual suffix of a mesh's format, known by its contents or else by its own suffix."""
+    start = opening(path, 1024).decode("ascii", "ignore")
+    found = [suffix for sign, suffix in SIGNATURES.items() if re.match(sign, start)]
+    if start.startswith("HDF\r\n"):
+        with suppress(OSError), h5py.File(path, "r", locking=False) as file:
+            found = [suffix for group, suffix in HDF5_GROUPS.items() if group in file]
+    return next((suffix for suffix in (*found, path.suffix.lower()) if suffix in FORMATS), None)
+
+
 def instants_in(path: Path) -> list[Instant]:
     """List the snapshots of one file, with their times if it states them."""
-    suffix = path.suffix.lower()
-    if suffix in INDEXES:
+    form = format_of(path)
+    if form in INDEXES:
         return _indexed(path)
-    if suffix in XDMF and b"XInclude" in opening(path):
+    if form in XDMF and b"XInclude" in opening(path):
         return _meshio_series(path)
-    times: list[float] = []
-    if suffix in TIMED or (suffix in XML and b'"TimeValue"' in opening(path)):
-        with _complaints():
-            reader = _reader(path)
-            times = list(
-                reader.GetOutputInformation(0).Get(reader.GetExecutive().TIME_STEPS()) or []
-            )
+    times = _legacy_time(path) if form == ".vtk" else []
+    named = re.search(rb"<FieldData>(?s:(?!</FieldData>).)*?Name=.%b\b" % TIME, opening(path))
+    if form in (*TIMED, ".vtm") or named:
+        with complaints():
+            times = times_of(_reader(path, named and named[1].decode()))
     if len(times) > 1:
         return [Instant(path, partial(read_mesh, path, time), time=time) for time in times]
     return [Instant(path, partial(read_mesh, path), time=times[0] if times else None)]
@@ -60,28 +98,46 @@ def instants_in(path: Path) -> list[Instant]:
 def read_mesh(path: Path, time: float | None = None) -> list[Zone]:
     import pyvista
 
-    if path.suffix.lower() not in TIMED:
+    form = format_of(path)
+    if form not in TIMED:
         require_small(path)
-    with _complaints():
-        if path.suffix.lower() in MESHIO:
-            return list(_zones(pyvista.from_meshio(_with_meshio(path)), ""))
+    with complaints():
+        if form in MESHIO:
+            return list(zones_of(pyvista.from_meshio(_with_meshio(path, form)), ""))
         reader = _reader(path)
         reader.Update() if time is None else reader.UpdateTimeStep(time)
-        return list(_zones(pyvista.wrap(reader.GetOutputDataObject(0)), ""))
+        return list(zones_of(pyvista.wrap(reader.GetOutputDataObject(0)), ""))
 
 
-def _reader(path: Path) -> Any:
+def times_of(reader: Any) -> list[float]:
+    return list(reader.GetOutputInformation(0).Get(reader.GetExecutive().TIME_STEPS()) or [])
+
+
+def _legacy_time(path: Path) -> list[float]:
+    """VTK's legacy reader would read the whole file to find its time."""
+    header = re.split(rb"\n(?:POINT|CELL)_DATA", opening(path))[0]
+    if not (found := re.search(rb"\n%b 1 1 (float|double) *\r?\n" % TIME, header)):
+        return []
+    value = header[found.end() :]
+    if re.search(rb"(?mi)^BINARY", header):
+        return [float(np.frombuffer(value, ">f4" if found[2] == b"float" else ">f8", 1)[0])]
+    return [float(value.split()[0])]
+
+
+def _reader(path: Path, time_array: str | None = None) -> Any:
     import pyvista
 
-    suffix = path.suffix.lower().replace(".encas", ".case")
-    if suffix in XDMF:
+    form = (format_of(path) or path.suffix).replace(".encas", ".case")
+    if form in XDMF:
         # PyVista's wrapper fails on a file without times.
         from vtkmodules.vtkIOXdmf2 import vtkXdmfReader
 
         reader = vtkXdmfReader()
         reader.SetFileName(str(path))
     else:
-        reader = pyvista.get_reader(path, force_ext=suffix).reader
+        reader = pyvista.get_reader(path, force_ext=form).reader
+    if time_array:
+        reader.SetActiveTimeDataArrayName(time_array)
     reader.UpdateInformation()
     return reader
 
@@ -99,25 +155,25 @@ def _meshio_series(path: Path) -> list[Instant]:
 
     def zones(step: int) -> list[Zone]:
         mesh = meshio.Mesh(points, cells, *reader.read_data(step)[1:])
-        return list(_zones(pyvista.from_meshio(mesh), ""))
+        return list(zones_of(pyvista.from_meshio(mesh), ""))
 
     times = [float(grid.find("Time").get("Value")) for grid in reader.collection]
     return [Instant(path, partial(zones, step), time=time) for step, time in enumerate(times)]
 
 
-def _with_meshio(path: Path) -> Any:
+def _with_meshio(path: Path, form: str) -> Any:
     import meshio
 
     # meshio prints why it failed, and then ends the program.
     with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
         try:
-            return meshio.read(path)
+            return meshio.read(path, None if path.suffix.lower() == form else MESHIO_NAMES[form])
         except (SystemExit, meshio.ReadError):
             raise InputError("meshio cannot read this file. Export it as VTU or CGNS.") from None
 
 
 @contextmanager
-def _complaints() -> Iterator[None]:
+def complaints() -> Iterator[None]:
     """Raise what VTK would only print: it returns zeros for the part that it could not read."""
     import pyvista
 
@@ -129,7 +185,7 @@ def _complaints() -> Iterator[None]:
 
 def _indexed(path: Path) -> list[Instant]:
     """Read a ParaView collection, in which several parts may share a time."""
-    if path.suffix.lower() == ".series":
+    if format_of(path) == ".series":
         listed = [(each["time"], each["name"]) for each in json.loads(path.read_bytes())["files"]]
     else:
         sets = list(ElementTree.parse(path).iter("DataSet"))
@@ -144,24 +200,26 @@ def _indexed(path: Path) -> list[Instant]:
         parts[float(time)].append(file)
     if not parts:
         raise InputError("this collection lists no file. Export the series again.")
-    return [Instant(files[0], partial(_parts, files), time=time) for time, files in parts.items()]
+    return [Instant(files[0], partial(parts_in, files), time=time) for time, files in parts.items()]
 
 
-def _parts(files: Sequence[Path]) -> list[Zone]:
+def parts_in(
+    files: Sequence[Path], read: Callable[[Path], Sequence[Zone]] = read_mesh
+) -> list[Zone]:
     zones = []
     for file in files:
         with reading(file):
-            zones += [replace(zone, name=zone.name or file.stem) for zone in read_mesh(file)]
+            zones += [replace(zone, name=zone.name or file.stem) for zone in read(file)]
     return zones
 
 
-def _zones(data: Any, name: str) -> Iterator[Zone]:
+def zones_of(data: Any, name: str) -> Iterator[Zone]:
     import pyvista
 
     if isinstance(data, pyvista.MultiBlock | pyvista.PartitionedDataSet):
         labels = data.keys() if isinstance(data, pyvista.MultiBlock) else range(len(data))
         for label, block in zip(labels, data, strict=True):
-            yield from _zones(block, f"{name}/{label}".lstrip("/"))
+            yield from zones_of(block, f"{name}/{label}".lstrip("/"))
     elif data is not None and data.n_points:
         if isinstance(data, pyvista.PolyData) and data.n_strips:
             data = data.triangulate()
@@ -169,34 +227,35 @@ def _zones(data: Any, name: str) -> Iterator[Zone]:
             data if isinstance(data, pyvista.UnstructuredGrid) else data.cast_to_unstructured_grid()
         )
         at_points, at_cells = mesh.point_data.keys(), mesh.cell_data.keys()
+        connectivity = mesh.cell_connectivity.astype(np.int32)
         yield Zone(
             name,
             lambda: np.asarray(mesh.points),
             partial(_cells, mesh),
-            b"%d %b" % (mesh.n_points, mesh.cell_connectivity.astype(np.int32).tobytes()),
+            b"%d %b %b" % (mesh.n_points, connectivity.tobytes(), _ghosts(mesh).tobytes()),
             at_points,
             at_cells,
             lambda key: np.asarray((mesh.point_data if key in at_points else mesh.cell_data)[key]),
         )
 
 
+def _ghosts(mesh: Any) -> Ints:
+    marks = [
+        np.asarray(mesh.cell_data[name]).astype(int) & mask
+        for name, mask in {"vtkGhostType": GHOST, "vtkGhostLevels": 255}.items()
+        if name in mesh.cell_data
+    ]
+    return np.flatnonzero(sum(marks))
+
+
 def _cells(mesh: Any) -> Cells:
     if not mesh.n_cells:
-        return Cells(NO_CELLS, NO_CELLS[:, 0])
-    types, corners = np.asarray(mesh.celltypes), mesh.cell_connectivity.astype(np.int64)
-    offsets = np.asarray(mesh.GetCells().GetOffsetsArray())
-    sizes = np.diff(offsets)
-    orders = [(types == kind, order) for kind, order in FACES.items()]
-    for size in np.unique(sizes[types == POLYGON]):
-        fan = [[0, n, n + 1, min(n + 2, size - 1)] for n in range(1, size - 1, 2)]
-        orders += [((types == POLYGON) & (sizes == size), order) for order in fan]
+        return no_cells()
+    types, starts = np.array(mesh.celltypes), np.asarray(mesh.GetCells().GetOffsetsArray())
+    types[_ghosts(mesh)] = 0
+    cuts = [(types == kind, order) for kind, order in FACES.items()]
+    cuts += fans(np.diff(starts) * (types == POLYGON))
     volume = bool(mesh.GetMaxSpatialDimension() == 3)
-    if not volume and not any(among.any() for among, _ in orders):
-        orders = [((types == LINE), [0, 1])]
-    owners = [np.flatnonzero(among) for among, _ in orders]
-    found = [
-        padded(corners[offsets[cells, None] + order])
-        for cells, (_, order) in zip(owners, orders, strict=True)
-    ]
-    as_filed = np.argsort(np.concatenate(owners), kind="stable")
-    return Cells(np.vstack(found)[as_filed], np.concatenate(owners)[as_filed], volume)
+    if not volume and not any(among.any() for among, _ in cuts):
+        cuts = [((types == LINE), [0, 1])]
+    return replace(gathered(mesh.cell_connectivity.astype(np.int64), starts, cuts), volume=volume)
