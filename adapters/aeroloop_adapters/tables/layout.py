@@ -25,7 +25,7 @@ COMMENT = re.compile(
 # Fixed columns leave no room before a minus sign.
 DECIMAL = r"\d*\.\d+(?:[eEdD][-+]?\d+)?"
 GLUED = re.compile(rf"(?<!\S)[-+]?(?:\d+|{DECIMAL})(?:-{DECIMAL})+(?!\S)")
-MAY_BE_GLUED = re.compile(r"\d-[\d.]")
+MAY_BE_GLUED = re.compile(r"-(?<=\d-)")
 UNIT = re.compile(
     r"[\[(].*[\])]|[-%]|°.?|deg|rad|(?:[kmcMGµμ]?(?:m|g|s|N|Pa|Hz|W|J|K|t|bar)|in|ft|lbf?|[pk]si|dB)"
     r"(?:[-\d^²³*·/ ].*|m)?"

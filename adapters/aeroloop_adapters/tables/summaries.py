@@ -18,9 +18,9 @@ LABEL = re.compile(
     rf"((?P<total>{TOTAL})|(?P<statistic>{STATISTIC})|{EXTREME})( values?)?\.? ?:?", re.IGNORECASE
 )
 MOST_SUMMARIES = 10
-JUDGED_COLUMNS = 12
+JUDGED_ROWS, JUDGED_COLUMNS = 20_000, 12
 LEAST_SUMMED = 5  # rows, below which a design may equal a statistic by chance
-ROUNDING = 0.01  # of a column's standard deviation
+ROUNDING = 0.01  # of a column's standard deviation: the most that a summary's last digit may hide
 
 
 def named_summaries(labels: Mapping[int, str], count: int) -> set[int]:
@@ -45,6 +45,8 @@ def named_summaries(labels: Mapping[int, str], count: int) -> set[int]:
 @np.errstate(all="ignore")
 def computed_summaries(numbers: Floats, labels: list[str]) -> int:
     """How many of the last rows hold statistics of those above, whatever their `labels` say."""
+    if len(numbers) > JUDGED_ROWS:
+        return 0
     numbers = numbers[:, :JUDGED_COLUMNS]
     for count in range(min(MOST_SUMMARIES, len(numbers) - LEAST_SUMMED), 0, -1):
         body = np.ma.masked_invalid(numbers[:-count])
@@ -75,5 +77,10 @@ def _statistics(body: "np.ma.MaskedArray") -> tuple[list[Floats], list[Floats]]:
 
 def _equal(row: Floats, statistic: Floats, spread: Floats) -> bool:
     judged = np.isfinite(row) & (spread > 0)
-    close = np.abs(row[judged] - statistic[judged]) <= ROUNDING * spread[judged]
-    return bool(len(close) > 1 and close.all())
+    row, errors = row[judged], np.abs(row - statistic)[judged]
+    decimals = [len(np.format_float_positional(value).partition(".")[2]) for value in row]
+    # The rows above may have been rounded too, after they were summed.
+    last_digit = np.maximum(5 * 10.0 ** -np.array(decimals), 1e-12 * np.abs(row))
+    return len(row) > 1 and bool(
+        (errors <= np.minimum(last_digit, ROUNDING * spread[judged])).all()
+    )
