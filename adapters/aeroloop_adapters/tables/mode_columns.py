@@ -74,6 +74,8 @@ def _column(name: str, unit: str) -> ModeColumn | None:
         (role, mode), unit = _numbered_role(parts[1]), suffix
     if role == "omega":
         role, unit = "frequency", unit or "rad/s"
+    if (role, unit) == ("mass", "T"):
+        unit = "t"
     # Programs that know no units write cycles/time.
     unit = re.sub(r"(?i)/time$", "/s", unit.strip(" -"))
     return ModeColumn(name, role, mode, unit) if role else None

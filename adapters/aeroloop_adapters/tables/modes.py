@@ -178,7 +178,9 @@ def _numbers(role: str, column: Any) -> Floats:
     if broken.any():
         what = "a whole number" if role in ("node", "mode") else "a number"
         row = column.index[broken.argmax()] + 1
-        raise InputError(f"{column.name!r} lacks {what} in data row {row}. Fill it in.")
+        cell = column.iloc[broken.argmax()]
+        fault = f"has {cell!r} for" if isinstance(cell, str) else "lacks"
+        raise InputError(f"{column.name!r} {fault} {what} in data row {row}. Write one there.")
     return values
 
 

@@ -1,4 +1,4 @@
-"""The mode source `uff`: universal files, through pyuff."""
+"""The mode source `uff`: nodes, coordinate systems and modes from a universal file."""
 
 import re
 from dataclasses import replace
@@ -14,7 +14,7 @@ from aeroloop.errors import InputError
 from aeroloop.files.mode_reader import ModeReader
 from aeroloop.files.reading import opening
 
-DataSet = dict[str, Any]
+from .data_sets import DataSet, read_sets
 
 NODES, SHAPES, FUNCTION, UNITS = (15, 2411), (55, 2414), 58, 164
 SYSTEMS_BY_POINTS, SYSTEMS_BY_MATRIX = 18, 2420
@@ -36,10 +36,12 @@ class UniversalModes(ModeReader):
     has_local_axes = True
 
     def recognises(self, path: Path) -> bool:
-        return bool(re.match(rb"\s*-1 *\r?\n +\d+b?\s", opening(path)))
+        return bool(re.match(rb"\s*-1\s*[\r\n] +\d+b?\s", opening(path)))
 
     def results(self, path: Path) -> NodalResults:
-        kinds, sets = _read_sets(path)
+        kinds, sets = read_sets(
+            path, {*NODES, *SHAPES, SYSTEMS_BY_POINTS, SYSTEMS_BY_MATRIX, UNITS}
+        )
         results = NodalResults(nodes=_nodes(sets), is_model=not kinds & {*SHAPES, FUNCTION})
         if FUNCTION in kinds:
             results.add("response")
@@ -60,25 +62,6 @@ class UniversalModes(ModeReader):
             results.add("complex")
         _add_real(results, normal or [_shape(each) for each in _without_conjugates(damped)])
         return results
-
-
-def _read_sets(path: Path) -> tuple[set[int], list[DataSet]]:
-    import pyuff
-
-    with path.open("rb") as file:
-        file.seek(max(path.stat().st_size - 200, 0))
-        if file.read().split()[-1:] != [b"-1"]:
-            raise InputError("this universal file is cut short. Copy it again.")
-    wanted = (*NODES, *SHAPES, SYSTEMS_BY_POINTS, SYSTEMS_BY_MATRIX, UNITS)
-    try:
-        file = pyuff.UFF(str(path))
-        kinds = [int(kind) for kind in file.get_set_types()]
-        return set(kinds), [file.read_sets(n) for n, kind in enumerate(kinds) if kind in wanted]
-    except Exception as error:  # pyuff raises nothing more specific.
-        raise InputError(
-            f"this universal file is damaged, or has a data set 55 with complex rotations or "
-            f"double precision ({error}). Export it again, with data set 2414."
-        ) from None
 
 
 def _nodes(sets: list[DataSet]) -> Nodes:

@@ -6,21 +6,25 @@ from scipy.spatial import KDTree
 from ..arrays import Floats, Ints
 from ..data.surface import Surface
 from ..planform.frame import Frame
-from ..planform.sides import area_vectors
+from ..planform.sides import area_vectors, vertical_axis
 
 # Nodes say nothing about a direction in which they spread over less than this share of the surface.
 THIN = 0.1
 FLAT = 1e-5  # of the structure's size: coordinates printed in eight columns are no more exact
+SLENDER = 1.5  # span over length
 IN_LINE = 0.7  # of the nodes round a node of a bare beam; the rest may be a pylon or a mass
 
 
 def frame_of(surface: Surface) -> Frame:
     """The wing's axes. Points without cells show only which way they are thin."""
-    points = surface.points
-    if not area_vectors(points, surface.triangles).any():
+    points, triangles, sides = surface.points, surface.triangles, np.ptp(surface.points, axis=0)
+    if not area_vectors(points, triangles).any():
         span = span_axis(points)
         return Frame((0, span, 3 - span), (1, 1, 1))
-    frame, sides = Frame.of(surface), np.ptp(points, axis=0)
+    up = vertical_axis(points, triangles)
+    if up and sides[3 - up] > SLENDER * sides[0]:
+        return Frame((0, 3 - up, up), (1, 1, 1))  # Plain from its outline, without cutting it.
+    frame = Frame.of(surface)
     aft, span, up = frame.columns
     unknown = any("aft" in assumption for assumption in frame.assumed)
     # A surface that is long and reaches equally far to both sides is a pair of wings.

@@ -65,7 +65,7 @@ def on_plate(path, size=1, **options):
     [
         ("frequency [rad/s],mass,x,y,z,dz", {"frequency": 10 * np.pi}),
         ("omega,mass,x,y,z,dz", {"frequency": 10 * np.pi}),
-        ("Freq (kHz),mass [t],x,y,z,dz", {"frequency": 0.005, "mass": 2}),
+        ("FREQ (KHZ),MASS [T],X,Y,Z,DZ", {"frequency": 0.005, "mass": 2}),
         ("f (cycles/time),mass [kg],x [m],y [m],z [m],dz [mm]", {"lift": 1e3, "mass": 2e9}),
         ("f,mass [kg m^2],x,y,z,dz [mm]", {"lift": 1e3}),
         ("freq_rpm,mass_t,x_mm,y_mm,z_mm,dz_m", {"frequency": 300, "mass": 2, "size": 1e3}),

@@ -111,3 +111,9 @@ def test_the_stated_units_reach_the_surface(tmp_path):
     line = aeroloop.Surface(np.array([[0, 0, 0], [0.002, 0.09, 0]]), np.empty((0, 3), int))
     result = aeroloop.spline_modes(tmp_path / "a.unv", line)
     assert (*result.peaks, *result.masses) == pytest.approx([1e-3, 1e-6])
+
+
+@pytest.mark.parametrize("ending", ["  \n", " " * 40 + "\r\n", "\r"])
+def test_line_endings_and_padding_do_not_matter(read, ending):
+    text = X_IS_UP.replace("\n", ending) + nodes(0, 4) + ALONG_X.replace("\n", ending)
+    assert read(text).translations[0, 1].tolist() == [0, 0, 1]
