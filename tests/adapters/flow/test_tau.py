@@ -72,7 +72,7 @@ def test_an_interrupted_run_goes_on_from_its_last_finished_step(case, tmp_path):
     amplitudes = [[0.001, 0], [0.002, 0.003], [0.003, 0.001], [0.0, 0.001]]
     whole = march(solver(case), tmp_path / "other-a", amplitudes)[1]
     march(solver(case), tmp_path / "run-a", amplitudes[:2])
-    march(solver(case), tmp_path / "run-b", [*amplitudes[:3], [0.5, 0.5]])
+    march(solver(case), tmp_path / "run-b", [*amplitudes[:3], [0.002, 0.002]])
     resumed = march(solver(case), tmp_path / "run-c", amplitudes)[1]
     np.testing.assert_array_equal(resumed, whole)
     solved = [len(list(tmp_path.glob(f"run-{name}/output/*.surface.*"))) for name in "abc"]
