@@ -109,3 +109,13 @@ def test_a_truncated_su2_step_is_named(shared, tmp_path, cli, suffix, kept):
     result = cli("inspect", f"*.{suffix}")
     assert result.status == 2
     assert f"surface_00040.{suffix}" in result.err
+
+
+def test_the_airliners_points_are_matched_without_cells_or_numbers(shared, tmp_path):
+    """Its tailplane slides past the fin, which is no sign of rows in another order."""
+    series = aeroloop.read_series(shared / "data/pressure/aircraft_pitch")
+    cp, shuffled = series.cp[:], np.random.default_rng(0).permutation(series.cp.shape[1])
+    first, moved = (np.c_[series.positions(row), cp[row]] for row in (0, 1))
+    for step, rows in enumerate([first, moved, first[shuffled]]):
+        np.savetxt(tmp_path / f"{step}.csv", rows, "%.8g", ",", header="x,y,z,cp", comments="")
+    np.testing.assert_allclose(aeroloop.load(tmp_path).cp[:], cp[[0, 1, 0]], atol=1e-6)

@@ -7,7 +7,7 @@ import numpy as np
 from aeroloop.arrays import Floats, Ints
 from aeroloop.errors import InputError
 
-# By how much the distances from a point to its neighbours may change as the surface moves.
+# By what share of their distance neighbours may move against each other as the surface moves.
 SLIGHT_STRAIN, MOST_STRAIN = 0.05, 0.4
 
 
@@ -23,6 +23,8 @@ class Matcher:
         if (labelled := self._by_label(labels)) is not None:
             return labelled
         rows = np.arange(len(points))
+        if self._keeps_its_plan(points):
+            return rows
         points = points - (points.mean(axis=0, dtype=float) - self.points.mean(axis=0))
         strain = np.inf if self._is_shuffled(points) else self._strain(points)
         if strain < SLIGHT_STRAIN:
@@ -47,6 +49,11 @@ class Matcher:
             return None
         return np.argsort(labels)[ranks]
 
+    def _keeps_its_plan(self, points: Floats) -> bool:
+        """Whether the coordinates that are as they were tell all points apart."""
+        kept = points[:, (points == self.points).all(axis=0)]
+        return kept.shape[1] > 1 and len(np.unique(kept, axis=0)) == len(kept)
+
     def _is_shuffled(self, points: Floats) -> bool:
         """Whether the same places come in another order. A mirror image shows no strain."""
         reach = 1e-6 * self.size
@@ -55,19 +62,24 @@ class Matcher:
         return bool(abs(np.sort(points, axis=0) - np.sort(self.points, axis=0)).max() <= reach)
 
     def _strain(self, points: Floats) -> float:
-        """The largest change round any point, if these are the points in their first order."""
-        if abs(points - self.points).max() > self.size / 2:
+        """How far neighbours move apart, if these are the points in their first order.
+
+        A few may, where a flap slides past the wing, but each point moves with some neighbour.
+        """
+        moved = points - self.points
+        if abs(moved).max() > self.size / 2:
             return np.inf
-        before, neighbours = self._neighbours
-        after = np.linalg.norm(points[neighbours] - points[:, None], axis=2)
+        distances, neighbours = self._neighbours
+        slips = np.linalg.norm(moved[neighbours] - moved[:, None], axis=2)
         # Points that nearly coincide are moved by the rounding of their coordinates.
-        scale = before.sum(axis=1) + 1e-4 * self.size + 1e-300
-        return float((abs(after - before).sum(axis=1) / scale).max())
+        strains = slips / (distances.mean(axis=1, keepdims=True) + 1e-4 * self.size + 1e-300)
+        usual = np.quantile(strains[:, :6].mean(axis=1), 0.95, method="higher")
+        return float(max(usual, strains.min(axis=1).max()))
 
     @cached_property
     def _neighbours(self) -> tuple[Floats, Ints]:
         from scipy.spatial import KDTree
 
-        ranks = list(range(1, min(len(self.points), 7) + 1))
+        ranks = list(range(2, min(len(self.points), 13) + 1)) or [1]
         distances, neighbours = KDTree(self.points).query(self.points, ranks)
         return distances, neighbours

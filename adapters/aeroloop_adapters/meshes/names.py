@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterable
 from functools import lru_cache
+from unicodedata import normalize
 
 import numpy as np
 
@@ -30,7 +31,7 @@ UNIT = re.compile(
 @lru_cache(maxsize=4096)
 def parted(name: str) -> tuple[str, str]:
     """A name without its case, punctuation and markup; and its unit, or ""."""
-    name, unit = re.sub(r"</?\w+>", "", name).strip(" \"'"), ""
+    name, unit = re.sub(r"</?\w+>", "", normalize("NFKC", name)).strip(" \"'"), ""
     if found := UNIT.fullmatch(name):
         name, unit = found[1], (found[2] or found[3] or "").strip(" -")
     return re.sub(r"[\W_]", "", name).lower(), unit

@@ -29,7 +29,7 @@ class Part:
                 self.used = np.flatnonzero(uses)
                 self.corners = (np.cumsum(uses > 0) - 1)[cells.corners]
         self.rest = points[self.used]
-        self.labels = _labels(zone, self.used)
+        self.ids, self.labels = zone.point_ids, _labels(zone, self.used)
 
     def within(self, zone: Zone) -> "Part":
         """Find this part in another snapshot, whose points may come in another order."""
@@ -86,6 +86,8 @@ class Part:
         return matrix
 
     def _is_unchanged(self, zone: Zone) -> bool:
+        if zone.point_ids is not None and self.ids is not None:
+            return np.array_equal(zone.point_ids, self.ids)
         labels = _labels(zone, self.used)
         return np.array_equal(zone.points()[self.used], self.rest) and (
             labels is None or self.labels is None or np.array_equal(labels, self.labels)

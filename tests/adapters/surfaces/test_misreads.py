@@ -196,3 +196,19 @@ def test_a_wing_that_does_not_move_has_no_modes(tmp_path):
     aeroloop.write_run(tmp_path / "m.h5", aeroloop.Run(WING, run.time, np.ones((4, 2)), CP))
     held = aeroloop.load(tmp_path / "*.vtp", modes=tmp_path / "m.h5")
     assert held.q.tolist() == [[0, 0]] * 4
+
+
+def test_two_rows_that_change_places_on_a_moving_wing_are_not_taken_in_order(tmp_path):
+    order = np.arange(216)
+    order[[100, 124]] = 124, 100
+    table(tmp_path / "w0.csv", "x,y,z,cp", WING.points, CP[0])
+    table(tmp_path / "w1.csv", "x,y,z,cp", (WING.points + 0.1 * WING.modes[0])[order], CP[1, order])
+    with pytest.raises(InputError, match="cannot be matched"):
+        aeroloop.inspect(tmp_path)
+
+
+def test_a_plate_may_bend_any_amount(tmp_path):
+    cp = -np.arange(6) / 10
+    for step in (0, 1):
+        table(tmp_path / f"w{step}.csv", "x,y,z,cp", PLATE[:, :2], step * PLATE[:, 1] ** 2, cp)
+    assert_cp(aeroloop.load(tmp_path), [cp, cp])
