@@ -70,8 +70,7 @@ def modes(folder, scale):
         "a bare `RBFInterpolator`",
         "import numpy as np; from scipy.interpolate import RBFInterpolator",
         "RBFInterpolator(m.points, np.hstack(list(m.translations)))(WING.points)",
-        untimed="import aeroloop; from benchmarks.inputs import WING; "
-        "m = aeroloop.read_modes('m.f06')",
+        untimed="import aeroloop; from benchmarks.inputs import WING; m = read_modes('m.f06')",
     )
 
 

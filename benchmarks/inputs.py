@@ -8,7 +8,8 @@ import pandas as pd
 import pyvista
 
 import aeroloop
-from aeroloop.buffet import motion
+from aeroloop.aeroelastic import motion
+from aeroloop.data.series import Frames
 from tests.adapters.surfaces import cases
 
 from .surrogate_problems import beam
@@ -66,7 +67,7 @@ def synthetic_run(path, chordwise, spanwise, snapshots):
     flow = aeroloop.Registry.installed().create("solver", "buffet_model", settings)
     case, q = flow.describe(), 0.005 * motion.independent_saprbs(snapshots, 2, 24, 96, seed=0)
     with flow.march(path.parent, case) as advance:
-        cp = aeroloop.Frames(lambda row: advance(q[row]), (snapshots, len(case.surface.points)))
+        cp = Frames(lambda row: advance(q[row]), (snapshots, len(case.surface.points)))
         run = aeroloop.Run(
             case.surface, case.step * np.arange(snapshots), q, cp, 0.85, 1.0, 1.0, synthetic=True
         )

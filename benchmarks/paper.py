@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from aeroloop.sizing.study import open_search
-from aeroloop.study import open_study
+from aeroloop.studies.sizing.run import open_search
+from aeroloop.studies.study_file import open_study
 
 from .sizing_wing import OUTPUTS, Wing
 from .surrogate_wing_table import INPUTS, solved

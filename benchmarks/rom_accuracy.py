@@ -12,6 +12,8 @@ import numpy as np
 from scipy.signal import periodogram
 
 import aeroloop
+from aeroloop.aeroelastic.planform.planform import Planform
+from aeroloop.learning.fields.scoring import free_run_error
 
 MODELS = {"pod_linear": ("pod_linear", {}), "hybrid_rom": ("hybrid_rom", {})}
 PAPER = {"paper preset": ("hybrid_rom", {})}
@@ -23,8 +25,8 @@ ABLATIONS = {
 
 
 def error(rom, run):
-    answer, upper = rom.predict(run), aeroloop.Planform(run.surface).upper
-    return aeroloop.free_run_error(answer.values["cp"][32:], run.cp[32:], upper)
+    answer, upper = rom.predict(run), Planform(run.surface).upper
+    return free_run_error(answer.values["cp"][32:], run.cp[32:], upper)
 
 
 def frequency(cp):

@@ -16,6 +16,7 @@ import torch
 from torch.nn.functional import mse_loss
 
 import aeroloop
+from aeroloop.data.run import blocks
 from aeroloop_plugins.rom.paper.networks import CODE, WINDOW, Autoencoder, Stepper
 
 from .inputs import synthetic_run
@@ -38,7 +39,7 @@ def sweep(folder, _):
 
     def ours():
         for answer in rom.predict_motions(start, motions):
-            list(aeroloop.blocks(answer.values["cp"]))
+            list(blocks(answer.values["cp"]))
 
     decoder = Autoencoder(512, 128).decoder.to(memory_format=torch.contiguous_format).eval()
     stepper, codes, q = Stepper(2), torch.rand(1, WINDOW, CODE), torch.rand(1, WINDOW, 2)

@@ -13,7 +13,7 @@ from botorch.models import SingleTaskGP
 from botorch.optim import optimize_acqf
 from gpytorch.mlls import ExactMarginalLogLikelihood
 
-from aeroloop import Space, Variable
+from aeroloop.design.space import Space, Variable
 
 
 def botorch_trace(case, seed, calls):

@@ -8,11 +8,13 @@ from pathlib import Path
 import numpy as np
 
 import aeroloop
-from aeroloop import Goal, Limit, Problem, Space, Variable
-from aeroloop.loop.calls import SolverCalls, open_desk
-from aeroloop.loop.workers import Execution, Recipe
-from aeroloop.sizing.study import open_search
-from aeroloop.study import open_study
+from aeroloop import Problem
+from aeroloop.design.goal import Goal, Limit
+from aeroloop.design.space import Space, Variable
+from aeroloop.execution.calls import SolverCalls, open_desk
+from aeroloop.execution.workers import Execution, Recipe
+from aeroloop.studies.sizing.run import open_search
+from aeroloop.studies.study_file import open_study
 
 from .problems import CLASSICS, structure
 

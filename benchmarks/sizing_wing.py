@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from aeroloop import SolveError
-from aeroloop.loop.calls import SolverCalls, open_desk
-from aeroloop.loop.workers import Execution, Recipe
-from aeroloop.settings import Choice
-from aeroloop.sizing.study import open_search
-from aeroloop.study import open_study
+from aeroloop.execution.calls import SolverCalls, open_desk
+from aeroloop.execution.workers import Execution, Recipe
+from aeroloop.plugin.settings import Choice
+from aeroloop.studies.sizing.run import open_search
+from aeroloop.studies.study_file import open_study
 
 from .problems import Case
 

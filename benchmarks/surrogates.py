@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 import aeroloop
-from aeroloop.tabular.scoring import scores
+from aeroloop.learning.tables.scoring import scores
 
 from .surrogate_peers import SCIKIT, measure
 from .surrogate_problems import TRUSS, beam, smooth

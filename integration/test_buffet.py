@@ -15,7 +15,8 @@ import psutil
 import pytest
 
 import aeroloop
-from aeroloop.buffet.loads import LIFT, Loads
+from aeroloop.aeroelastic.loads import LIFT, Loads
+from aeroloop.aeroelastic.planform.planform import Planform
 from integration.studies import KILLS, heed_ctrl_c
 
 AEROLOOP = Path(sys.executable).with_name("aeroloop")
@@ -46,7 +47,7 @@ def test_the_sides_and_the_lift_are_the_solvers_own(shared, name):
     path = shared / "cfd" / name / "train.h5"
     run = aeroloop.read_run(path)
     bare = aeroloop.Surface(run.surface.points, run.surface.cells)
-    planform = aeroloop.Planform(bare)
+    planform = Planform(bare)
     assert (planform.upper == run.surface.upper).all()
     with h5py.File(path) as file:
         theirs = file["cl"][...]

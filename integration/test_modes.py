@@ -10,11 +10,12 @@ import pytest
 
 import aeroloop
 from aeroloop import InputError, Surface
+from aeroloop.io.loading import read_modes
 
 
 @pytest.fixture
 def read(shared):
-    return lambda name, **options: aeroloop.read_modes(shared / "data/modes" / name, **options)
+    return lambda name, **options: read_modes(shared / "data/modes" / name, **options)
 
 
 def row(modes, node):
@@ -110,7 +111,7 @@ def test_truncated_files_are_refused(shared, tmp_path, name, kept):
     content = (shared / "data/modes" / name).read_bytes()
     (cut := tmp_path / name.split("/")[1]).write_bytes(content[: int(kept * len(content))])
     with pytest.raises(InputError, match=cut.name):
-        aeroloop.read_modes(cut)
+        read_modes(cut)
 
 
 def test_the_beams_torsion_mode_twists_a_plate(shared, read):
@@ -130,7 +131,7 @@ def test_a_transport_aircrafts_modes_on_a_wind_tunnel_wing(shared, cli, tmp_path
     assert "scale factor of 0.105" in cli(*arguments).err
     placing = ["--scale", 0.105, "--set", "axes=-x,y,-z", "--set", "offset=[0.55,0,0]"]
     assert cli(*arguments, *placing, "--set", "nodes=1-16").status == 0
-    modes = aeroloop.read_modes(tmp_path / "modes.h5")
+    modes = read_modes(tmp_path / "modes.h5")
     assert modes.frequencies[0] == pytest.approx(2.454016 / 0.105)
     np.testing.assert_allclose(
         np.linalg.norm(modes.translations, axis=2).max(axis=1), 0.006459, rtol=1e-4
@@ -191,7 +192,7 @@ STATIC, BUCKLE = (f"*STEP\n{kind}\n*CLOAD\nTIP,1,-1." for kind in ("*STATIC", "*
 @pytest.mark.parametrize("steps", [[FREQUENCY], [STATIC, BUCKLE, FREQUENCY, BUCKLE, STATIC]])
 def test_calculix_agrees_with_beam_theory(solve, tmp_path, steps, output):
     solve("ccx", "bar.inp", ccx_bar(*steps, output=output))
-    plotted, printed = (aeroloop.read_modes(tmp_path / name) for name in ("bar.frd", "bar.dat"))
+    plotted, printed = (read_modes(tmp_path / name) for name in ("bar.frd", "bar.dat"))
     assert_first_bending(plotted)
     assert plotted.labels.tolist() == printed.labels.tolist() == [1, 2, 3]
     np.testing.assert_allclose(printed.frequencies, plotted.frequencies, rtol=1e-6)
@@ -211,7 +212,7 @@ def test_calculix_agrees_with_beam_theory(solve, tmp_path, steps, output):
 def test_calculix_results_that_are_not_global_modes(solve, tmp_path, deck, message, name):
     solve("ccx", "bar.inp", deck)
     with pytest.raises(InputError, match=message):
-        aeroloop.read_modes(tmp_path / name)
+        read_modes(tmp_path / name)
 
 
 def mystran_bar(*control):
@@ -233,10 +234,10 @@ def mystran_bar(*control):
 def test_mystran_agrees_with_beam_theory_and_its_buckles_are_refused(solve, tmp_path, name):
     requests = "CEND", "SPC=1", "DISP(PRINT,PLOT)=ALL"
     solve("mystran", "bar.bdf", mystran_bar("SOL 103", *requests, "METHOD=1"))
-    modes = aeroloop.read_modes(tmp_path / name)
+    modes = read_modes(tmp_path / name)
     # MYSTRAN writes no generalised masses to its OP2 file.
     assert_first_bending(modes if name.endswith("F06") else replace(modes, masses=np.ones(3)))
     subcases = "SUBCASE 1", "LOAD=1", "SUBCASE 2", "METHOD=1"
     solve("mystran", "bar.bdf", mystran_bar("SOL 105", *requests, *subcases))
     with pytest.raises(InputError, match=r"only .*buckling"):
-        aeroloop.read_modes(tmp_path / name)
+        read_modes(tmp_path / name)

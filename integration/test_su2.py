@@ -10,6 +10,7 @@ import pytest
 
 import aeroloop
 from aeroloop import SolveError
+from aeroloop.io.loading import read_series
 from aeroloop_adapters.su2 import Su2Settings
 from aeroloop_adapters.su2.solver import Su2
 from aeroloop_adapters.su2.template import write_mesh, write_template
@@ -60,7 +61,7 @@ def test_at_rest_the_pressure_is_the_coefficient_that_su2_writes(config):
     change(config, "REF_DIMENSIONALIZATION= FREESTREAM_VEL_EQ_MACH")
     cp = march(config, np.zeros((3, 2)))
     solve(config, "ITER= 400", "CONV_RESIDUAL_MINVAL= -10", "OUTPUT_FILES= ( SURFACE_PARAVIEW )")
-    written = aeroloop.read_series(config.with_name("surface.vtu"))
+    written = read_series(config.with_name("surface.vtu"))
     np.testing.assert_allclose(cp, written.cp[:].repeat(3, axis=0), atol=1e-3)
     assert not running()
 
@@ -177,8 +178,8 @@ def test_the_speed_and_cp_are_su2s_own_live_and_from_files(config, lines):
     live = march(config, [[0, 0]], steady_drop=5)[0]
     change(config, "ITER= 1500", "CONV_FIELD= REL_RMS_DENSITY", "CONV_RESIDUAL_MINVAL= -5")
     solve(config, "OUTPUT_FILES= ( SURFACE_PARAVIEW, SURFACE_CSV )")
-    written = aeroloop.read_series(config.with_name("surface.vtu"))
-    rebuilt = aeroloop.read_series(config.with_name("surface.csv"))
+    written = read_series(config.with_name("surface.vtu"))
+    rebuilt = read_series(config.with_name("surface.csv"))
     np.testing.assert_allclose(rebuilt.cp[:], written.cp[:], atol=1e-4)
     np.testing.assert_allclose(live, written.cp[:][0], atol=2e-3)
     speed = re.search(r"\| +Velocity Magnitude\| *([^|]+)", config.with_name("su2.log").read_text())

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import aeroloop
+from aeroloop.io.loading import read_series
 
 TWIN = "airfoilSol.MEMBRANE_i=1_t=5.000e-03.plt"
 
@@ -21,7 +22,7 @@ def test_tau_solutions_without_their_grid(membrane, cli):
     facts = json.loads(cli("inspect", *membrane.glob("*.surface.pval.*"), "--json").out)
     assert (facts["kind"], facts["points"], facts["snapshots"]) == ("surface", 388, 3)
     assert [facts["cp_min"], facts["cp_max"]] == pytest.approx([-1.1728865, 1.0251073])
-    series = aeroloop.read_series(membrane / "*.surface.pval.*")
+    series = read_series(membrane / "*.surface.pval.*")
     np.testing.assert_allclose(series.time, [0.005, 0.01, 0.015])
     at_6512 = series.cp[:][:, series.point_ids == 6512].ravel()
     np.testing.assert_allclose(at_6512, [-0.4810169, 0.0406563, 0.1624390], atol=1e-7)
@@ -43,7 +44,7 @@ def test_tau_cp_is_rebuilt_from_pressure(membrane, tmp_path):
     copy = shutil.copyfile(original, tmp_path / original.name)
     with netCDF4.Dataset(copy, "a") as file:
         file.renameVariable("cp", "xx")
-    rebuilt, written = (aeroloop.read_series(path).cp[:] for path in (copy, original))
+    rebuilt, written = (read_series(path).cp[:] for path in (copy, original))
     np.testing.assert_allclose(rebuilt, written, atol=1e-7)
 
 
@@ -54,7 +55,7 @@ def test_tau_parameters_after_a_run_with_deformation(membrane, tmp_path):
 
 
 def test_our_deformation_file_is_laid_out_like_one_that_tau_read(membrane, tmp_path):
-    real = aeroloop.read_series(membrane / "interface_deformfile.nc")
+    real = read_series(membrane / "interface_deformfile.nc")
     real.write_deformation(tmp_path / "ours", 0 * real.surface.points)
     with netCDF4.Dataset(tmp_path / "ours.nc") as ours, netCDF4.Dataset(real.name) as theirs:
         assert (ours.data_model, set(ours.variables)) == (theirs.data_model, set(theirs.variables))
@@ -113,7 +114,7 @@ def test_a_truncated_su2_step_is_named(shared, tmp_path, cli, suffix, kept):
 
 def test_the_airliners_points_are_matched_without_cells_or_numbers(shared, tmp_path):
     """Its tailplane slides past the fin, which is no sign of rows in another order."""
-    series = aeroloop.read_series(shared / "data/pressure/aircraft_pitch")
+    series = read_series(shared / "data/pressure/aircraft_pitch")
     cp, shuffled = series.cp[:], np.random.default_rng(0).permutation(series.cp.shape[1])
     first, moved = (np.c_[series.positions(row), cp[row]] for row in (0, 1))
     for step, rows in enumerate([first, moved, first[shuffled]]):

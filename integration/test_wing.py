@@ -7,7 +7,7 @@ import pytest
 
 import aeroloop
 from aeroloop import SolveError, SolverUnavailableError
-from aeroloop.kinds.solver import ask
+from aeroloop.plugin.solver import ask
 from aeroloop_adapters.ansys.listing import check_licence, check_messages, eigenvalues
 from tests.adapters.shell.strip import on_strip
 from tests.adapters.wing.toy_wing import toy

@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 from aeroloop import InputError
-from aeroloop.kinds.solver import ask
+from aeroloop.plugin.solver import ask
 from aeroloop_adapters.ansys.transport import check_port
 from integration.studies import ended, wait_for
 from tests.adapters.wing.toy_wing import toy

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 import aeroloop
-from aeroloop.buffet import motion
+from aeroloop.aeroelastic import motion
 
 SMALL = {"chordwise": 13, "spanwise": 5, "steps_per_period": 16}
 

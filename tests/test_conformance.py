@@ -10,8 +10,9 @@ import pyvista
 
 import aeroloop
 from aeroloop import Answer, Plugin, Registry, hookimpl
-from aeroloop.registry import HOOKS
-from aeroloop.testing import ConformanceError, checks
+from aeroloop.plugin.registry import HOOKS
+from aeroloop.testing import checks
+from aeroloop.testing.subject import ConformanceError
 from tests.adapters.flow.test_tau import FLOW, STAND_IN
 from tests.adapters.surfaces import cases
 from tests.adapters.wing.toy_wing import TOY

@@ -6,7 +6,8 @@ import time
 import psutil
 import pytest
 
-from aeroloop import SolveError, SolverUnavailableError, failure, programs, run_program
+from aeroloop import SolveError, SolverUnavailableError, failure, run_program
+from aeroloop.execution import programs
 
 # Starts a child that leaves its session, notes the child's id, and then sleeps as told.
 PARENT = """

@@ -6,7 +6,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from aeroloop import InputError, Plugin, Registry, hookimpl, registry
+from aeroloop import InputError, Plugin, Registry, hookimpl
+from aeroloop.plugin import registry
 
 
 class Hooks:

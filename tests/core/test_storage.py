@@ -2,8 +2,10 @@ import h5py
 import numpy as np
 import pytest
 
-from aeroloop import InputError, atomic, digest, read_tree, write_tree
-from aeroloop.folder import claim_folder
+from aeroloop import InputError
+from aeroloop.execution.folder import claim_folder
+from aeroloop.io.storage import digest, read_tree, write_tree
+from aeroloop.io.writing import atomic
 
 
 def test_a_tree_comes_back_whole(tmp_path):

@@ -2,7 +2,7 @@ import pytest
 
 from aeroloop.report.blocks import Grid, Section, Text
 from aeroloop.report.page import write_page
-from aeroloop.study import open_study
+from aeroloop.studies.study_file import open_study
 
 
 def test_the_command_line_is_laid_over_the_file(tmp_path):

@@ -5,8 +5,8 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from aeroloop.hookspecs import Plugin, hookimpl
-from aeroloop.settings import InputPath
+from aeroloop.plugin.hookspecs import Plugin, hookimpl
+from aeroloop.plugin.settings import InputPath
 
 from ..fe.source import ProgramSettings
 

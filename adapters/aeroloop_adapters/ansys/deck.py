@@ -6,7 +6,7 @@ from itertools import count
 
 import numpy as np
 
-from aeroloop.arrays import Ints
+from aeroloop.base.arrays import Ints
 from aeroloop.data.shell_model import SizedModel
 
 from ..fe.serendipity import SerendipityMesh, sections

@@ -2,7 +2,7 @@
 
 import re
 
-from aeroloop.errors import SolveError, SolverUnavailableError
+from aeroloop.base.errors import SolveError, SolverUnavailableError
 
 LICENCE = re.compile(r"LICENSE MANAGER ERROR:?\s+.*|FlexNet Licensing error.*")
 # What MAPDL prints only once it has a licence.

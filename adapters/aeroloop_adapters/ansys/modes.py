@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 
 from aeroloop import Plugin, hookimpl
-from aeroloop.arrays import Floats
+from aeroloop.base.arrays import Floats
+from aeroloop.base.errors import InputError
 from aeroloop.data.modes import StatedUnits
 from aeroloop.data.nodal_results import Analysis, NodalResults, Shape
 from aeroloop.data.nodes import Nodes
 from aeroloop.data.units import factor
-from aeroloop.errors import InputError
-from aeroloop.files.mode_reader import ModeReader
-from aeroloop.files.reading import opening
-from aeroloop.kinds.mode_source import ModeFileSettings
+from aeroloop.io.mode_reader import ModeReader
+from aeroloop.io.reading import opening
+from aeroloop.plugin.mode_source import ModeFileSettings
 
 # The first record has 100 words, and opens with the number of the file's format.
 SIGNATURE, RESULT_FILE = struct.Struct("<i4xi"), (100, 12)

@@ -6,10 +6,10 @@ from io import StringIO
 
 import numpy as np
 
-from aeroloop.arrays import Floats
+from aeroloop.base.arrays import Floats
+from aeroloop.base.errors import SolveError
 from aeroloop.data.quads import AROUND, STRESS_POINTS, between
 from aeroloop.data.shell_model import SizedModel, rigid_motions
-from aeroloop.errors import SolveError
 
 from ..fe.solution import Solution
 from .deck import BUCKLING_MODES, Deck

@@ -7,11 +7,11 @@ from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
 
+from aeroloop.base.errors import InputError, SolveError, SolverUnavailableError
 from aeroloop.data.shell_model import SizedModel
-from aeroloop.errors import InputError, SolveError, SolverUnavailableError
-from aeroloop.programs import run_program
-from aeroloop.storage import digest
-from aeroloop.writing import atomic
+from aeroloop.execution.programs import run_program
+from aeroloop.io.storage import digest
+from aeroloop.io.writing import atomic
 
 from ..fe.serendipity import SerendipityMesh
 from ..fe.solution import Solution

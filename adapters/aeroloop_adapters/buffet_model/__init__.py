@@ -2,7 +2,8 @@
 
 from pydantic import Field, PositiveFloat
 
-from aeroloop import InputPath, Plugin, Settings, hookimpl
+from aeroloop import Plugin, Settings, hookimpl
+from aeroloop.plugin.settings import InputPath
 
 
 class BuffetModelSettings(Settings):

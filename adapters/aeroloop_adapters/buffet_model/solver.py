@@ -11,7 +11,10 @@ from pathlib import Path
 
 import numpy as np
 
-from aeroloop import Advance, Floats, FlowCase, InputError, Planform, Surface, read_series
+from aeroloop import Floats, FlowCase, InputError, Surface
+from aeroloop.aeroelastic.planform.planform import Planform
+from aeroloop.io.loading import read_series
+from aeroloop.plugin.flow import Advance
 
 from . import BuffetModelSettings
 from .swept_wing import swept_wing

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import sparse
 
-from aeroloop.arrays import Floats
+from aeroloop.base.arrays import Floats
 from aeroloop.data.quads import AROUND, FOLD_ANGLE, unit
 from aeroloop.data.shell_model import SizedModel
 

@@ -6,10 +6,10 @@ from typing import BinaryIO
 
 import numpy as np
 
-from aeroloop.arrays import Floats, Ints
+from aeroloop.base.arrays import Floats, Ints
+from aeroloop.base.errors import InputError
 from aeroloop.data.nodal_results import Analysis, NodalResults, Shape
 from aeroloop.data.nodes import Nodes
-from aeroloop.errors import InputError
 
 # The last field of a block's header: text with short or long node numbers, or binary.
 NUMBER_WIDTHS, BINARY_REALS = {0: 5, 1: 10}, {2: "<f4", 3: "<f8"}

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from aeroloop.base.errors import InputError
 from aeroloop.data.nodes import Nodes
-from aeroloop.errors import InputError
-from aeroloop.files.text import read_text
+from aeroloop.io.text import read_text
 
 # With data lines, these move the nodes from where *NODE puts them.
 PLACEMENTS = ("INSTANCE", "SYSTEM", "NMAP")

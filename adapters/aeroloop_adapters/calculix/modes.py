@@ -4,11 +4,11 @@ import re
 from pathlib import Path
 
 from aeroloop import Plugin, hookimpl
+from aeroloop.base.errors import InputError
 from aeroloop.data.nodal_results import NodalResults
-from aeroloop.errors import InputError
-from aeroloop.files.mode_reader import ModeReader
-from aeroloop.files.reading import opening, opening_text
-from aeroloop.kinds.mode_source import ModeFileSettings
+from aeroloop.io.mode_reader import ModeReader
+from aeroloop.io.reading import opening, opening_text
+from aeroloop.plugin.mode_source import ModeFileSettings
 
 from .frd import read_frd
 from .keywords import keyword_blocks, nodes_of

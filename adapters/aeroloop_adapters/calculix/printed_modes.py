@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
+from aeroloop.base.errors import InputError
 from aeroloop.data.nodal_results import Analysis, NodalResults, Shape
-from aeroloop.errors import InputError
 
 SPACED = re.compile(r" *(?:[A-Z] {1,4}){4}")
 DISPLACEMENTS = re.compile(r" displacements \(.*\) for set (\S+) and time +(\S+)")

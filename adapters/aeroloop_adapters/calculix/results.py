@@ -5,9 +5,9 @@ from io import StringIO
 
 import numpy as np
 
-from aeroloop.arrays import Floats
+from aeroloop.base.arrays import Floats
+from aeroloop.base.errors import SolveError
 from aeroloop.data.quads import STRESS_POINTS, lagrange
-from aeroloop.errors import SolveError
 
 from ..fe.serendipity import SerendipityMesh
 from ..fe.solution import FREQUENCIES, Solution

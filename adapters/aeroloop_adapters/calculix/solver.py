@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from aeroloop.answer import Values
+from aeroloop.base.errors import InputError, SolveError, SolverUnavailableError
+from aeroloop.data.answer import Values
 from aeroloop.data.quads import unit
 from aeroloop.data.shell_model import ShellModel, SizedModel
-from aeroloop.errors import InputError, SolveError, SolverUnavailableError
-from aeroloop.programs import run_program
+from aeroloop.execution.programs import run_program
 
 from ..fe.serendipity import SerendipityMesh
 from ..fe.solution import Solution, element_stresses, out_of_plane

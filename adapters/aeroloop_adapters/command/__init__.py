@@ -5,7 +5,8 @@ from pathlib import Path
 
 from pydantic import Field, field_validator
 
-from aeroloop import InputPath, Plugin, Settings, hookimpl
+from aeroloop import Plugin, Settings, hookimpl
+from aeroloop.plugin.settings import InputPath
 
 
 class CommandSettings(Settings):

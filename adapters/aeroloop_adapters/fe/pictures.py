@@ -9,12 +9,12 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import Normalize
 
-from aeroloop.arrays import Floats, Ints
+from aeroloop.base.arrays import Floats, Ints
 from aeroloop.data.quads import AROUND, unit
 from aeroloop.data.shell_model import ShellModel
+from aeroloop.io.storage import Tree
+from aeroloop.io.writing import atomic
 from aeroloop.report.blocks import Picture, drawing
-from aeroloop.storage import Tree
-from aeroloop.writing import atomic
 
 # The viewer is above the model, behind it along x and a little further along y.
 TOWARDS_VIEWER = unit(np.array([0.62, 0.42, 0.66]))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import linalg, sparse
 
-from aeroloop.arrays import Floats, Ints
+from aeroloop.base.arrays import Floats, Ints
 from aeroloop.data.quads import AROUND, STRESS_POINTS
 from aeroloop.data.shell_model import ShellModel, SizedModel, rigid_motions
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from aeroloop.arrays import Floats
+from aeroloop.base.arrays import Floats
+from aeroloop.base.errors import SolveError
 from aeroloop.data.quads import CENTRE, unit
 from aeroloop.data.shell_model import ShellModel
-from aeroloop.errors import SolveError
 
 FREQUENCIES = 4
 

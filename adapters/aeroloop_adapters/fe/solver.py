@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from aeroloop.answer import Answer, Values
-from aeroloop.arrays import Floats
+from aeroloop.base.arrays import Floats
+from aeroloop.base.errors import InputError
+from aeroloop.data.answer import Answer, Values
 from aeroloop.data.shell_model import KG_PER_TONNE, ShellModel, SizedModel
-from aeroloop.errors import InputError
-from aeroloop.storage import read_tree, write_tree
+from aeroloop.io.storage import read_tree, write_tree
 
 from .solution import Solution, element_stresses, out_of_plane
 from .source import ModelSettings

@@ -2,9 +2,9 @@
 
 from pydantic import PositiveFloat
 
-from aeroloop.files.sources import Markers
-from aeroloop.hookspecs import Plugin, hookimpl
-from aeroloop.settings import InputPath, Settings
+from aeroloop.io.sources import Markers
+from aeroloop.plugin.hookspecs import Plugin, hookimpl
+from aeroloop.plugin.settings import InputPath, Settings
 
 
 class SurfaceSettings(Settings):

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from aeroloop.arrays import Floats
-from aeroloop.errors import InputError
+from aeroloop.base.arrays import Floats
+from aeroloop.base.errors import InputError
 
 from ..su2.config import Config
 from . import MeshSettings, su2

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from aeroloop.arrays import Bools, Floats, Ints
+from aeroloop.base.arrays import Bools, Floats, Ints
+from aeroloop.base.errors import InputError
 from aeroloop.data.units import factor
-from aeroloop.errors import InputError
-from aeroloop.files.loading import read_table
-from aeroloop.registry import Registry
+from aeroloop.io.loading import read_table
+from aeroloop.plugin.registry import Registry
 
 from .names import bare, coordinates, find_axes, find_label, parted
 from .taps import Taps

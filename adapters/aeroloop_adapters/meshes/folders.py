@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from aeroloop.errors import InputError
+from aeroloop.base.errors import InputError
 
 from .libraries import FORMATS, INDEXES
 from .names import find_pressure, is_cp

@@ -8,10 +8,10 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from aeroloop.arrays import Floats
-from aeroloop.errors import InputError
-from aeroloop.files.reading import reading
-from aeroloop.files.series import Frames, Series
+from aeroloop.base.arrays import Floats
+from aeroloop.base.errors import InputError
+from aeroloop.data.series import Frames, Series
+from aeroloop.io.reading import reading
 
 from . import stamps
 from .coefficient import require_cp

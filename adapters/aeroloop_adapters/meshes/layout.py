@@ -4,9 +4,9 @@ from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
 
-from aeroloop.arrays import Floats, Ints
+from aeroloop.base.arrays import Floats, Ints
+from aeroloop.base.errors import InputError
 from aeroloop.data.surface import Surface
-from aeroloop.errors import InputError
 
 from . import wall
 from .part import Part

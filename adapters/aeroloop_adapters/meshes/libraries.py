@@ -15,9 +15,9 @@ from xml.etree import ElementTree
 import h5py
 import numpy as np
 
-from aeroloop.arrays import Ints
-from aeroloop.errors import InputError
-from aeroloop.files.reading import opening, reading
+from aeroloop.base.arrays import Ints
+from aeroloop.base.errors import InputError
+from aeroloop.io.reading import opening, reading
 
 from .instants import Instant, require_small
 from .zones import Cells, Zone, fans, gathered, no_cells

@@ -4,8 +4,8 @@ from functools import cached_property
 
 import numpy as np
 
-from aeroloop.arrays import Floats, Ints
-from aeroloop.errors import InputError
+from aeroloop.base.arrays import Floats, Ints
+from aeroloop.base.errors import InputError
 
 # By what share of their distance neighbours may move against each other as the surface moves.
 SLIGHT_STRAIN, MOST_STRAIN = 0.05, 0.4

@@ -7,9 +7,9 @@ from unicodedata import normalize
 
 import numpy as np
 
-from aeroloop.arrays import Floats
+from aeroloop.base.arrays import Floats
+from aeroloop.base.errors import InputError, suggest
 from aeroloop.data.units import factor, is_unit, ratio
-from aeroloop.errors import InputError, suggest
 
 CP = re.compile(
     r"(cp|(c?|static)p(ress(ure)?)?coeff?(icient)?|coeff?(icient)?(of)?pressure)"

@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from aeroloop.errors import InputError
-from aeroloop.files.reading import opening, reading
+from aeroloop.base.errors import InputError
+from aeroloop.io.reading import opening, reading
 
 from .instants import Instant
 from .libraries import complaints, times_of, zones_of

@@ -4,8 +4,8 @@ from functools import cached_property
 
 import numpy as np
 
-from aeroloop.arrays import Floats, Ints
-from aeroloop.errors import InputError
+from aeroloop.base.arrays import Floats, Ints
+from aeroloop.base.errors import InputError
 
 from .matching import Matcher
 from .names import find_label

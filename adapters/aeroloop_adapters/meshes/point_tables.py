@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
-from aeroloop.arrays import Floats, Ints
-from aeroloop.errors import InputError
-from aeroloop.files.reading import opening, reading
+from aeroloop.base.arrays import Floats, Ints
+from aeroloop.base.errors import InputError
+from aeroloop.io.reading import opening, reading
 
 from . import MeshSettings, stamps
 from .columns import Columns

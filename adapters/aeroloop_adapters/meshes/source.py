@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
-from aeroloop.arrays import Floats
-from aeroloop.errors import InputError
-from aeroloop.files.loading import read_series
-from aeroloop.files.reading import reading
-from aeroloop.files.series import Series
+from aeroloop.base.arrays import Floats
+from aeroloop.base.errors import InputError
+from aeroloop.data.series import Series
+from aeroloop.io.loading import read_series
+from aeroloop.io.reading import reading
 
 from ..su2.config import Config
 from . import MeshSettings, folders, libraries, openfoam, su2, wall

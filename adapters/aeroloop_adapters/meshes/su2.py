@@ -8,10 +8,10 @@ from typing import TextIO
 
 import numpy as np
 
-from aeroloop.arrays import Floats, Ints
-from aeroloop.errors import InputError, suggest
-from aeroloop.files.reading import opening
-from aeroloop.files.series import Series
+from aeroloop.base.arrays import Floats, Ints
+from aeroloop.base.errors import InputError, suggest
+from aeroloop.data.series import Series
+from aeroloop.io.reading import opening
 
 from ..su2.config import Config
 from .zones import Cells, Getter, Zone, padded

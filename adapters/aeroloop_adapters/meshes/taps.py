@@ -9,8 +9,8 @@ from typing import Self
 
 import numpy as np
 
-from aeroloop.arrays import Bools, Floats
-from aeroloop.errors import InputError
+from aeroloop.base.arrays import Bools, Floats
+from aeroloop.base.errors import InputError
 
 from .instants import Instant
 from .names import bare

@@ -6,9 +6,9 @@ from fnmatch import fnmatchcase
 
 import numpy as np
 
-from aeroloop.arrays import Floats
+from aeroloop.base.arrays import Floats
+from aeroloop.base.errors import InputError, suggest
 from aeroloop.data.surface import Surface
-from aeroloop.errors import InputError, suggest
 
 from .names import bare
 from .part import Part

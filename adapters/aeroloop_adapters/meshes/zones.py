@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from aeroloop.arrays import Bools, Floats, Ints
+from aeroloop.base.arrays import Bools, Floats, Ints
 
 # A field by its name: one value, or one vector, for each point or for each cell.
 Getter: TypeAlias = Callable[[str], Floats]

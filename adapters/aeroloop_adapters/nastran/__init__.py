@@ -1,7 +1,7 @@
 """Nastran and its relatives, such as MYSTRAN: their decks and results."""
 
 from aeroloop import Plugin, hookimpl
-from aeroloop.kinds.mode_source import ModeFileSettings
+from aeroloop.plugin.mode_source import ModeFileSettings
 
 
 class NastranSettings(ModeFileSettings):

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple, Self
 
-from aeroloop.errors import InputError
-from aeroloop.files.text import read_text
+from aeroloop.base.errors import InputError
+from aeroloop.io.text import read_text
 
 BEGIN = re.compile(r"\s*BEGIN\s", re.IGNORECASE)
 BARE_EXPONENT = re.compile(r"(?<=[\d.])(?=[+-])")

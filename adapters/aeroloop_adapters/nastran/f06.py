@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
+from aeroloop.base.errors import InputError
 from aeroloop.data.nodal_results import Analysis, NodalResults, hertz
-from aeroloop.errors import InputError
 
 from .analyses import STATEMENT, TRANSIENT, eigenproblem
 from .bulk import Line, cards

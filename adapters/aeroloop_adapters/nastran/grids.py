@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from aeroloop.base.errors import InputError
 from aeroloop.data.nodes import Nodes, ThreePoints
-from aeroloop.errors import InputError
 
 from .bulk import Card
 

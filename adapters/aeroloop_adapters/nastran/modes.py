@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 from aeroloop.data.nodal_results import Analysis, NodalResults
-from aeroloop.files.mode_reader import ModeReader
-from aeroloop.files.reading import opening, opening_text
+from aeroloop.io.mode_reader import ModeReader
+from aeroloop.io.reading import opening, opening_text
 
 from . import NastranSettings
 from .analyses import eigenproblem

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from aeroloop.base.errors import InputError
 from aeroloop.data.nodal_results import Analysis, NodalResults, Shape, hertz
 from aeroloop.data.nodes import Nodes, ThreePoints
-from aeroloop.errors import InputError
-from aeroloop.files.reading import opening
+from aeroloop.io.reading import opening
 
 from .analyses import analysis_of
 from .records import Record, Words, tables

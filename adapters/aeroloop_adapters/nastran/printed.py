@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from aeroloop.base.errors import InputError
 from aeroloop.data.nodal_results import Analysis, Shape
-from aeroloop.errors import InputError
 
 STATED = re.compile(
     r"(EIGENVALUE|CYCLES|CYCLIC FREQUENCY|SUBCASE|SUBCASE ID|MODE|TIME|FOR EIGENVECTOR) *=? +"

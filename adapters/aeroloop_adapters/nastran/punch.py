@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
+from aeroloop.base.errors import InputError
 from aeroloop.data.nodal_results import Analysis, NodalResults, hertz
-from aeroloop.errors import InputError
 
 from .printed import Rows, facts_in
 

@@ -13,7 +13,7 @@ from typing import Any, BinaryIO, Self
 
 import numpy as np
 
-from aeroloop.errors import InputError
+from aeroloop.base.errors import InputError
 
 
 @dataclass(frozen=True)

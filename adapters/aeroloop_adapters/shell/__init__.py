@@ -2,7 +2,7 @@
 
 from pydantic import Field, PositiveFloat
 
-from aeroloop.hookspecs import Plugin, hookimpl
+from aeroloop.plugin.hookspecs import Plugin, hookimpl
 
 from ..fe.source import ModelSettings
 

@@ -7,8 +7,8 @@ from typing import TypeAlias
 import numpy as np
 import rslab
 
-from aeroloop.arrays import Floats
-from aeroloop.errors import SolveError
+from aeroloop.base.arrays import Floats
+from aeroloop.base.errors import SolveError
 
 from ..fe.solution import Solution
 from .assembly import Assembly

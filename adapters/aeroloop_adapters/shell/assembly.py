@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import sparse
 
-from aeroloop.arrays import Bools, Floats, Ints
+from aeroloop.base.arrays import Bools, Floats, Ints
 from aeroloop.data.quads import Quads
 
 from .element import Elements

@@ -9,7 +9,7 @@ A node has three translations and three rotations. Strains are (xx, yy, 2xy) in 
 
 import numpy as np
 
-from aeroloop.arrays import Floats
+from aeroloop.base.arrays import Floats
 from aeroloop.data.quads import CENTRE, STRESS_POINTS, Line, Quads, between, gauss
 
 SHEAR_FACTOR = 5 / 6

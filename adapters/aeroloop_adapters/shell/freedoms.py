@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from aeroloop.arrays import Bools, Floats, Ints
+from aeroloop.base.arrays import Bools, Floats, Ints
 from aeroloop.data.quads import FOLD_ANGLE, Quads, unit
 
 

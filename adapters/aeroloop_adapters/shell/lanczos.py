@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from aeroloop.arrays import Floats
-from aeroloop.errors import SolveError
+from aeroloop.base.arrays import Floats
+from aeroloop.base.errors import SolveError
 
 MOST_VECTORS = 400
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
+from aeroloop.base.errors import InputError
 from aeroloop.data.modes import Modes
-from aeroloop.errors import InputError
 
 from . import ShellModesSettings
 

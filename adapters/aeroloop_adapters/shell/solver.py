@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import psutil
 
+from aeroloop.base.errors import InputError
 from aeroloop.data.shell_model import ShellModel, SizedModel
-from aeroloop.errors import InputError
 
 from ..fe.solution import FREQUENCIES, Solution
 from ..fe.solver import LESS_MEMORY, FiniteElementSolver

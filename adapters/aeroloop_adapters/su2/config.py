@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 from typing import Any, Self
 
-from aeroloop.errors import InputError
-from aeroloop.files.reading import opening
+from aeroloop.base.errors import InputError
+from aeroloop.io.reading import opening
 
 AIR = (1.4, 287.058)
 

@@ -13,7 +13,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from aeroloop import SolveError, SolverUnavailableError, started
+from aeroloop import SolveError, SolverUnavailableError
+from aeroloop.execution.programs import started
 
 INSTALL = (
     "Install it, as with `micromamba create -p DIR -c conda-forge su2`, and set "

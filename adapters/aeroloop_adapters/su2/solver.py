@@ -10,7 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from aeroloop import Advance, Floats, FlowCase, InputError, Ints, Series, SolveError, read_series
+from aeroloop import Floats, FlowCase, InputError, Series, SolveError
+from aeroloop.base.arrays import Ints
+from aeroloop.io.loading import read_series
+from aeroloop.plugin.flow import Advance
 
 from . import Su2Settings, options
 from .config import Config

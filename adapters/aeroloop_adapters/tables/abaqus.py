@@ -4,10 +4,10 @@ import re
 from pathlib import Path
 from typing import Any
 
+from aeroloop.base.errors import InputError
 from aeroloop.data.nodal_results import Analysis
 from aeroloop.data.table import Table
-from aeroloop.errors import InputError
-from aeroloop.files.text import read_text
+from aeroloop.io.text import read_text
 
 REPORT = re.compile(r"Field Output reported at nodes for part: *(.*)")
 LISTING = re.compile(r"\A\s*1?\s*Abaqus .* Date .* Time ", re.IGNORECASE)

@@ -10,15 +10,15 @@ import numpy as np
 
 import aeroloop
 from aeroloop import Plugin, hookimpl
-from aeroloop.arrays import Floats, Ints
+from aeroloop.base.arrays import Floats, Ints
+from aeroloop.base.errors import InputError
 from aeroloop.data.modes import StatedUnits
 from aeroloop.data.nodal_results import Analysis, NodalResults, Shape
 from aeroloop.data.nodes import Nodes
 from aeroloop.data.table import Table
-from aeroloop.errors import InputError
-from aeroloop.files.mode_reader import ModeReader
-from aeroloop.files.reading import opening, opening_text
-from aeroloop.kinds.mode_source import ModeFileSettings
+from aeroloop.io.mode_reader import ModeReader
+from aeroloop.io.reading import opening, opening_text
+from aeroloop.plugin.mode_source import ModeFileSettings
 
 from . import abaqus
 from .mode_columns import ROTATIONS, TRANSLATIONS, ModeColumn, bare, mode_columns

@@ -12,7 +12,7 @@ import pandas as pd
 
 from aeroloop import InputError, Table
 from aeroloop.data.table import Written
-from aeroloop.files.text import decode
+from aeroloop.io.text import decode
 
 from . import TableSettings
 from .columns import as_table

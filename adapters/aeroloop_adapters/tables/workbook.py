@@ -10,7 +10,8 @@ from unicodedata import normalize
 
 import openpyxl
 
-from aeroloop import InputError, suggest
+from aeroloop import InputError
+from aeroloop.base.errors import suggest
 
 from .layout import Row, collect
 

@@ -4,7 +4,9 @@ from typing import Annotated
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat
 
-from aeroloop import InputPath, Markers, Plugin, Settings, hookimpl
+from aeroloop import Plugin, Settings, hookimpl
+from aeroloop.io.sources import Markers
+from aeroloop.plugin.settings import InputPath
 
 from ..meshes import SurfaceSettings
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from aeroloop.arrays import Floats
-from aeroloop.errors import SolveError
+from aeroloop.base.arrays import Floats
+from aeroloop.base.errors import SolveError
 
 # Backward differences of first, second and third order, from the newest position to the oldest.
 DIFFERENCES = np.array([[1, -1, 0, 0], [3 / 2, -2, 1 / 2, 0], [11 / 6, -3, 3 / 2, -1 / 3]])

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from aeroloop.arrays import Floats
+from aeroloop.base.arrays import Floats
+from aeroloop.data.series import Series
 from aeroloop.data.surface import Surface
-from aeroloop.files.series import Series
-from aeroloop.writing import atomic
+from aeroloop.io.writing import atomic
 
 from ..meshes.zones import NO_CELLS
 from .netcdf import coordinates, metres, opened, require_whole

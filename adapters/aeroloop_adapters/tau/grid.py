@@ -7,7 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from aeroloop import Floats, InputError, Ints, Surface, suggest
+from aeroloop import Floats, InputError, Surface
+from aeroloop.base.arrays import Ints
+from aeroloop.base.errors import suggest
 
 from ..meshes.zones import padded, reversed_cells
 from .deformation import TauSeries

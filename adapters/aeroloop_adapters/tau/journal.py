@@ -3,7 +3,8 @@
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from aeroloop import Floats, digest, earlier_attempts, read_tree, write_tree
+from aeroloop import Floats, earlier_attempts
+from aeroloop.io.storage import digest, read_tree, write_tree
 
 
 @dataclass(frozen=True)

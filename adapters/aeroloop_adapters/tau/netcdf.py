@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from aeroloop.arrays import Floats
+from aeroloop.base.arrays import Floats
+from aeroloop.base.errors import InputError
 from aeroloop.data.units import factor
-from aeroloop.errors import InputError
-from aeroloop.files.reading import opening, reading
+from aeroloop.io.reading import opening, reading
 
 CLASSIC = (b"CDF\x01", b"CDF\x02")
 SIGNATURES = (*CLASSIC, b"CDF\x05", b"\x89HDF")

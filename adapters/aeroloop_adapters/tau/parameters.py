@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
 from typing import Any, Self
 
+from aeroloop.base.errors import InputError
 from aeroloop.data.units import is_unit, ratio
-from aeroloop.errors import InputError
-from aeroloop.files.reading import opening, reading
-from aeroloop.files.text import decode
+from aeroloop.io.reading import opening, reading
+from aeroloop.io.text import decode
 
 from .netcdf import is_netcdf
 

@@ -11,9 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from aeroloop import Floats, Frames, InputError, Ints, Series, Surface, places
+from aeroloop import Floats, InputError, Series, Surface
+from aeroloop.base.arrays import Ints
+from aeroloop.data.series import Frames, places
 from aeroloop.data.units import factor
-from aeroloop.files.reading import reading
+from aeroloop.io.reading import reading
 
 from ..meshes.coefficient import require_cp
 from ..meshes.instants import title

@@ -12,7 +12,8 @@ from pathlib import Path
 
 import numpy as np
 
-from aeroloop import Advance, Floats, FlowCase, InputError, SolveError, failure, run_program
+from aeroloop import Floats, FlowCase, InputError, SolveError, failure, run_program
+from aeroloop.plugin.flow import Advance
 
 from . import TauSettings
 from .checks import residuals, shows_velocity

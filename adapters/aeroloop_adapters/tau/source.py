@@ -7,8 +7,9 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from aeroloop import InputError, Series, read_series
-from aeroloop.files.reading import opening, reading
+from aeroloop import InputError, Series
+from aeroloop.io.loading import read_series
+from aeroloop.io.reading import opening, reading
 
 from ..meshes import SurfaceSettings
 from ..meshes.instants import Instant, in_order, series_of

@@ -1,7 +1,7 @@
 """Universal files, as test and FE programs exchange them."""
 
 from aeroloop import Plugin, hookimpl
-from aeroloop.kinds.mode_source import ModeFileSettings
+from aeroloop.plugin.mode_source import ModeFileSettings
 
 
 @hookimpl

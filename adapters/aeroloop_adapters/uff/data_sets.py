@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypeAlias
 
-from aeroloop.errors import InputError
+from aeroloop.base.errors import InputError
 
 DataSet: TypeAlias = dict[str, Any]
 

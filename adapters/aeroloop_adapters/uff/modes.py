@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from aeroloop.base.errors import InputError
 from aeroloop.data.modes import StatedUnits
 from aeroloop.data.nodal_results import Analysis, NodalResults, Shape
 from aeroloop.data.nodes import CoordinateSystem, Nodes, ThreePoints
-from aeroloop.errors import InputError
-from aeroloop.files.mode_reader import ModeReader
-from aeroloop.files.reading import opening
+from aeroloop.io.mode_reader import ModeReader
+from aeroloop.io.reading import opening
 
 from .data_sets import DataSet, read_sets
 

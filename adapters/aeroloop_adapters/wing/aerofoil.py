@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 
-from aeroloop.arrays import Floats
-from aeroloop.errors import InputError
+from aeroloop.base.arrays import Floats
+from aeroloop.base.errors import InputError
 
 from .settings import Ordinates
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from aeroloop.arrays import Floats, Ints
+from aeroloop.base.arrays import Floats, Ints
 from aeroloop.data.quads import STRESS_POINTS, lagrange
 
 

@@ -3,8 +3,8 @@
 from operator import attrgetter
 from typing import TypeVar
 
-from aeroloop.errors import InputError, suggest
-from aeroloop.settings import Settings
+from aeroloop.base.errors import InputError, suggest
+from aeroloop.plugin.settings import Settings
 
 from .settings import CaseSettings, Force, PlanformSettings, PressureZone, WingSettings
 

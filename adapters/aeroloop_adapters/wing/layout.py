@@ -4,8 +4,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from aeroloop.arrays import Floats, Ints
-from aeroloop.errors import InputError, SolveError
+from aeroloop.base.arrays import Floats, Ints
+from aeroloop.base.errors import InputError, SolveError
 
 from .aerofoil import surfaces
 from .axis import Axis

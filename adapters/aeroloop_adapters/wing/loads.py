@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from aeroloop.arrays import Floats
+from aeroloop.base.arrays import Floats
 from aeroloop.data.quads import Quads, gauss, lagrange
 from aeroloop.data.shell_model import (
     KG_PER_TONNE,

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from aeroloop.errors import InputError, suggest
+from aeroloop.base.errors import InputError, suggest
 
 from .settings import Group
 

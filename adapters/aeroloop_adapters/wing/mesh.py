@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from aeroloop.arrays import Floats, Ints
+from aeroloop.base.arrays import Floats, Ints
+from aeroloop.base.errors import InputError
 from aeroloop.data.quads import Quads
-from aeroloop.errors import InputError
 
 from .axis import Axis
 from .layout import WingLayout

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from aeroloop.arrays import Floats
+from aeroloop.base.arrays import Floats
 
 # The density of the bays next to a hot spot, and of those that only carry load past it.
 BESIDE, AWAY = 0.7, 0.35

@@ -10,7 +10,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, PositiveFloat, model_validator
 
-from aeroloop.settings import Settings
+from aeroloop.plugin.settings import Settings
 
 
 def _rising(values: tuple[float, ...]) -> tuple[float, ...]:

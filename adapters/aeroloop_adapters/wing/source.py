@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from aeroloop.arrays import Ints
+from aeroloop.base.arrays import Ints
 from aeroloop.data.shell_model import KG_PER_TONNE, MM_PER_M, Material, Part, ShellModel, SizedModel
 
 from .defaults import with_defaults

@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from aeroloop import Bools, Problem, Results
+from aeroloop import Problem
+from aeroloop.base.arrays import Bools
+from aeroloop.design.goal import Results
 
 
 def first_population(problem: Problem, size: int, rng: np.random.Generator) -> Results:

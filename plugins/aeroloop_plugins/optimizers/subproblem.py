@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from aeroloop import Bools, Floats, Space, distinct
+from aeroloop import Floats
+from aeroloop.base.arrays import Bools
+from aeroloop.design.space import Space, distinct
 
 from .descent import descend
 

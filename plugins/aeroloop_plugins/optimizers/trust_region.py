@@ -7,7 +7,10 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtr
 
-from aeroloop import Floats, Predictor, Problem, Results, among, clearance
+from aeroloop import Floats, Problem
+from aeroloop.design.goal import Results
+from aeroloop.design.problem import Predictor, clearance
+from aeroloop.design.space import among
 
 from . import EvolutionSettings, TrustRegionSettings
 from .evolution import LShade

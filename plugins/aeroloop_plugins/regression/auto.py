@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from aeroloop import Floats, Settings, Tree, track
+from aeroloop import Floats, Settings, Tree
+from aeroloop.base.progress import track
 
 from .blend import Blend
 from .calibration import merge_repeats

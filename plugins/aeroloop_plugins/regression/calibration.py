@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from aeroloop import Floats, Ints
-from aeroloop.tabular.scoring import NORMAL_QUANTILE
+from aeroloop import Floats
+from aeroloop.base.arrays import Ints
+from aeroloop.learning.tables.scoring import NORMAL_QUANTILE
 
 LEVEL = 0.9
 

@@ -6,7 +6,8 @@ from typing import Literal, Self
 
 import numpy as np
 
-from aeroloop import Floats, Ints
+from aeroloop import Floats
+from aeroloop.base.arrays import Ints
 
 from .kriging import Features, Posterior, first_guess, most_probable, prior
 from .polynomials import bases

@@ -7,7 +7,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from aeroloop import Floats, Ints
+from aeroloop import Floats
+from aeroloop.base.arrays import Ints
 
 from .blend import Blend, blended, stacked_shares
 from .calibration import folds, widening

@@ -14,7 +14,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from aeroloop import Floats, Ints
+from aeroloop import Floats
+from aeroloop.base.arrays import Ints
 
 Singles: TypeAlias = NDArray[np.float32]
 Layers: TypeAlias = Sequence[Sequence[Floats]]  # (weights, bias) of each layer

@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 from scipy.linalg import orth
 
-from aeroloop import Bools, Floats, Ints
+from aeroloop import Floats
+from aeroloop.base.arrays import Bools, Ints
 
 from .calibration import widening
 from .scales import InputScale, OutputScale

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from aeroloop import Floats, Ints, Tree, track
+from aeroloop import Floats, Tree
+from aeroloop.base.arrays import Ints
+from aeroloop.base.progress import track
 
 from .calibration import folds
 from .network import Layers, Stack, Training, forward

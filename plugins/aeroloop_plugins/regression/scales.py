@@ -5,7 +5,8 @@ from typing import Literal, Self, TypeAlias
 
 import numpy as np
 
-from aeroloop import Bools, Floats
+from aeroloop import Floats
+from aeroloop.base.arrays import Bools
 
 Warp: TypeAlias = Literal["linear", "log", "asinh"]
 

@@ -17,7 +17,9 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.gaussian_process.kernels import Kernel
 from sklearn.utils import all_estimators
 
-from aeroloop import Floats, InputError, Tree, suggest, track
+from aeroloop import Floats, InputError, Tree
+from aeroloop.base.errors import suggest
+from aeroloop.base.progress import track
 
 from .calibration import folds
 from .point_models import PointModel

@@ -11,7 +11,8 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import lapack
 
-from aeroloop import Floats, Ints
+from aeroloop import Floats
+from aeroloop.base.arrays import Ints
 
 from .kriging import factorise
 from .soft_minimum import SoftMinimum, freedoms, soft_minimum, terms

@@ -5,7 +5,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from aeroloop import Floats, Ints
+from aeroloop import Floats
+from aeroloop.base.arrays import Ints
 
 KINDS = ("extra trees", "boosted trees")
 MOST_LEAVES = 4000

@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 from scipy.linalg import eigh, qr
 
-from aeroloop import Floats, InputError, Run, blocks
+from aeroloop import Floats, InputError, Run
+from aeroloop.data.run import blocks
 
 OVERSAMPLING = 16
 

@@ -11,7 +11,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from aeroloop import Curve, Floats, InputError, Tree, read_tree, track, write_tree
+from aeroloop import Floats, InputError, Tree
+from aeroloop.base.progress import track
+from aeroloop.io.storage import read_tree, write_tree
+from aeroloop.plugin.surrogate import Curve
 
 SECONDS_BETWEEN_CHECKPOINTS = 20
 

@@ -10,8 +10,8 @@ from contextlib import nullcontext
 import typer
 from rich.console import Console
 
-from ..errors import InputError
-from ..progress import show_bars
+from ..base.errors import InputError
+from ..base.progress import show_bars
 from . import files, models, plugins, sizing, solve, studies
 
 app = typer.Typer(

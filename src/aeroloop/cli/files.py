@@ -9,7 +9,7 @@ import typer
 
 import aeroloop
 
-from ..errors import InputError
+from ..base.errors import InputError
 from .options import Json, Set, assignments
 
 commands = typer.Typer()
@@ -129,7 +129,7 @@ def modes(
 
 
 def _options(pairs: list[str] | None, **flags: Any) -> dict[str, Any]:
-    from ..study import merged, nested
+    from ..studies.study_file import merged, nested
 
     given = {name: value for name, value in flags.items() if value is not None}
     settings = nested(assignments(pairs))

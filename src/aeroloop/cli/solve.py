@@ -8,7 +8,7 @@ import typer
 
 import aeroloop
 
-from ..errors import InputError
+from ..base.errors import InputError
 from .options import Json, Set, assignments
 
 commands = typer.Typer()
@@ -31,7 +31,7 @@ def solve(
     as_json: Json = False,
 ) -> None:
     """Make one solver call; by default the wing at its baseline."""
-    from ..solving import summary
+    from ..studies.solving import summary
 
     pairs = list(arguments or [])
     study = pairs.pop(0) if pairs and ("=" not in pairs[0] or pairs[0].endswith(".toml")) else None

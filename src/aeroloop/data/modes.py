@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints
-from ..errors import InputError
+from ..base.arrays import Bools, Floats, Ints
+from ..base.errors import InputError
 
 
 class StatedUnits(NamedTuple):

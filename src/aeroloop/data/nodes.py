@@ -5,8 +5,8 @@ from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
-from ..arrays import Floats, Ints
-from ..errors import InputError
+from ..base.arrays import Floats, Ints
+from ..base.errors import InputError
 from .modes import Modes
 
 

@@ -12,7 +12,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.polynomial.legendre import leggauss
 
-from ..arrays import Floats, Ints
+from ..base.arrays import Floats, Ints
 
 # Places along r or along s.
 Line: TypeAlias = tuple[float, ...]

@@ -7,9 +7,9 @@ from typing import Protocol
 
 import numpy as np
 
-from ..arrays import Floats, Ints
-from ..errors import InputError
-from ..storage import digest
+from ..base.arrays import Floats, Ints
+from ..base.errors import InputError
+from ..io.storage import digest
 from .surface import Surface, require_finite, require_shape
 
 VALUES_PER_BLOCK = 8_000_000

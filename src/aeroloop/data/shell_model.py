@@ -13,8 +13,8 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from scipy import sparse
 
-from ..arrays import Bools, Floats, Ints
-from ..errors import InputError, SolveError, suggest
+from ..base.arrays import Bools, Floats, Ints
+from ..base.errors import InputError, SolveError, suggest
 from .quads import Quads
 
 KG_PER_TONNE = 1e3

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints
-from ..errors import InputError
+from ..base.arrays import Bools, Floats, Ints
+from ..base.errors import InputError
 
 
 @dataclass(frozen=True)

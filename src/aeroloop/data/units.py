@@ -5,7 +5,7 @@ import re
 from typing import Literal, NamedTuple
 from unicodedata import normalize
 
-from ..errors import InputError
+from ..base.errors import InputError
 
 Quantity = Literal["length", "time", "frequency", "mass", "pressure", "angle", "dimensionless"]
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from ..writing import RESULT, atomic
+from ..io.writing import RESULT, atomic
 from .blocks import Section
 
 

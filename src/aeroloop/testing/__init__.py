@@ -11,7 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from ..registry import Kind, Registry
+from ..plugin.registry import Kind, Registry
 from . import field_surrogates, flow_solvers, optimizers, readers, solvers, table_surrogates
 from .subject import ConformanceError, Subject
 

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats
-from ..buffet.motion import independent_saprbs
+from ..aeroelastic.motion import independent_saprbs
+from ..base.arrays import Floats
 from ..data.run import Run
 from ..data.surface import Surface
-from ..kinds.surrogate import FieldSurrogate, Steppable
+from ..plugin.surrogate import FieldSurrogate, Steppable
 from .subject import Subject, require, require_same
 
 STEPS = 12

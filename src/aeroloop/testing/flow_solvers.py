@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from ..arrays import Floats
-from ..kinds.flow import FlowCase, FlowSolver
-from ..planform.planform import Planform
-from ..storage import digest
+from ..aeroelastic.planform.planform import Planform
+from ..base.arrays import Floats
+from ..io.storage import digest
+from ..plugin.flow import FlowCase, FlowSolver
 from .subject import Subject, require, require_same
 
 MOTION = np.array([[0.0], [0.0003], [0.001]])

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from ..arrays import Floats
-from ..data.goal import Goal, Limit, Results
-from ..data.space import Space, Variable
-from ..kinds.optimizer import Optimizer, Problem
+from ..base.arrays import Floats
+from ..design.goal import Goal, Limit, Results
+from ..design.problem import Optimizer, Problem
+from ..design.space import Space, Variable
 from .subject import Subject, require, require_same
 
 EVALUATIONS = 400

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
+from ..base.errors import InputError
 from ..data.modes import Modes
 from ..data.run import Run, blocks
+from ..data.series import Series
 from ..data.table import Table
-from ..errors import InputError
-from ..files.series import Series
-from ..kinds.data_source import DataSource
-from ..kinds.mode_source import ModeSource
+from ..plugin.data_source import DataSource
+from ..plugin.mode_source import ModeSource
 from .subject import ConformanceError, Subject, require
 
 

@@ -4,9 +4,9 @@ from contextlib import chdir
 from pathlib import Path
 from typing import Any
 
-from ..answer import Answer, Values
-from ..kinds.solver import Solver, ask
-from ..storage import digest
+from ..data.answer import Answer, Values
+from ..io.storage import digest
+from ..plugin.solver import Solver, ask
 from .subject import Subject, require, require_same
 
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from ..registry import Entry
-from ..settings import Settings
-from ..storage import read_tree, write_tree
+from ..io.storage import read_tree, write_tree
+from ..plugin.registry import Entry
+from ..plugin.settings import Settings
 
 
 class ConformanceError(AssertionError):

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats
-from ..kinds.surrogate import TableSurrogate
+from ..base.arrays import Floats
+from ..plugin.surrogate import TableSurrogate
 from .subject import Subject, require, require_same
 
 

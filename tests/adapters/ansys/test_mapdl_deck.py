@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from aeroloop import InputError
-from aeroloop.kinds.solver import ask
+from aeroloop.plugin.solver import ask
 from tests.adapters.shell.strip import on_strip
 from tests.adapters.wing.toy_wing import toy
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-import aeroloop
 from aeroloop import InputError
+from aeroloop.io.loading import read_modes
 from aeroloop_adapters.ansys.modes import HEADER, HEADER_START, in_global_axes
 
 
@@ -27,7 +27,7 @@ def changed(example, path, **words):
 def test_a_real_result_file_under_any_name(example, tmp_path):
     from ansys.mapdl.reader import read_binary
 
-    modes = aeroloop.read_modes(changed(example, tmp_path / "job"))
+    modes = read_modes(changed(example, tmp_path / "job"))
     assert modes.frequencies[:3] == pytest.approx([7366.495, 7366.495, 11504.895])
     result = read_binary(example)
     np.testing.assert_allclose(modes.translations[4], result.nodal_solution(4)[1], atol=1e-12)
@@ -48,20 +48,20 @@ def test_a_real_result_file_under_any_name(example, tmp_path):
 )
 def test_other_results_are_named(example, tmp_path, words, message):
     with pytest.raises(InputError, match=message):
-        aeroloop.read_modes(changed(example, tmp_path / "a.rst", **words))
+        read_modes(changed(example, tmp_path / "a.rst", **words))
 
 
 @pytest.mark.parametrize("kept", [100, 5000, 400_000])
 def test_a_file_that_is_cut_short_is_refused(example, tmp_path, kept):
     (tmp_path / "a.rst").write_bytes(example.read_bytes()[:kept])
     with pytest.raises(InputError, match="cut short"):
-        aeroloop.read_modes(tmp_path / "a.rst")
+        read_modes(tmp_path / "a.rst")
 
 
 def test_the_missing_extra_is_named(example, monkeypatch):
     monkeypatch.setitem(sys.modules, "ansys.mapdl.reader.rst", None)
     with pytest.raises(InputError, match=r"aeroloop\[ansys\]"):
-        aeroloop.read_modes(example)
+        read_modes(example)
 
 
 def test_translations_and_rotations_leave_the_nodes_axes():

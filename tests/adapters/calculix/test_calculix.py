@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from aeroloop import InputError
-from aeroloop.kinds.solver import ask
+from aeroloop.plugin.solver import ask
 from aeroloop_adapters.calculix.results import tables
 from aeroloop_adapters.calculix.solver import hot_spots
 from tests.adapters.wing.toy_wing import toy

@@ -2,8 +2,8 @@
 
 import pytest
 
-import aeroloop
 from aeroloop import InputError
+from aeroloop.io.loading import read_modes
 
 FRD = f"""    1C
     2C{2:30}{1:38}
@@ -38,7 +38,7 @@ def read(tmp_path):
     def read(text, deck="*node, nset=all\n1, 0, 0, 0\n** tip\n7, 0, 2.\n"):
         (tmp_path / "job.inp").write_text(deck)
         (tmp_path / "job").write_text(text)
-        return aeroloop.read_modes(tmp_path / "job")
+        return read_modes(tmp_path / "job")
 
     return read
 

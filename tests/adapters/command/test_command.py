@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from aeroloop import InputError, Registry
-from aeroloop.kinds.solver import ask
+from aeroloop.plugin.solver import ask
 
 WRITE = "open('outputs.json', 'w').write({!r})".format
 

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from aeroloop import Planform
-from aeroloop.buffet import motion
-from aeroloop.buffet.harmonics import Harmonics
-from aeroloop.buffet.loads import Loads
+from aeroloop.aeroelastic import motion
+from aeroloop.aeroelastic.harmonics import Harmonics
+from aeroloop.aeroelastic.loads import Loads
+from aeroloop.aeroelastic.planform.planform import Planform
 from tests.synthetic import solved
 
 

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import aeroloop
-from aeroloop import InputError, SolverUnavailableError, digest
+from aeroloop import InputError, SolverUnavailableError
+from aeroloop.io.storage import digest
 from aeroloop_adapters.su2 import Su2Settings, options
 from aeroloop_adapters.su2.solver import Su2
 from aeroloop_adapters.su2.template import write_template

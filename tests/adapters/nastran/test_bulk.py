@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-import aeroloop
 from aeroloop import InputError
+from aeroloop.io.loading import read_modes
 from aeroloop_adapters.nastran.bulk import Deck, Line, cards
 from aeroloop_adapters.nastran.grids import nodes_of
 
@@ -94,7 +94,7 @@ def test_result_directions_are_those_in_which_the_coordinates_grow(kind, radius,
 def test_wrong_decks_say_why(tmp_path, text, message):
     (tmp_path / "model.bdf").write_text(text)
     with pytest.raises(InputError, match=rf"model\.bdf.*{message}"):
-        aeroloop.read_modes(tmp_path / "model.bdf")
+        read_modes(tmp_path / "model.bdf")
 
 
 def test_every_card_keeps_its_fields_and_its_place(tmp_path):

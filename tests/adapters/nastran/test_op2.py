@@ -3,8 +3,8 @@ import struct
 import numpy as np
 import pytest
 
-import aeroloop
 from aeroloop import InputError
+from aeroloop.io.loading import read_modes
 
 STATIC, MODES, BUCKLING, COMPLEX = (1, 1), (2, 7), (8, 7), (9, 1007)
 # Node 2 has its results in a system whose y is the basic -z.
@@ -49,7 +49,7 @@ def op2(tables, order="<", size=4, version=False):
 def read(tmp_path):
     def read(content, **options):
         (tmp_path / "fort.12").write_bytes(content)
-        return aeroloop.read_modes(tmp_path / "fort.12", **options)
+        return read_modes(tmp_path / "fort.12", **options)
 
     return read
 

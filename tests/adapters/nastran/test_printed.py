@@ -3,8 +3,8 @@ import re
 import numpy as np
 import pytest
 
-import aeroloop
 from aeroloop import InputError
+from aeroloop.io.loading import read_modes
 from tests.adapters.surfaces.cases import f06
 
 VALUES = np.arange(1.0, 1 + 2 * 60 * 6).reshape(2, 60, 6)
@@ -14,7 +14,7 @@ def test_results_turn_from_each_nodes_system_with_the_deck_beside_them(tmp_path)
     (tmp_path / "a.f06").write_text(f06([3, 5], VALUES))
     (tmp_path / "a.bdf").write_text("$INCLUDE 'lost'\ninclude 'C:\\old\\\n  nodes.inc'\nGRID,1\n")
     (tmp_path / "nodes.inc").write_text("GRID,60,,1.,,,7\nCORD2R,7,,0.,0.,0.,0.,1.,0.,1.")
-    modes = aeroloop.read_modes(tmp_path / "a.f06")
+    modes = read_modes(tmp_path / "a.f06")
     x, y, z, rx, ry, rz = VALUES[1, -1]
     assert modes.translations[1].tolist() == [VALUES[1, 0, :3].tolist(), [x, z, -y]]
     assert modes.rotations[1, 1].tolist() == [rx, rz, -ry]
@@ -23,7 +23,7 @@ def test_results_turn_from_each_nodes_system_with_the_deck_beside_them(tmp_path)
 
 def test_subcases_follow_each_other(tmp_path):
     (tmp_path / "a.f06").write_text(f06([3, 5], VALUES) + f06([3, 6], -VALUES, subcase=2))
-    modes = aeroloop.read_modes(tmp_path / "a.f06")
+    modes = read_modes(tmp_path / "a.f06")
     assert modes.labels.tolist() == [1, 2, 3, 4]
     assert modes.translations[2, 0].tolist() == [-1, -2, -3]
 
@@ -32,13 +32,13 @@ def test_subcases_follow_each_other(tmp_path):
 def test_a_truncated_f06_is_refused(tmp_path, lost):
     (tmp_path / "a.f06").write_text(f06([3, 5], VALUES)[:-lost])
     with pytest.raises(InputError, match="cut short"):
-        aeroloop.read_modes(tmp_path / "a.f06")
+        read_modes(tmp_path / "a.f06")
 
 
 def test_a_failed_run_is_named(tmp_path):
     (tmp_path / "a.f06").write_text(" *** USER FATAL MESSAGE 9050 (SEKRRS)\n")
     with pytest.raises(InputError, match="USER FATAL MESSAGE 9050"):
-        aeroloop.read_modes(tmp_path / "a.f06")
+        read_modes(tmp_path / "a.f06")
 
 
 def test_punch_with_a_table_of_nodes(tmp_path):
@@ -58,7 +58,7 @@ def test_punch_with_a_table_of_nodes(tmp_path):
     ]
     (tmp_path / "a.pch").write_text("".join(f"{t:72}{n:8}\n" for n, t in enumerate(lines, 1)))
     (tmp_path / "nodes.csv").write_text("Node;X;Y;Z\n5;0,5;1;2\n")
-    modes = aeroloop.read_modes(tmp_path / "a.pch", geometry=tmp_path / "nodes.csv")
+    modes = read_modes(tmp_path / "a.pch", geometry=tmp_path / "nodes.csv")
     assert (modes.labels.tolist(), modes.points.tolist()) == ([4], [[0.5, 1, 2]])
     assert modes.rotations.tolist() == [[[4, 5, 6]]]
     assert modes.frequencies == pytest.approx([1])
@@ -80,14 +80,14 @@ def without_cycles(listing):
 def test_buckling_shapes_are_not_modes(tmp_path, listing):
     (tmp_path / "job").write_text(listing)
     with pytest.raises(InputError, match="only buckling shapes, not vibration modes"):
-        aeroloop.read_modes(tmp_path / "job")
+        read_modes(tmp_path / "job")
 
 
 def test_an_optimisation_with_both_kinds_of_eigenvector_gives_its_modes(tmp_path):
     control = " SOL 200\n ANALYSIS = BUCK\n ANALYSIS = MODES\n"
     buckles = without_cycles(f06([0.2, 0.3], -VALUES))
     (tmp_path / "a.f06").write_text(control + buckles + f06([3, 5], VALUES, subcase=2))
-    modes = aeroloop.read_modes(tmp_path / "a.f06")
+    modes = read_modes(tmp_path / "a.f06")
     assert modes.frequencies.tolist() == [3, 5]
     assert "Left out the file's buckling shapes." in modes.notes
 
@@ -101,13 +101,13 @@ def test_the_deck_tells_a_punched_buckle_from_a_preloaded_mode(tmp_path):
     eigenvector = ["$EIGENVECTOR", "$EIGENVALUE =  3.9478418E+01  MODE =     1"]
     (punch := tmp_path / "a.pch").write_text(punched(["$DISPLACEMENTS"], eigenvector))
     with pytest.raises(InputError, match="may be buckling shapes"):
-        aeroloop.read_modes(punch)
+        read_modes(punch)
     (tmp_path / "a.bdf").write_text("SOL 103\nCEND\nBEGIN BULK\nGRID,5")
-    assert aeroloop.read_modes(punch).frequencies == pytest.approx([1])
+    assert read_modes(punch).frequencies == pytest.approx([1])
     (tmp_path / "a.bdf").write_text("SOL 105\nCEND\nBEGIN BULK\nGRID,5")
     punch.write_text(punched(eigenvector))
     with pytest.raises(InputError, match="only buckling shapes"):
-        aeroloop.read_modes(punch)
+        read_modes(punch)
 
 
 MYSTRAN = """ MYSTRAN Version 16.0.0
@@ -125,9 +125,9 @@ MYSTRAN = """ MYSTRAN Version 16.0.0
 def test_mystran(tmp_path):
     (tmp_path / "a.bdf").write_text("GRID,1\nGRID,2,,1.,,,7\nCORD2R,7,,0.,0.,0.,0.,1.,0.,1.")
     (tmp_path / "a.F06").write_text(MYSTRAN.format("3.141593E+01 5.0E+00 2.0E+00 1.973921E+03"))
-    modes = aeroloop.read_modes(tmp_path / "a.F06")
+    modes = read_modes(tmp_path / "a.F06")
     assert (*modes.frequencies, *modes.masses) == pytest.approx([5, 2])
     assert modes.translations[0].tolist() == [[0, 0, 0.25], [0, 0, 1]]
     (tmp_path / "a.F06").write_text(MYSTRAN.format(""))
     with pytest.raises(InputError, match="only buckling shapes"):
-        aeroloop.read_modes(tmp_path / "a.F06")
+        read_modes(tmp_path / "a.F06")

@@ -2,8 +2,9 @@ import meshio
 import numpy as np
 import pytest
 
-from aeroloop import InputError, Registry, digest
-from aeroloop.kinds.solver import ask
+from aeroloop import InputError, Registry
+from aeroloop.io.storage import digest
+from aeroloop.plugin.solver import ask
 from aeroloop_adapters.wing.aerofoil import surfaces
 from tests.adapters.wing.toy_wing import TOY, toy
 

@@ -5,6 +5,8 @@ import pytest
 
 import aeroloop
 from aeroloop import InputError
+from aeroloop.io.assembly import load_run
+from aeroloop.io.loading import read_series
 from tests.adapters.surfaces import cases
 
 WING = cases.wing()
@@ -26,7 +28,7 @@ def expected(steps):
 
 
 def test_a_case_folder_gives_the_undeformed_wall_in_step_order_and_seconds(case):
-    run = aeroloop.load_run(case)
+    run = load_run(case)
     np.testing.assert_allclose(run.surface.points, WING.points[ORDER])
     np.testing.assert_allclose(run.cp[:], expected(range(8, 13)), atol=1e-6)
     np.testing.assert_allclose(run.time, cases.STEP * np.arange(8, 13))
@@ -34,7 +36,7 @@ def test_a_case_folder_gives_the_undeformed_wall_in_step_order_and_seconds(case)
 
 
 def test_mixed_faces_are_wound_out_of_the_body(case):
-    surface = aeroloop.load_run(case).surface
+    surface = load_run(case).surface
     a, b, c = surface.points[surface.triangles.T]
     assert len(a) == len(WING.triangles)
     assert (np.cross(b - a, c - a)[:, 2] * (a + b + c)[:, 2] > 0).all()
@@ -73,7 +75,7 @@ def test_the_deformed_grid_is_never_taken_for_the_undeformed_one(case):
     (case / "Mesh/wing.grid").unlink()
     assert "x_range" not in aeroloop.inspect(case)
     with pytest.raises(InputError, match="--geometry"):
-        aeroloop.load_run(case)
+        load_run(case)
 
 
 def test_grid_scale_gives_metres_and_deformation_files_stay_in_grid_units(tmp_path):
@@ -97,7 +99,7 @@ def test_domains_are_joined_by_id_even_if_shared_empty_or_redrawn(case):
             last = cases.write_solution(
                 case / "Outputs/wing.M0.79", step, IDS[part], f".domain_{domain}", cp=cp[part]
             )
-    np.testing.assert_allclose(aeroloop.load_run(case).cp[:], expected([1, 2]), atol=1e-6)
+    np.testing.assert_allclose(load_run(case).cp[:], expected([1, 2]), atol=1e-6)
     last.unlink()
     with pytest.raises(InputError, match=r"i=2_.*all domains"):
         aeroloop.inspect(case)
@@ -107,7 +109,7 @@ def test_cp_is_rebuilt_from_pressure(tmp_path):
     cp = cases.pressure(WING.points, 1)
     pascals = cases.PRESSURE + cp * cases.DENSITY * cases.SPEED**2 / 2
     path = cases.write_solution(tmp_path / "a", 1, IDS, pressure=pascals, density=1 + 0 * cp)
-    np.testing.assert_allclose(aeroloop.read_series(path).cp[:][0], cp, atol=1e-6)
+    np.testing.assert_allclose(read_series(path).cp[:][0], cp, atol=1e-6)
     with pytest.raises(InputError, match="Surface output values"):
         aeroloop.inspect(cases.write_solution(tmp_path / "b", 1, IDS, yplus=cp))
 
@@ -169,7 +171,7 @@ def renamed(case):
 
 
 def test_files_are_known_by_their_contents_and_ordered_by_their_times(case):
-    run = aeroloop.load_run(renamed(case))
+    run = load_run(renamed(case))
     np.testing.assert_allclose(run.cp[:], expected(range(8, 13)), atol=1e-6)
     np.testing.assert_allclose(run.time, cases.STEP * np.arange(8, 13))
 
@@ -178,21 +180,21 @@ def test_a_step_counter_may_start_again_but_two_runs_are_not_mixed(case):
     for number, path in enumerate(solutions(renamed(case))):
         with cases.netCDF4.Dataset(path, "a") as file:
             file.actual_step = number % 2
-    np.testing.assert_allclose(aeroloop.load_run(case).cp[:], expected(range(8, 13)), atol=1e-6)
+    np.testing.assert_allclose(load_run(case).cp[:], expected(range(8, 13)), atol=1e-6)
     other = cases.write_solution(case / "Outputs/b", 0, IDS, cp=WING.points[:, 0])
     with pytest.raises(InputError, match="give one run"):
-        aeroloop.load_run(case)
+        load_run(case)
     with cases.netCDF4.Dataset(other, "a") as file:
         file.ref_mach = 0.5
     with pytest.raises(InputError, match="different flows"):
-        aeroloop.load_run(case)
+        load_run(case)
 
 
 def test_points_are_matched_by_their_numbers_in_every_step(case):
     order = np.random.default_rng(0).permutation(len(IDS))
     cp = cases.pressure(WING.points, 10)[order]
     cases.write_solution(case / "Outputs/wing.M0.79", 10, IDS[order], cp=cp)
-    np.testing.assert_allclose(aeroloop.load_run(case).cp[:], expected(range(8, 13)), atol=1e-6)
+    np.testing.assert_allclose(load_run(case).cp[:], expected(range(8, 13)), atol=1e-6)
 
 
 def test_the_far_field_is_left_out_without_a_boundary_mapping(tmp_path):
@@ -209,8 +211,8 @@ def test_the_far_field_is_left_out_without_a_boundary_mapping(tmp_path):
 def test_a_volume_with_coordinates_is_no_surface(tmp_path):
     x, y, z = WING.points.T
     path = cases.write_solution(tmp_path / "a", 1, np.arange(len(x)), cp=x, x=x, y=y, z=z)
-    assert aeroloop.read_series(path).surface
-    assert not aeroloop.read_series(path.rename(tmp_path / "a.pval.1")).surface
+    assert read_series(path).surface
+    assert not read_series(path.rename(tmp_path / "a.pval.1")).surface
 
 
 def test_tecplot_zones_that_are_no_walls_are_left_out(tmp_path):
@@ -219,7 +221,7 @@ def test_tecplot_zones_that_are_no_walls_are_left_out(tmp_path):
     for name in ("WING", "SYM"):
         text = 'VARIABLES = "x" "y" "z" "cp"\n' + zone.format(name)
         (tmp_path / f"a.{name}_i=1_t=.5.plt").write_text(text)
-    series = aeroloop.read_series(tmp_path)
+    series = read_series(tmp_path)
     assert (series.cp.shape, series.time.tolist()) == ((1, 3), [0.5])
 
 
@@ -227,8 +229,8 @@ def test_a_stated_unit_is_converted_or_refused(tmp_path):
     case = cases.write_case(tmp_path / "case", [1])
     with cases.netCDF4.Dataset(cases.write_grid(case / "Mesh/wing.grid", WING, 1e-3), "a") as file:
         file["points_xc"].units = "mm"
-    np.testing.assert_allclose(aeroloop.load_run(case).surface.points, WING.points[ORDER])
+    np.testing.assert_allclose(load_run(case).surface.points, WING.points[ORDER])
     with cases.netCDF4.Dataset(solutions(case)[0], "a") as file:
         file["cp"].units = "J/(kg K)"
     with pytest.raises(InputError, match="pure number"):
-        aeroloop.load_run(case)
+        load_run(case)

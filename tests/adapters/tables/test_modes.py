@@ -3,6 +3,7 @@ import pytest
 
 import aeroloop
 from aeroloop import InputError, Surface
+from aeroloop.io.loading import read_modes
 
 CORNERS = np.array([[0.0, 0, 0], [1, 0, 0], [1, 2, 0], [0, 2, 0]])
 
@@ -38,7 +39,7 @@ def test_a_table_of_designs_is_not_taken_for_modes(tmp_path):
     (tmp_path / "a.csv").write_text("x,y,z,mass\n1,2,3,4\n")
     assert aeroloop.inspect(tmp_path / "a.csv")["kind"] == "table"
     with pytest.raises(InputError, match="a table with the columns x, y, z, mass, not mode shapes"):
-        aeroloop.read_modes(tmp_path / "a.csv")
+        read_modes(tmp_path / "a.csv")
 
 
 def test_a_mode_without_a_frequency_does_not_inherit_one(tmp_path):
@@ -96,7 +97,7 @@ def test_a_stated_unit_is_applied_once_and_only_if_the_surface_needs_it(save):
 )
 def test_what_is_not_a_mode_is_named(save, header, message):
     with pytest.raises(InputError, match=message):
-        aeroloop.read_modes(plate(save, header))
+        read_modes(plate(save, header))
 
 
 @pytest.mark.parametrize(
@@ -109,7 +110,7 @@ def test_what_is_not_a_mode_is_named(save, header, message):
 )
 def test_a_flow_export_is_no_mode_table(save, header):
     with pytest.raises(InputError, match=r"not mode shapes|no format"):
-        aeroloop.read_modes(plate(save, header))
+        read_modes(plate(save, header))
 
 
 def test_the_unit_of_a_geometry_table_counts(save, tmp_path):
@@ -122,7 +123,7 @@ def test_the_unit_of_a_geometry_table_counts(save, tmp_path):
 def test_deformed_coordinates_are_refused(save):
     path = save("mode,node,x,y,z,dz", "1,1,0,0,0,0", "1,2,0,1,1,1", "2,1,0,0,0,0", "2,2,0,1,-1,-1")
     with pytest.raises(InputError, match="node 2 lies at two places"):
-        aeroloop.read_modes(path)
+        read_modes(path)
 
 
 ABAQUS = (
@@ -145,7 +146,7 @@ def exported(*frames):
 
 
 def test_an_abaqus_report_in_csv(save):
-    modes = aeroloop.read_modes(save(*exported("base", "first", "third", "buckling")))
+    modes = read_modes(save(*exported("base", "first", "third", "buckling")))
     assert (modes.labels.tolist(), modes.frequencies.tolist()) == ([1, 3], [5, 100])
     assert modes.translations[..., 2].tolist() == [[0, 1], [0, 2]]
     assert (modes.points[:, 1].tolist(), modes.rotations[0, 0, 0]) == ([0, 1], 0.5)
@@ -154,7 +155,7 @@ def test_an_abaqus_report_in_csv(save):
 @pytest.mark.parametrize("frame", ["buckling", "static"])
 def test_other_abaqus_frames_are_named(save, frame):
     with pytest.raises(InputError, match=f"only {frame}"):
-        aeroloop.read_modes(save(*exported(frame)))
+        read_modes(save(*exported(frame)))
 
 
 def test_an_annotated_abaqus_report_with_its_deck(save, tmp_path):
@@ -169,7 +170,7 @@ Field Output reported at nodes for part: A-1
   Minimum           -746.369E-06              0.
          At Node               2               1"""
     path = save(report.format(FRAMES["first"]), report.format(FRAMES["third"]))
-    modes = aeroloop.read_modes(path, geometry=tmp_path / "a.inp")
+    modes = read_modes(path, geometry=tmp_path / "a.inp")
     assert modes.frequencies.tolist() == [5, 100]
     assert modes.translations[1].tolist() == [[0, 0, 0], [-746.369e-6, 0, 1]]
     assert modes.points[1].tolist() == [0, 2, 0]
@@ -178,4 +179,4 @@ Field Output reported at nodes for part: A-1
 def test_the_printed_output_of_abaqus_is_named(save):
     path = save("1", "   Abaqus 2022     Date 04-Jan-2023   Time 10:00:00", "  *Node", "  *Step")
     with pytest.raises(InputError, match="printed output"):
-        aeroloop.read_modes(path)
+        read_modes(path)

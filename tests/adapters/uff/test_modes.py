@@ -4,6 +4,7 @@ import pyuff
 
 import aeroloop
 from aeroloop import InputError
+from aeroloop.io.loading import read_modes
 
 
 def test_a_universal_file_written_by_pyuff(tmp_path):
@@ -17,12 +18,12 @@ def test_a_universal_file_written_by_pyuff(tmp_path):
     }
     path = tmp_path / "a.unv"
     pyuff.UFF(str(path)).write_sets([nodes, shape], "overwrite")
-    modes = aeroloop.read_modes(path)
+    modes = read_modes(path)
     assert modes.translations[0, :, 2].tolist() == (3 * modes.points[:, 0]).tolist()
     assert (modes.frequencies.tolist(), modes.masses.tolist()) == ([7.5], [4])
     path.write_bytes(path.read_bytes()[:-30])
     with pytest.raises(InputError, match="cut short"):
-        aeroloop.read_modes(path)
+        read_modes(path)
 
 
 def data_set(kind, *records):
@@ -58,7 +59,7 @@ CYLINDER = system(5, 1, 4, [0.0, 1.0, 0.0], [0.0, 0.0, 1.0])
 def read(tmp_path):
     def read(text, **options):
         (tmp_path / "test").write_text(text)
-        return aeroloop.read_modes(tmp_path / "test", **options)
+        return read_modes(tmp_path / "test", **options)
 
     return read
 

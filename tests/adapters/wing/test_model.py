@@ -7,7 +7,7 @@ from scipy import sparse
 from aeroloop import InputError, Registry
 from aeroloop.data.quads import STRESS_POINTS
 from aeroloop.data.shell_model import rigid_motions
-from aeroloop.kinds.solver import ask
+from aeroloop.plugin.solver import ask
 from aeroloop_adapters.fe.serendipity import SerendipityMesh
 from aeroloop_adapters.wing.aerofoil import surfaces
 from aeroloop_adapters.wing.settings import Ordinates

@@ -10,8 +10,9 @@ import pytest
 import rslab
 
 import aeroloop
-from aeroloop import InputError, Registry, digest
-from aeroloop.study import merged, nested
+from aeroloop import InputError, Registry
+from aeroloop.io.storage import digest
+from aeroloop.studies.study_file import merged, nested
 
 UAV = {
     "planform": {"semi_span": 1500, "root_chord": 260, "tip_chord": 260, "sweep": 0},

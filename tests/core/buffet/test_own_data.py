@@ -7,8 +7,8 @@ import pytest
 
 import aeroloop
 from aeroloop import InputError, Run, Surface
-from aeroloop.buffet import motion
-from aeroloop.buffet.trust import TrainingRange
+from aeroloop.aeroelastic import motion
+from aeroloop.learning.fields.trust import TrainingRange
 from tests.synthetic import harmonic_run, training_run
 
 

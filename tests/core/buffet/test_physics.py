@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aeroloop import Planform
-from aeroloop.buffet import motion
-from aeroloop.buffet.coupling import Structure
-from aeroloop.buffet.harmonics import Harmonics, steady_period
-from aeroloop.buffet.loads import Loads
-from aeroloop.buffet.trust import TrainingRange
+from aeroloop.aeroelastic import motion
+from aeroloop.aeroelastic.coupling import Structure
+from aeroloop.aeroelastic.harmonics import Harmonics, steady_period
+from aeroloop.aeroelastic.loads import Loads
+from aeroloop.aeroelastic.planform.planform import Planform
+from aeroloop.learning.fields.trust import TrainingRange
 from aeroloop_adapters.buffet_model.swept_wing import swept_wing
 
 # cp is the generalised force of one mode, as its own single point.

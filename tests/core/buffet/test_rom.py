@@ -6,7 +6,7 @@ import pytest
 
 import aeroloop
 from aeroloop import InputError
-from aeroloop.buffet.scoring import free_run_error
+from aeroloop.learning.fields.scoring import free_run_error
 from tests.synthetic import harmonic_run, shuffled, training_run
 
 

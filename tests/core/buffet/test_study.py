@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 import aeroloop
-from aeroloop.buffet import outputs
+from aeroloop.io.storage import read_tree
+from aeroloop.studies.buffet import outputs
 from aeroloop_adapters.buffet_model.solver import BuffetModel
 from tests.adapters.wing.toy_wing import TOY
 from tests.synthetic import SMALL, harmonic_run, training_run
@@ -66,7 +67,7 @@ def test_the_worst_load_is_solved(run, policy):
 
 def test_runs_that_stay_on_disk_give_the_same_study(run, monkeypatch):
     in_memory = run().summary["sweep"]
-    monkeypatch.setattr("aeroloop.loop.ledger.LARGEST_IN_MEMORY", 100)
+    monkeypatch.setattr("aeroloop.execution.ledger.LARGEST_IN_MEMORY", 100)
     assert run().summary["sweep"] == in_memory
 
 
@@ -81,9 +82,7 @@ def test_exported_motions_are_those_that_the_solver_would_get(run, marches, tmp_
     assert (marches.count, len(list(tmp_path.glob("pending/*.csv")))) == (0, 3)
     table = aeroloop.read_table(tmp_path / "pending/excitation.csv").frame
     run()
-    asked = [
-        aeroloop.read_tree(path, "call")["question"]["q"] for path in tmp_path.glob("fields/*")
-    ]
+    asked = [read_tree(path, "call")["question"]["q"] for path in tmp_path.glob("fields/*")]
     np.testing.assert_allclose(table[["q1", "q2"]], max(asked, key=len), atol=1e-15)
 
 

@@ -6,9 +6,11 @@ import pytest
 import pyvista
 
 import aeroloop
-from aeroloop import InputError, Run, RunSource
-from aeroloop.settings import validate
-from aeroloop.storage import write_tree
+from aeroloop import InputError, Run
+from aeroloop.io.assembly import load_run
+from aeroloop.io.sources import RunSource
+from aeroloop.io.storage import write_tree
+from aeroloop.plugin.settings import validate
 from tests.adapters.surfaces import cases
 
 WING = cases.wing()
@@ -129,7 +131,7 @@ def test_a_request_keeps_the_later_motion(case, tmp_path):
 
 def test_a_study_names_runs_by_path_or_by_table(series):
     for given in ("run.h5", {"files": "view_frames/*.vtu", "time_step": 1, "modes": "run.h5"}):
-        run = aeroloop.load_run(validate(RunSource, given, "study", series.parent))
+        run = load_run(validate(RunSource, given, "study", series.parent))
         np.testing.assert_allclose(run.q, Q, atol=1e-6)
 
 

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from aeroloop import Answer, InputError, SolveError, SolverUnavailableError
-from aeroloop.loop.calls import OVER_BUDGET, PausedError, SolverCalls, open_desk
-from aeroloop.loop.ledger import Ledger
-from aeroloop.loop.workers import Execution, Recipe
+from aeroloop.execution.calls import OVER_BUDGET, PausedError, SolverCalls, open_desk
+from aeroloop.execution.ledger import Ledger
+from aeroloop.execution.workers import Execution, Recipe
 
 
 def squares(asked, mesh=1, refusals=(), conditions=""):

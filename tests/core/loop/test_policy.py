@@ -1,6 +1,6 @@
 from aeroloop import Answer
-from aeroloop.loop.calls import OVER_BUDGET
-from aeroloop.loop.policy import Policy
+from aeroloop.execution.calls import OVER_BUDGET
+from aeroloop.learning.hierarchy import Policy
 
 
 class Doubling:

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from aeroloop import InputError
-from aeroloop.loop.workers import Execution, Recipe, open_workers
+from aeroloop.execution.workers import Execution, Recipe, open_workers
 
 
 class Greedy:

@@ -6,11 +6,12 @@ from itertools import permutations, product
 import numpy as np
 import pytest
 
-from aeroloop import InputError, Planform, Surface, read_run
-from aeroloop.buffet.loads import Loads
-from aeroloop.planform.frame import Frame
-from aeroloop.planform.sides import area_vectors, wound_outward
-from aeroloop.study import BUNDLED
+from aeroloop import InputError, Surface, read_run
+from aeroloop.aeroelastic.loads import Loads
+from aeroloop.aeroelastic.planform.frame import Frame
+from aeroloop.aeroelastic.planform.planform import Planform
+from aeroloop.aeroelastic.planform.sides import area_vectors, wound_outward
+from aeroloop.studies.study_file import BUNDLED
 
 TURNS = [
     np.eye(3)[list(order)] * signs

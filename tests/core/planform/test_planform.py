@@ -3,8 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aeroloop import InputError, Planform, Surface, read_run
-from aeroloop.study import BUNDLED
+from aeroloop import InputError, Surface, read_run
+from aeroloop.aeroelastic.planform.planform import Planform
+from aeroloop.studies.study_file import BUNDLED
 from aeroloop_adapters.buffet_model.swept_wing import swept_wing
 
 

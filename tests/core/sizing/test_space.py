@@ -3,8 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aeroloop import Goal, Limit, Space, Variable
-from aeroloop.sizing.rules import parse_rule
+from aeroloop.design.goal import Goal, Limit
+from aeroloop.design.rules import parse_rule
+from aeroloop.design.space import Space, Variable
 
 NAMES = ["a", "skin 1", "µ"]
 

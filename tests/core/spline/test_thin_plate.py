@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.interpolate import RBFInterpolator
 
-from aeroloop.spline.thin_plate import Spline
+from aeroloop.aeroelastic.spline.thin_plate import Spline
 from tests.adapters.surfaces import cases
 
 POINTS = cases.wing().points

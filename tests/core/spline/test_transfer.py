@@ -7,8 +7,9 @@ import pyvista
 
 import aeroloop
 from aeroloop import InputError, Modes, Plugin, Registry, Surface, hookimpl
-from aeroloop.spline import transfer
-from aeroloop.spline.selection import kinds_of
+from aeroloop.aeroelastic.spline import transfer
+from aeroloop.aeroelastic.spline.selection import kinds_of
+from aeroloop.io.loading import read_modes
 from tests.adapters.surfaces import cases
 
 WING = cases.wing()
@@ -190,7 +191,7 @@ def test_the_command_writes_files_that_read_back(cli, tmp_path):
     done = cli("modes", "wing.f06", "--surface", "wing.vtp", "--units", "mm", "--out", "out")
     assert done.status == 0
     assert "rigid-body modes 1" in done.err
-    modes = aeroloop.read_modes("out/modes.h5")
+    modes = read_modes("out/modes.h5")
     assert (modes.labels.tolist(), modes.frequencies.tolist()) == ([2, 3], list(cases.HERTZ))
     assert abs(modes.translations - WING.modes).max() < 0.02
     np.testing.assert_allclose(

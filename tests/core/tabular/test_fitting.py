@@ -9,7 +9,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from aeroloop import InputError, Regressor, Table, fit, fit_table, load_model, predict
-from aeroloop.tabular.scoring import held_out_scores, scores
+from aeroloop.learning.tables.scoring import held_out_scores, scores
 
 
 @pytest.fixture

@@ -3,7 +3,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from aeroloop import Goal, Limit, Problem, Registry, Space, Variable
+from aeroloop import Problem, Registry
+from aeroloop.design.goal import Goal, Limit
+from aeroloop.design.space import Space, Variable
 from benchmarks.problems import CLASSICS
 
 NAMES = ["pso", "lshade", "trust_region"]

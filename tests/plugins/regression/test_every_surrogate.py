@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from aeroloop import Registry, TableSurrogate, read_tree, write_tree
+from aeroloop import Registry, TableSurrogate
+from aeroloop.io.storage import read_tree, write_tree
 
 REGISTRY = Registry.installed()
 QUICK = {

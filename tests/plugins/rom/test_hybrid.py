@@ -6,6 +6,8 @@ import torch
 from scipy.signal import lfilter
 
 import aeroloop
+from aeroloop.aeroelastic.planform.planform import Planform
+from aeroloop.learning.fields.scoring import free_run_error
 from aeroloop_plugins.rom import training
 from aeroloop_plugins.rom.hybrid.recurrence import Recurrence
 from aeroloop_plugins.rom.pod import Pod
@@ -19,8 +21,8 @@ def forecast(rom):
 
 
 def error(rom):
-    upper = aeroloop.Planform(harmonic_run().surface).upper
-    return aeroloop.free_run_error(forecast(rom), harmonic_run().cp[32:], upper)
+    upper = Planform(harmonic_run().surface).upper
+    return free_run_error(forecast(rom), harmonic_run().cp[32:], upper)
 
 
 @pytest.fixture(scope="module")

@@ -3,6 +3,7 @@ import pytest
 import torch
 
 import aeroloop
+from aeroloop.aeroelastic.planform.planform import Planform
 from aeroloop_adapters.buffet_model.swept_wing import swept_wing
 from aeroloop_plugins.rom import training
 from aeroloop_plugins.rom.paper import images
@@ -12,7 +13,7 @@ from tests.synthetic import harmonic_run
 
 @pytest.mark.parametrize(("full_span", "nodes"), [(False, 512), (True, 1024)])
 def test_the_grid_has_the_published_size_and_its_patches_meet_at_the_kink(full_span, nodes):
-    grid = images.paper_grid(aeroloop.Planform(swept_wing(9, 21, full_span, 1.0)))
+    grid = images.paper_grid(Planform(swept_wing(9, 21, full_span, 1.0)))
     assert grid.shape[1:] == (nodes, 128)
     assert grid.y[-256] == pytest.approx(0.35 * 4, abs=0.03)
 

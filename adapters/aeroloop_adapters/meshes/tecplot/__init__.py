@@ -4,8 +4,8 @@ from collections import defaultdict
 from functools import partial
 from pathlib import Path
 
-from aeroloop.errors import InputError
-from aeroloop.files.reading import opening
+from aeroloop.base.errors import InputError
+from aeroloop.io.reading import opening
 
 from ..instants import Instant, require_small
 from ..names import find_axes

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from aeroloop.arrays import Floats
-from aeroloop.errors import InputError
+from aeroloop.base.arrays import Floats
+from aeroloop.base.errors import InputError
 
 from .record import ELEMENTS, Record, distinct
 

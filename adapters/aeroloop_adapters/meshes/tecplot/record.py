@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from aeroloop.arrays import Floats, Ints
+from aeroloop.base.arrays import Floats, Ints
+from aeroloop.base.errors import InputError
 from aeroloop.data.units import factor
-from aeroloop.errors import InputError
 
 from ..names import coordinates, find_axes
 from ..zones import Cells, Zone, fans, gathered, no_cells, padded

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from aeroloop.arrays import Floats, Ints
-from aeroloop.errors import InputError
+from aeroloop.base.arrays import Floats, Ints
+from aeroloop.base.errors import InputError
 
 from .record import ELEMENTS, Record, distinct
 

@@ -8,7 +8,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 from torch import Tensor
 
-from aeroloop import Curve
+from aeroloop.plugin.surrogate import Curve
 
 from ..training import Stage
 from .free_runs import Network, Recordings

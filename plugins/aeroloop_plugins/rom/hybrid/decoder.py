@@ -7,7 +7,8 @@ import torch
 from scipy.sparse import csr_array
 from torch import Tensor, nn
 
-from aeroloop import Floats, Ints
+from aeroloop import Floats
+from aeroloop.base.arrays import Ints
 
 from ..training import tensor
 from .dynamics import zeroed

@@ -9,7 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from aeroloop import Floats, Ints
+from aeroloop import Floats
+from aeroloop.base.arrays import Ints
 
 from ..training import tensor
 from .decoder import Decoder

@@ -9,7 +9,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from aeroloop import Advance, Curve, Floats, Planform, PlanformGrid, Run, Surface, Tree, blocks
+from aeroloop import Floats, Run, Surface, Tree
+from aeroloop.aeroelastic.planform.grid import PlanformGrid
+from aeroloop.aeroelastic.planform.planform import Planform
+from aeroloop.data.run import blocks
+from aeroloop.plugin.flow import Advance
+from aeroloop.plugin.surrogate import Curve
 
 from ..pod import Pod, PodSnapshots
 from ..regression import scale_of

@@ -6,7 +6,8 @@ from typing import Self
 import numpy as np
 from scipy.linalg import solve
 
-from aeroloop import Floats, Ints
+from aeroloop import Floats
+from aeroloop.base.arrays import Ints
 
 from ..pod import Pod
 

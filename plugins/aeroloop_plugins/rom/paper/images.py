@@ -7,7 +7,9 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from aeroloop import Floats, Planform, PlanformGrid
+from aeroloop import Floats
+from aeroloop.aeroelastic.planform.grid import PlanformGrid
+from aeroloop.aeroelastic.planform.planform import Planform
 
 CHORDWISE = 128
 PER_PATCH = 256

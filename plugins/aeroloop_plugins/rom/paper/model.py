@@ -11,7 +11,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import mse_loss
 
-from aeroloop import Curve, Floats, Planform, Run, Surface, Tree, blocks
+from aeroloop import Floats, Run, Surface, Tree
+from aeroloop.aeroelastic.planform.planform import Planform
+from aeroloop.data.run import blocks
+from aeroloop.plugin.surrogate import Curve
 
 from ..pod import Pod
 from ..regression import ridge

@@ -1,0 +1,1 @@
+"""A wing's planform, splines, motions, loads and coupling."""

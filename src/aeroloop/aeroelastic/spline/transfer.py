@@ -1,0 +1,188 @@
+"""Takes mode shapes from their source all the way onto a surface."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from ...base.arrays import Floats, Ints
+from ...base.errors import InputError
+from ...data.modes import Modes
+from ...data.series import Series, twins
+from ...data.surface import Surface
+from ...io.loading import read_modes, read_series
+from ...io.mode_file import KIND, mode_files, write_modes
+from ...io.recognition import Paths, existing
+from ...io.sources import ModesOnSurface
+from ...io.writing import require_free
+from ...plugin.registry import Registry
+from ...plugin.settings import validate
+from ..planform.frame import Frame
+from . import placement
+from .selection import choose
+from .shape import frame_of, is_full, spread_evenly
+from .surface_modes import Component, SurfaceModes, scaled
+from .thin_plate import Spline
+
+log = logging.getLogger(__name__)
+
+MOST_NODES = 4000  # in one spline, whose cost grows with the cube of this
+STRUCTURES = {"beam": 1, "plate": 2, "solid": 3}
+
+
+def spline_modes(
+    file: str | Path | None,
+    surface: Surface | Paths,
+    out: str | Path | None = None,
+    *,
+    grid: str | Path | None = None,
+    markers: Sequence[int | str] | None = None,
+    registry: Registry | None = None,
+    **options: Any,
+) -> SurfaceModes:
+    """Spline a file's modes onto a surface, and write them if `out` is given.
+
+    Args:
+        surface: A grid, a solution, a run file or a `Surface`.
+        out: A ``.h5`` or ``.vtu`` file; or a folder for both and for TAU's deformation files.
+        grid: The grid of a `surface` that has no coordinates of its own.
+        markers: The markers or zones of `surface` to keep.
+        options: The other keys of `ModesOnSurface`.
+    """
+    wanted = validate(ModesOnSurface, {"file": file, **options}, "modes")
+    files = [] if isinstance(surface, Surface) else existing(surface)
+    for path in [] if out is None else mode_files(Path(out)):
+        require_free(path, KIND, [wanted.file, wanted.geometry, grid, *files])
+    if isinstance(surface, Surface):
+        series = Series.at_rest("surface", surface)
+    else:
+        series = read_series(files, registry=registry, geometry=grid, markers=markers)
+    if series.surface is None:
+        raise InputError(f"{files[0]} has no coordinates. Give the grid as the surface.")
+    for note in series.notes:
+        log.info(note)
+    result = modes_on_surface(wanted, series.surface, registry, chord=series.chord)
+    return result if out is None else replace(result, files=write_modes(Path(out), result, series))
+
+
+def modes_on_surface(
+    wanted: ModesOnSurface,
+    surface: Surface,
+    registry: Registry | None = None,
+    *,
+    chord: float | None = None,
+    folder: Path = Path(),
+) -> SurfaceModes:
+    """Read or compute modes, choose among them, and carry them onto the surface.
+
+    Args:
+        chord: The reference chord, unless the settings give one.
+        folder: Where relative paths in the plugin's settings start.
+    """
+    if wanted.file is None:
+        source = (registry or Registry.installed()).create(
+            "mode_shapes", str(wanted.plugin), wanted.settings, folder
+        )
+        modes = source.modes(None)
+    else:
+        options = {"plugin": wanted.plugin, "geometry": wanted.geometry, **wanted.settings}
+        modes = read_modes(wanted.file, registry=registry, **options)
+    try:
+        result = _transfer(modes, surface, wanted)
+        if wanted.amplitude:
+            result = scaled(result, wanted.amplitude, wanted.chord or chord)
+    except InputError as error:
+        raise InputError(f"{wanted.file or wanted.plugin}: {error}") from None
+    for note in result.notes:
+        log.info(note)
+    return result
+
+
+def _transfer(modes: Modes, surface: Surface, wanted: ModesOnSurface) -> SurfaceModes:
+    points, frame = surface.points, frame_of(surface)
+    span = frame.columns[1]
+    modes = choose(placement.in_surface_axes(modes, points, wanted), wanted, span)
+    modes = replace(modes, frequencies=modes.frequencies / wanted.scale)
+    if wanted.mirror:
+        modes = placement.mirrored(modes, wanted.mirror, span)
+    nodes = placement.nodes_of(modes)
+    halved = is_full(nodes, span) and not is_full(points, span)
+    if modes.masses is not None and halved and np.ptp(nodes[:, span]) > np.ptp(points[:, span]):
+        modes = replace(modes, masses=modes.masses / 2)
+        modes = modes.noting("Halved the generalised masses, as the surface is half the model.")
+    if (same := _own_points(nodes, points)) is not None:
+        modes = modes.of_nodes(same)
+        return SurfaceModes(replace(surface, modes=modes.translations), modes.translations, modes)
+    modes, groups = _grouped(modes, surface, frame, wanted)
+    components = _components(modes, groups, points, STRUCTURES.get(wanted.structure))
+    shapes = _carry(modes, components[0])
+    for part in components[1:]:
+        shapes += _carry(modes, part)
+    modes = modes.noting(*(_described(part.spline) for part in components))
+    return SurfaceModes(replace(surface, modes=shapes), shapes, modes, components)
+
+
+def _own_points(nodes: Floats, points: Floats) -> Ints | None:
+    """Where each point stands among the nodes, if the modes need no spline."""
+    if nodes.shape == points.shape and abs(nodes - points).max() <= 1e-6 * np.ptp(points):
+        return np.arange(len(points))
+    return twins(points, nodes) if len(nodes) >= len(points) else None
+
+
+def _grouped(
+    modes: Modes, surface: Surface, frame: Frame, wanted: ModesOnSurface
+) -> tuple[Modes, list[Ints]]:
+    """Choose the nodes of each component."""
+    nodes = placement.nodes_of(modes)
+    named = list(wanted.components.values()) or [wanted.nodes or []]
+    masks = [placement.numbered(modes.node_ids, ranges) for ranges in named if ranges]
+    if not wanted.extrapolate:
+        placement.require_overlap(
+            nodes[np.any(masks, axis=0)] if masks else nodes, surface.points, frame, wanted
+        )
+    if not masks:
+        masks = [placement.supporting(nodes, surface) | wanted.extrapolate]
+        if apart := np.count_nonzero(~masks[0]):
+            modes = modes.noting(f"Left out {apart} nodes that lie away from the surface.")
+    groups = [np.flatnonzero(mask) for mask in masks]
+    if max(map(len, groups)) > MOST_NODES:
+        modes = modes.noting(f"Thinned the structure evenly to {MOST_NODES} nodes a spline.")
+    return modes, [
+        group[spread_evenly(nodes[group], MOST_NODES)] if len(group) > MOST_NODES else group
+        for group in groups
+    ]
+
+
+def _components(
+    modes: Modes, groups: Sequence[Ints], points: Floats, dimension: int | None
+) -> list[Component]:
+    """Build the splines. A point follows the nearest component, and blends where two meet."""
+    nodes = placement.nodes_of(modes)
+    shares = np.ones((1, len(points)))
+    if len(groups) > 1:
+        distances = np.array([KDTree(nodes[group]).query(points)[0] for group in groups]) + 1e-30
+        shares = (distances.min(axis=0) / distances) ** 8
+    # Solid elements have no rotations, and Nastran prints them as zero.
+    rotations = modes.rotations is not None and bool(modes.rotations.any())
+    return [
+        Component(group, Spline(nodes[group], points, rotations, dimension), share[:, None])
+        for group, share in zip(groups, shares / shares.sum(axis=0), strict=True)
+    ]
+
+
+def _carry(modes: Modes, part: Component) -> Floats:
+    own = modes.of_nodes(part.nodes)
+    shapes = part.spline.carry(own.translations, own.rotations if part.spline.rotations else None)
+    shapes *= part.share
+    return shapes
+
+
+def _described(spline: Spline) -> str:
+    how = ["as a rigid body", "as a beam", "as a plate", "in three dimensions"][spline.dimension]
+    blind = spline.dimension < 2 and not spline.rotations
+    warning = " They have no rotations, so the surface does not twist." if blind else ""
+    return f"Splined {len(spline.nodes)} nodes {how}.{warning}"

@@ -1,0 +1,1 @@
+"""Variables, constraints, and the problem that an optimizer gets."""

@@ -1,0 +1,1 @@
+"""Surrogates: training them, saving them, and choosing when they answer."""

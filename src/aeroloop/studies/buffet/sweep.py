@@ -1,0 +1,208 @@
+"""The sweep of frequency and amplitude, shared between the ROM and the solver by the policy."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+
+from ...aeroelastic.harmonics import Harmonics, steady_period
+from ...base.arrays import Floats
+from ...data.answer import Answer, Oracle, Values
+from ...data.run import Excerpt, Snapshots
+from ...learning.fields.scoring import GIVEN, free_run_error
+from ...learning.hierarchy import Check, Policy
+from .config import Sweep
+from .learner import Pupil
+from .plan import Case, after
+from .trials import Trial
+from .wing import Wing
+
+SURPRISE = 3  # an error so many times the expected one is a disagreement
+
+
+@dataclass(frozen=True)
+class Result:
+    """One case of a sweep.
+
+    Attributes:
+        harmonics: Of the answer that counts; None if there is no answer.
+        predicted: For a solved case, what the ROM said before it had seen the solver's answer.
+        error: The free-run error of that prediction.
+    """
+
+    case: Case
+    source: Literal["solver", "recorded", "surrogate"]
+    harmonics: Harmonics | None
+    doubts: Sequence[str]
+    steps: int
+    estimated_error: float | None = None
+    reason: str = ""
+    predicted: Harmonics | None = None
+    error: float | None = None
+
+    @property
+    def checked(self) -> bool:
+        return self.source != "surrogate"
+
+    def summary(self, wing: Wing) -> dict[str, Any]:
+        return {
+            "mode": self.case.mode + 1,
+            "frequency": self.case.frequency,
+            "amplitude": self.case.amplitude,
+            "source": self.source,
+            "checked": self.checked,
+            "reason": self.reason,
+            "doubts": list(self.doubts),
+            "estimated_error": self.estimated_error,
+            "error": self.error,
+            "result": self.harmonics and _numbers(self.harmonics, self.case, wing),
+            "prediction": self.predicted and _numbers(self.predicted, self.case, wing),
+        }
+
+
+def _numbers(harmonics: Harmonics, case: Case, wing: Wing) -> dict[str, Any]:
+    statistics = zip(wing.loads.names, harmonics.mean, harmonics.rms, harmonics.peak, strict=True)
+    return {
+        "loads": {name: {"mean": a, "rms": b, "peak": c} for name, a, b, c in statistics},
+        "force_amplitude": abs(harmonics.forces).tolist(),
+        "force_phase": np.angle(harmonics.forces, deg=True).tolist(),
+        "aerodynamic_damping": -harmonics.forces[case.mode].imag,
+        "locked": harmonics.locked,
+    }
+
+
+def analyse(case: Case, q: Floats, cp: Snapshots, wing: Wing) -> Harmonics:
+    displacement = q[GIVEN:, case.mode] / wing.unit[case.mode]
+    return Harmonics.of(_free(cp), displacement, wing.period(case.frequency), wing.loads)
+
+
+def _free(cp: Snapshots) -> Snapshots:
+    return Excerpt(cp, range(GIVEN, cp.shape[0]))
+
+
+def recorded(trials: Sequence[Trial], wing: Wing) -> Iterator[Result]:
+    """The test runs in which one mode moves harmonically, as checked cases."""
+    assert wing.reduced_step
+    for trial in trials:
+        q = trial.run.q
+        moving = np.flatnonzero(np.ptp(q[len(q) // 2 :], axis=0))
+        if len(moving) != 1 or not (period := steady_period(q[GIVEN:, moving[0]])):
+            continue
+        mode = int(moving[0])
+        amplitude = np.ptp(q[len(q) // 2 :, mode]) / 2 / wing.unit[mode]
+        case = Case(mode, 2 * np.pi / period / wing.reduced_step, float(f"{amplitude:.3g}"))
+        yield Result(
+            case,
+            "recorded",
+            analyse(case, q, trial.run.cp, wing),
+            doubts=(),
+            steps=0,
+            estimated_error=trial.answer.errors["relative"],
+            reason=trial.run.name,
+            predicted=analyse(case, q, trial.forecast.cp, wing),
+            error=trial.score.error,
+        )
+
+
+@dataclass
+class Sweeper:
+    """Runs a sweep, and is the policy's judge for it."""
+
+    settings: Sweep
+    motions: Mapping[Case, Floats]
+    wing: Wing
+    pupil: Pupil
+    worst_solved: float = -np.inf
+    surprised: bool = False
+    questions: dict[Case, Values] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.questions = {c: {"q": after(self.pupil.start.q, q)} for c, q in self.motions.items()}
+        self._cases = {id(question): case for case, question in self.questions.items()}
+
+    def run(self, solver: Oracle | None) -> list[Result]:
+        questions = list(self.questions.values())
+        if solver is None:
+            answers, checks = self.pupil.answer(questions), []
+        else:
+            policy = Policy(self.settings.policy, solver, self.pupil, self)
+            answers, checks = policy.answer(questions), policy.checks
+            if policy.mode == "replace" and (worst := self._worst(questions, answers)) is not None:
+                solved = policy.confirm([questions[worst]], "worst load", [answers[worst]])[0]
+                answers[worst] = answers[worst] if solved.status == "unavailable" else solved
+        by_question = {id(check.question): check for check in checks}
+        return [
+            self._result(question, answer, by_question.get(id(question)))
+            for question, answer in zip(questions, answers, strict=True)
+        ]
+
+    def distrust(self, prediction: Answer) -> list[str]:
+        if not prediction.ok:
+            return [prediction.reason]
+        expected, tolerance = prediction.errors["relative"], self.settings.tolerance
+        poor = f"the expected error, {expected:.2g}, is over the tolerance of {tolerance:g}"
+        return [*prediction.doubts, *[poor] * (expected > tolerance)]
+
+    def choose(self, questions: Sequence[Values], predictions: Sequence[Answer]) -> dict[int, str]:
+        chosen = {i: why[0] for i, p in enumerate(predictions) if (why := self.distrust(p))}
+        if (worst := self._worst(questions, predictions)) is not None:
+            # First, so that a small budget is sure to cover it.
+            chosen = {worst: chosen.get(worst, "worst load"), **chosen}
+        self.surprised = any(reason != "worst load" for reason in chosen.values())
+        return chosen
+
+    def compare(self, question: Values, predicted: Answer, solved: Answer) -> str:
+        error, expected = self._error(predicted, solved), predicted.errors["relative"]
+        if error <= max(SURPRISE * expected, self.settings.tolerance):
+            return ""
+        self.surprised = True
+        return f"the solver's run is {error:.2g} from the ROM's, where {expected:.2g} was expected"
+
+    def learn(self, questions: Sequence[Values], answers: Sequence[Answer]) -> None:
+        runs = []
+        for question, answer in zip(questions, answers, strict=True):
+            if answer.ok:
+                self.worst_solved = max(self.worst_solved, self._analyse(question, answer).severity)
+                name, synthetic = self._cases[id(question)].name, self.pupil.start.synthetic
+                runs.append(self.wing.run(name, question["q"], answer.values["cp"], synthetic))
+        # After one retraining, a check that merely agrees is not worth another.
+        if runs and self.settings.policy == "auto" and (self.surprised or not self.pupil.lessons):
+            self.pupil.learn(runs)
+
+    def _worst(self, questions: Sequence[Values], predictions: Sequence[Answer]) -> int | None:
+        """The case that is predicted to load the root more than any solved one, and the most."""
+        severity = [
+            self._analyse(question, prediction).severity if prediction.ok else -np.inf
+            for question, prediction in zip(questions, predictions, strict=True)
+        ]
+        return int(np.argmax(severity)) if max(severity) > self.worst_solved else None
+
+    def _analyse(self, question: Values, answer: Answer) -> Harmonics:
+        return analyse(self._cases[id(question)], question["q"], answer.values["cp"], self.wing)
+
+    def _error(self, predicted: Answer, solved: Answer) -> float:
+        fields = (_free(answer.values["cp"]) for answer in (predicted, solved))
+        return free_run_error(next(fields), next(fields), self.wing.planform.upper)
+
+    def _result(self, question: Values, answer: Answer, check: Check | None) -> Result:
+        case, steps = self._cases[id(question)], len(question["q"])
+        if not answer.ok:
+            return Result(case, answer.source, None, [answer.reason], steps)
+        harmonics = self._analyse(question, answer)
+        if answer.source == "surrogate":
+            doubts, expected = self.distrust(answer), answer.errors["relative"]
+            return Result(case, "surrogate", harmonics, doubts, steps, expected)
+        if check is None:
+            return Result(case, "solver", harmonics, answer.doubts, steps)
+        return Result(
+            case,
+            "solver",
+            harmonics,
+            answer.doubts,
+            steps,
+            check.predicted.errors["relative"],
+            check.reason,
+            self._analyse(question, check.predicted),
+            self._error(check.predicted, answer),
+        )

@@ -1,0 +1,131 @@
+"""One solver call, outside any loop."""
+
+import shutil
+import tempfile
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from pydantic import ConfigDict, Field
+
+from ..base.errors import InputError, suggest
+from ..data.answer import Answer, Values
+from ..execution.function import solver_recipe
+from ..io.storage import write_json
+from ..plugin.registry import Registry
+from ..plugin.settings import Choice, Number, Settings, validate
+from ..plugin.solver import Illustrator, Solver, ask
+from .study_file import StudyFile, open_study
+
+DEFAULT_SOLVER = "shell_fe"
+
+
+class _Variable(Settings):
+    model_config = ConfigDict(extra="ignore")
+
+    initial: float | None = None
+
+
+class _Inputs(Settings):
+    inputs: dict[str, Number]
+
+
+class _Needed(Settings):
+    """The little that one call needs from a study."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    solver: Choice
+    variables: dict[str, _Variable] = Field(default_factory=dict)
+
+
+def solve(
+    study: str | Path | Mapping[str, Any] | None = None,
+    inputs: Values | None = None,
+    *,
+    plugin: str | None = None,
+    out: str | Path | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    registry: Registry | None = None,
+) -> Answer:
+    """Solve one design. A failure is an answer with a status and a reason.
+
+    Args:
+        study: A study file, or its tables as a dict. None solves the wing.
+        inputs: Values of variables, which need not lie within the study's bounds. The others take
+            their `initial`, or else the solver's own baseline.
+        plugin: The name of a solver to use in place of the study's.
+        out: A new or empty folder for the solver's files, `answer.json` and the pictures. Without
+            it nothing is kept, unless the solve fails and leaves files that say why.
+        overrides: Single settings by dotted key, such as ``{"solver.mesh.density": 2}``.
+    """
+    for key in overrides or {}:
+        if key.split(".")[0] not in _Needed.model_fields:
+            raise InputError(f"{key} has no effect on one solve. Start the key with `solver.`.")
+    registry = registry or Registry.installed()
+    if plugin:
+        registry.find(plugin, "solver")
+    opened = open_study(
+        {} if study is None else study, [plugin] if plugin else [], overrides, registry
+    )
+    if opened.job != "sizing":
+        raise InputError(f"{opened.name} is a buffet study. Use `aeroloop run` for it.")
+    if opened.source and "solver" not in opened.tables:
+        raise InputError(f"{opened.name} has no [solver] table. Add one, or give --plugin.")
+    needed = _with_solver(opened).parse(_Needed)
+    question = {name: v.initial for name, v in needed.variables.items() if v.initial is not None}
+    for name in inputs or {}:
+        if needed.variables and name not in needed.variables:
+            hint = suggest(name, needed.variables)
+            raise InputError(f"{opened.name} has no variable {name!r}. {hint}")
+    question |= validate(_Inputs, {"inputs": inputs or {}}, "solve").inputs
+    solver = solver_recipe(opened, needed.solver).make()
+    if out is None:
+        return _in_scratch_folder(solver, question)
+    return _in_kept_folder(solver, question, Path(out))
+
+
+def _with_solver(study: StudyFile) -> StudyFile:
+    table = study.tables.get("solver", {})
+    table = {"function": table} if callable(table) else table
+    if not isinstance(table, Mapping):
+        return study
+    return replace(study, tables={**study.tables, "solver": {"plugin": DEFAULT_SOLVER, **table}})
+
+
+def _in_scratch_folder(solver: Solver, question: Values) -> Answer:
+    folder, keep = Path(tempfile.mkdtemp(prefix="aeroloop-")), False
+    try:
+        answer = ask(solver, question, folder)
+        keep = str(folder) in answer.reason
+        return answer
+    finally:
+        if not keep:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def _in_kept_folder(solver: Solver, question: Values, folder: Path) -> Answer:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder} is not an empty folder and is left as it is. Choose another.")
+    answer = ask(solver, question, folder.absolute())
+    write_json(
+        folder / "answer.json", "solver's answer", {"inputs": _plain(question), **summary(answer)}
+    )
+    if answer.ok and isinstance(solver, Illustrator):
+        for number, picture in enumerate(solver.illustrate(folder), start=1):
+            words = picture.caption.split()
+            topic = "".join(filter(str.isalnum, words[0].lower())) if words else "picture"
+            (folder / f"{number}-{topic}.{picture.format}").write_bytes(picture.image)
+    return answer
+
+
+def summary(answer: Answer) -> dict[str, Any]:
+    """An answer as JSON data. A failed one has a reason and no outputs."""
+    outcome = {"notes": dict(answer.notes)} if answer.ok else {"reason": answer.reason}
+    outputs = _plain(answer.values)
+    return {"outputs": outputs, "status": answer.status, **outcome, "seconds": answer.seconds}
+
+
+def _plain(values: Values) -> dict[str, Any]:
+    return {name: v.tolist() if hasattr(v, "tolist") else v for name, v in values.items()}
