@@ -10,10 +10,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from aeroloop.studies.sizing.run import open_search
 from aeroloop.studies.study_file import open_study
 
-from .sizing_wing import OUTPUTS, Wing
+from .sizing_wing import OUTPUTS, Wing, open_search
 from .surrogate_wing_table import INPUTS, solved
 
 CHECKPOINTS = (290, 340, 440, 540, 680)
@@ -34,13 +33,13 @@ def searched(study, plugins=(), **search):
     opened = open_study({**study, "solver": timed, "search": search}, plugins)
     with (
         tempfile.TemporaryDirectory() as folder,
-        open_search(opened, Path(folder), seed=0, workers=1) as running,
+        open_search(opened, folder) as running,
     ):
         started = time.process_time()
         running.run()
         return (
             running.learner.solved,
-            running.policy.checks,
+            running.hierarchy.checks,
             time.process_time() - started - solving,
         )
 

@@ -11,12 +11,12 @@ import aeroloop
 from aeroloop import Problem
 from aeroloop.design.goal import Goal, Limit
 from aeroloop.design.space import Space, Variable
-from aeroloop.execution.calls import SolverCalls, open_desk
-from aeroloop.execution.workers import Execution, Recipe
-from aeroloop.studies.sizing.run import open_search
+from aeroloop.execution.context import Context
+from aeroloop.execution.factory import SolverFactory
 from aeroloop.studies.study_file import open_study
 
 from .problems import CLASSICS, structure
+from .sizing_wing import open_search
 
 EVALUATIONS = 10_000
 
@@ -76,7 +76,7 @@ def ledger(calls):
     """Time direct PSO on an instant solver, with the fits of its verifying surrogate set aside."""
     study = open_study(structure(20).study(policy="verify", budget=calls), ["pso"])
     with tempfile.TemporaryDirectory() as folder:
-        with open_search(study, Path(folder), seed=0, workers=1) as search:
+        with open_search(study, folder) as search:
             fit, fitting = search.learner.fit_near, []
 
             def timed_fit(*arguments):
@@ -105,9 +105,11 @@ def sampling(designs, wait):
     def sample(workers):
         with (
             tempfile.TemporaryDirectory() as path,
-            open_desk(Path(path), Execution(), workers) as desk,
+            Context(open_study({}), Path(path), workers=workers) as context,
         ):
-            SolverCalls(Recipe("waiting", Waiting), desk).answer([{"x": x} for x in range(designs)])
+            context.solver(SolverFactory("waiting", Waiting)).answer(
+                [{"x": x} for x in range(designs)]
+            )
 
     one, two = (timed(sample, workers, clock=time.perf_counter)[1] for workers in (1, 2))
     print(f"{designs} solves of {wait} s, wall time: {one:.1f} s, and {two:.1f} s on two workers")

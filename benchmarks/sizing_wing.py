@@ -1,17 +1,16 @@
 """The bundled wing as a black box, with every solve kept in one ledger for all benchmarks."""
 
 import tempfile
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from aeroloop import SolveError
-from aeroloop.execution.calls import SolverCalls, open_desk
-from aeroloop.execution.workers import Execution, Recipe
+from aeroloop.execution.context import Context
 from aeroloop.plugin.settings import Choice
-from aeroloop.studies.sizing.run import open_search
+from aeroloop.studies.sizing.run import prepare
 from aeroloop.studies.study_file import open_study
 
 from .problems import Case
@@ -20,14 +19,19 @@ FUEL = 6400
 OUTPUTS = ("mass", "safety_factor", "load_factor", "frequency")
 
 
+@contextmanager
+def open_search(study, folder, seed=0):
+    with Context(study, Path(folder), seed) as context:
+        yield prepare(study.parse(study.entry.plugin.settings), context)()
+
+
 class Wing:
     def __init__(self, density, cache):
         self._study = open_study(None, overrides={"solver.mesh.density": density})
         self._folder = Path(cache, f"density-{density}")
-        self._folder.mkdir(parents=True, exist_ok=True)
-        self._recipe = Recipe.chosen(self._study, Choice(**self._study.tables["solver"]))
-        self._desk = open_desk(self._folder, Execution(), 1)
-        self._calls = SolverCalls(self._recipe, self._desk.__enter__())
+        self._calls = Context(self._study, self._folder).solver(
+            Choice(**self._study.tables["solver"])
+        )
         self.density = density
 
     def respond(self, *sizes):
@@ -71,12 +75,12 @@ def trace(study, seed, goal=-np.inf):
     best = []
     with (
         tempfile.TemporaryDirectory() as folder,
-        open_search(open_study(study), Path(folder), seed=seed, workers=1) as search,
+        open_search(open_study(study), folder, seed) as search,
     ):
 
         def note(calls):
             if calls:
-                last = search.designs.solved(search.solver.calls[-1:])
+                last = search.solved(search.solver.calls[-1:])
                 best.append(min([*best[-1:], last.cost[0] if last.violation[0] == 0 else np.inf]))
                 if best[-1] <= goal:
                     raise _GoalReachedError

@@ -1,6 +1,6 @@
 from .aeroelastic.spline.thin_plate import Spline as Spline
-from .aeroelastic.spline.transfer import spline_modes as spline_modes
 from .base.arrays import Floats as Floats
+from .base.arrays import Tree as Tree
 from .base.errors import InputError as InputError
 from .base.errors import SolveError as SolveError
 from .base.errors import SolverUnavailableError as SolverUnavailableError
@@ -24,7 +24,7 @@ from .io.loading import read_table as read_table
 from .io.paraview import write_series as write_series
 from .io.run_file import read_run as read_run
 from .io.run_file import write_run as write_run
-from .io.storage import Tree as Tree
+from .io.splining import spline_modes as spline_modes
 from .learning.fields.fitting import fit_rom as fit_rom
 from .learning.models import fit as fit
 from .learning.models import load_model as load_model

@@ -3,8 +3,9 @@ import numpy as np
 import pytest
 
 from aeroloop import InputError
+from aeroloop.base.hashing import digest
 from aeroloop.execution.folder import claim_folder
-from aeroloop.io.storage import digest, read_tree, write_tree
+from aeroloop.io.storage import read_tree, write_tree
 from aeroloop.io.writing import atomic
 
 
@@ -63,7 +64,7 @@ def test_a_folder_takes_one_study_and_one_process(tmp_path):
 
 def test_results_that_we_did_not_write_are_left_alone(tmp_path):
     (tmp_path / "report.html").write_text("mine")
-    with pytest.raises(InputError, match=r"already holds report\.html"):
+    with pytest.raises(InputError, match=r"report\.html holds other data"):
         claim_folder(tmp_path, {}).__enter__()
 
 

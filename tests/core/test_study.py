@@ -1,7 +1,7 @@
 import pytest
 
 from aeroloop.report.blocks import Grid, Section, Text
-from aeroloop.report.page import write_page
+from aeroloop.report.page import render
 from aeroloop.studies.study_file import open_study
 
 
@@ -11,7 +11,7 @@ def test_the_command_line_is_laid_over_the_file(tmp_path):
         '\ufeff[data]\r\n[surrogate]\r\nplugin = "hybrid_rom"\r\nsteps = 5\r\n', "utf-8"
     )
     study = open_study(path, ["pod_linear"], {"surrogate.rank": 4})
-    assert study.job == "buffet"
+    assert study.entry.plugin.name == "buffet"
     assert study.tables["surrogate"] == {"plugin": "pod_linear", "rank": 4}
 
 
@@ -42,11 +42,8 @@ def test_init_never_overwrites(cli, tmp_path):
     assert (tmp_path / "mine/study.toml").read_text() == "edited"
 
 
-def test_text_in_a_report_stays_text(tmp_path):
+def test_text_in_a_report_stays_text():
     text = "<script>alert(1)</script>"
-    write_page(
-        tmp_path / "r.html", text, [Section(text, [Text(text), Grid([text], [[text]], text)])]
-    )
-    page = (tmp_path / "r.html").read_text()
+    page = render(text, [Section(text, [Text(text), Grid([text], [[text]], text)])])
     assert "<script>" not in page
     assert page.count("&lt;script&gt;") == 8

@@ -8,9 +8,9 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from aeroloop.base.errors import InputError, SolveError, SolverUnavailableError
+from aeroloop.base.hashing import digest
 from aeroloop.data.shell_model import SizedModel
 from aeroloop.execution.programs import run_program
-from aeroloop.io.storage import digest
 from aeroloop.io.writing import atomic
 
 from ..fe.serendipity import SerendipityMesh

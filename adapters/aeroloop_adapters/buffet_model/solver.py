@@ -60,7 +60,7 @@ class _Shocks:
         self.travel = 0.02 + 0.04 * np.exp(-(((eta - 0.75) / 0.3) ** 2))
         self.state = np.ones(STRIPS, complex)
         cuts = wing.grid(np.array([0.25, 0.75]), self.strips)
-        heights = cuts.images(surface.modes[..., wing.axes[2]])[:, 0]
+        heights = cuts.images(wing.frame.turned(surface.modes)[..., 2])[:, 0]
         nose, tail = wing.edges_at(self.strips)
         self.heave = heights[..., 1] / settings.chord
         self.pitch = 2 * (heights[..., 0] - heights[..., 1]) / (tail - nose)

@@ -7,13 +7,14 @@ import sys
 from pathlib import Path
 
 from aeroloop import Answer, InputError, Values, failure, run_program
+from aeroloop.data.answer import GRADIENTS
 
 from . import CommandSettings
 from .staging import INPUTS, OUTPUTS, Staging
 
 LOG = "output.log"
 KILLED = (-9, -signal.SIGTERM)
-MOST_BYTES = 1_000_000
+MOST_BYTES = 50_000_000
 
 
 class CommandSolver:
@@ -66,8 +67,15 @@ def _read_outputs(path: Path) -> Answer:
         raise ValueError(f"left {OUTPUTS} unfinished or not JSON ({error})") from None
     if not isinstance(content, dict):
         raise ValueError(f'wrote no object such as {{"mass": 12.5}} to {OUTPUTS}')
-    values = {name: value for name, value in content.items() if isinstance(value, float)}
-    notes = {name: value for name, value in content.items() if isinstance(value, str)}
-    if not values:
+    answer = Answer.of({name: value for name, value in content.items() if _is_output(name, value)})
+    if not answer.values:
         raise ValueError(f"wrote no numbers to {OUTPUTS}")
-    return Answer(values, notes=notes)
+    return answer
+
+
+def _is_output(name: str, value: object) -> bool:
+    """A program may write more than its outputs, such as a list of the files that it read."""
+    cells = (
+        value.values() if isinstance(value, dict) else value if isinstance(value, list) else [value]
+    )
+    return name == GRADIENTS or isinstance(value, str) or all(isinstance(c, float) for c in cells)

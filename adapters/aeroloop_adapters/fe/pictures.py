@@ -9,10 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import Normalize
 
-from aeroloop.base.arrays import Floats, Ints
+from aeroloop.base.arrays import Floats, Ints, Tree
 from aeroloop.data.quads import AROUND, unit
 from aeroloop.data.shell_model import ShellModel
-from aeroloop.io.storage import Tree
 from aeroloop.io.writing import atomic
 from aeroloop.report.blocks import Picture, drawing
 

@@ -2,7 +2,7 @@
 
 from pydantic import PositiveFloat
 
-from aeroloop.io.sources import Markers
+from aeroloop.aeroelastic.spline.settings import Markers
 from aeroloop.plugin.hookspecs import Plugin, hookimpl
 from aeroloop.plugin.settings import InputPath, Settings
 

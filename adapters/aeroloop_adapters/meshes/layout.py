@@ -9,7 +9,7 @@ from aeroloop.base.errors import InputError
 from aeroloop.data.surface import Surface
 
 from . import wall
-from .part import Part
+from .part import MeshPart
 from .zones import NO_CELLS, Getter, Zone, no_cells, tidied
 
 
@@ -30,7 +30,7 @@ class Layout:
                 "this is a volume mesh, or the flow field of a 2D case. Export the wall by itself."
             )
         self.parts = {
-            place: Part(zones[place], found)
+            place: MeshPart(zones[place], found)
             for place, found in cells.items()
             if not widest or (len(found.corners) and found.corners.shape[1] == widest)
         }
@@ -43,7 +43,7 @@ class Layout:
         self.axes = [0, 2] if len(extent) == 3 and extent[2] > extent[1] else [0, 1]
         if widest == 2 and not self.flat:
             # Lines through space, such as rows of taps, bound no area.
-            self.parts = {place: Part(zones[place], no_cells()) for place in self.parts}
+            self.parts = {place: MeshPart(zones[place], no_cells()) for place in self.parts}
 
     def fields(self, zones: Sequence[Zone]) -> list[str]:
         return list({name: 0 for place in self.parts for name in zones[place].fields})
@@ -81,7 +81,7 @@ class Layout:
         values = np.concatenate([of(part.getter(zone)) for zone, part in self._paired(zones)])
         return np.concatenate([values, values]) if self.flat else values
 
-    def _paired(self, zones: Sequence[Zone]) -> list[tuple[Zone, Part]]:
+    def _paired(self, zones: Sequence[Zone]) -> list[tuple[Zone, MeshPart]]:
         if len(zones) != len(self.names):
             raise InputError(
                 f"there are {len(zones)} zones, and {len(self.names)} in the first snapshot. "

@@ -12,7 +12,7 @@ from .names import find_label
 from .zones import Cells, Getter, Zone, no_cells
 
 
-class Part:
+class MeshPart:
     """The faces of one zone, and the points that they use. Without faces, all of its points."""
 
     def __init__(self, zone: Zone, cells: Cells) -> None:
@@ -31,11 +31,11 @@ class Part:
         self.rest = points[self.used]
         self.ids, self.labels = zone.point_ids, _labels(zone, self.used)
 
-    def within(self, zone: Zone) -> "Part":
+    def within(self, zone: Zone) -> "MeshPart":
         """Find this part in another snapshot, whose points may come in another order."""
         if zone.topology == self.topology and (self.connected or self._is_unchanged(zone)):
             return self
-        other = Part(zone, zone.cells() if self.corners.size else no_cells())
+        other = MeshPart(zone, zone.cells() if self.corners.size else no_cells())
         if other.rest.shape != self.rest.shape or len(other.corners) != len(self.corners):
             raise InputError(
                 f"it has {len(other.rest)} points and {len(other.corners)} cells, and the first "

@@ -11,7 +11,7 @@ from aeroloop.base.errors import InputError, suggest
 from aeroloop.data.surface import Surface
 
 from .names import bare
-from .part import Part
+from .part import MeshPart
 from .zones import Getter, Zone
 
 OPEN = re.compile(
@@ -63,11 +63,11 @@ def named(zones: Sequence[Zone], markers: Sequence[int | str]) -> list[int]:
 
 
 def far_field(
-    parts: Mapping[int, Part], zones: Sequence[Zone], cp: Callable[[Getter], Floats]
+    parts: Mapping[int, MeshPart], zones: Sequence[Zone], cp: Callable[[Getter], Floats]
 ) -> set[int]:
     """The zones, whatever their names, that are far larger than the wing and in the free stream."""
 
-    def is_calm(place: int, part: Part) -> bool:
+    def is_calm(place: int, part: MeshPart) -> bool:
         if zones[place].wall or not part.corners.size:
             return False
         load = abs(cp(part.getter(zones[place])).ravel())[part.corners].min(axis=1)
@@ -106,7 +106,7 @@ def _fills_an_area(points: Floats) -> bool:
     return bool(np.mean(spreads[:, 1] > 0.6 * spreads[:, 0]) > 0.4)
 
 
-def _size(parts: Iterable[Part]) -> float:
+def _size(parts: Iterable[MeshPart]) -> float:
     return float(np.ptp(np.vstack([part.rest for part in parts]), axis=0).max())
 
 

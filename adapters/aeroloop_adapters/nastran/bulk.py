@@ -59,7 +59,7 @@ class Card:
 
 
 @dataclass(frozen=True)
-class Deck:
+class BulkData:
     """The executive and case control, and the bulk data, with included files in their places."""
 
     control: list[Line]

@@ -25,7 +25,7 @@ FATAL = re.compile(r"FATAL MESSAGE|^ \*ERROR +\d")
 
 
 def read_f06(path: Path) -> NodalResults:
-    listing = _Listing(path)
+    listing = _F06(path)
     with path.open(encoding="utf-8-sig", errors="replace") as file:
         for listing.line_number, line in enumerate(file, 1):
             if not line.endswith("\n") and ROW.match(line) and not WHOLE_ROW.search(line):
@@ -45,7 +45,7 @@ def read_f06(path: Path) -> NodalResults:
     return results
 
 
-class _Listing:
+class _F06:
     """Follows an F06 line by line. Each heading says where the rows below it belong."""
 
     def __init__(self, path: Path) -> None:

@@ -9,7 +9,7 @@ from aeroloop.io.reading import opening, opening_text
 
 from . import NastranSettings
 from .analyses import eigenproblem
-from .bulk import Deck, cards
+from .bulk import BulkData, cards
 from .f06 import read_f06
 from .grids import NODE_CARDS, nodes_of
 from .hdf5 import is_nastran_hdf5, read_hdf5
@@ -59,7 +59,7 @@ class NastranModes(ModeReader):
             case "punch":
                 return read_punch(path, self._eigenproblem(path))
             case "deck":
-                nodes = nodes_of(cards(Deck.read(path).bulk, NODE_CARDS))
+                nodes = nodes_of(cards(BulkData.read(path).bulk, NODE_CARDS))
                 return NodalResults(nodes=nodes, is_model=True)
         return read_f06(path)
 

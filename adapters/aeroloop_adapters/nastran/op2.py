@@ -13,7 +13,7 @@ from aeroloop.data.nodes import Nodes, ThreePoints
 from aeroloop.io.reading import opening
 
 from .analyses import analysis_of
-from .records import Record, Words, tables
+from .records import Op2Record, Words, tables
 
 # Any table may hold the shapes. If several do, these come first.
 USUAL_TABLES = ("OUGV1", "OUG1", "OPHIG", "BOUGV1", "BOUG1", "BOPHIG")
@@ -30,7 +30,7 @@ class _Vector(NamedTuple):
     analysis: Analysis
     number: int
     eigenvalue: float
-    record: Record
+    record: Op2Record
 
 
 def read_op2(path: Path) -> NodalResults:
@@ -59,7 +59,7 @@ def read_op2(path: Path) -> NodalResults:
     return results
 
 
-def _vectors(records: Sequence[Record], words: Words) -> Iterator[_Vector]:
+def _vectors(records: Sequence[Op2Record], words: Words) -> Iterator[_Vector]:
     """Find the displacements in a table by the headers, each of which describes the next record."""
     for header, record in zip(records[::2], records[1::2], strict=False):
         if len(header) != HEADER_WORDS * words.size:
@@ -85,7 +85,7 @@ def _shape(vector: _Vector, words: Words, masses: dict[tuple[int, float], float]
     return Shape(vector.number, *rows, hertz(vector.eigenvalue), mass)
 
 
-def _masses(records: Sequence[Record], words: Words) -> dict[tuple[int, float], float]:
+def _masses(records: Sequence[Op2Record], words: Words) -> dict[tuple[int, float], float]:
     masses: dict[tuple[int, float], float] = {}
     for record in records[1::2]:
         columns = words.rows(record.read(), "iifffff")
@@ -94,7 +94,7 @@ def _masses(records: Sequence[Record], words: Words) -> dict[tuple[int, float], 
     return masses
 
 
-def _add_geometry(nodes: Nodes, records: Sequence[Record], words: Words) -> None:
+def _add_geometry(nodes: Nodes, records: Sequence[Op2Record], words: Words) -> None:
     for record in records:
         _add_cards(nodes, record.read(), words)
 

@@ -44,7 +44,7 @@ class Words:
 
 
 @dataclass(frozen=True)
-class Record:
+class Op2Record:
     """The start and length of each block of a record, which is read only if it is wanted."""
 
     file: BinaryIO
@@ -61,24 +61,24 @@ class Record:
         return b"".join(parts)
 
 
-def tables(file: BinaryIO, words: Words) -> Iterator[tuple[str, list[Record]]]:
+def tables(file: BinaryIO, words: Words) -> Iterator[tuple[str, list[Op2Record]]]:
     """Yield the name of each table, with the records that follow its trailer and its title."""
     blocks = _blocks(file, words.order)
-    records: list[Record] = []
+    records: list[Op2Record] = []
     pending: list[tuple[int, int]] = []
     for block in blocks:
         if block[1] != words.size:
             raise InputError("this OP2 file is damaged: a record lacks its key. Copy it again.")
-        (key,) = words.first(Record(file, [block]).read(), "i")
+        (key,) = words.first(Op2Record(file, [block]).read(), "i")
         if key > 0:
             pending.append(_following(blocks))
         elif key < 0:
-            records.append(Record(file, pending))
+            records.append(Op2Record(file, pending))
             pending = []
             for _ in range(2 if key < -1 else 0):  # These two keys tell a matrix from a table.
                 _following(blocks)
         elif records:
-            name = Record(file, records[0].blocks[:1]).read()
+            name = Op2Record(file, records[0].blocks[:1]).read()
             yield name.replace(b" ", b"").decode("latin-1"), records[3:]
             records, pending = [], []
     if records or pending:

@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import Field, NonNegativeFloat, PositiveFloat
 
 from aeroloop import Plugin, Settings, hookimpl
-from aeroloop.io.sources import Markers
+from aeroloop.aeroelastic.spline.settings import Markers
 from aeroloop.plugin.settings import InputPath
 
 from ..meshes import SurfaceSettings

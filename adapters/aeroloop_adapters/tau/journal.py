@@ -4,7 +4,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from aeroloop import Floats, earlier_attempts
-from aeroloop.io.storage import digest, read_tree, write_tree
+from aeroloop.base.hashing import digest
+from aeroloop.io.storage import read_tree, write_tree
 
 
 @dataclass(frozen=True)

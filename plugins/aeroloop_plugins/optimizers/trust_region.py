@@ -48,17 +48,19 @@ class TrustRegion:
         while problem.remaining and idle < MOST_IDLE:
             history = problem.history
             # A step has a generator of its own, since a resumed study recalls it and draws nothing.
-            step = Step(problem, history, radius, missed, rng.spawn(1)[0])
+            centre = _centre(problem, history)
+            predict = problem.learn(history, centre)
+            step = Step(problem, history, centre, predict, radius, missed, rng.spawn(1)[0])
             if idle and idle % 2 == 0:  # before giving up, look where the model is unsure
                 step = replace(step, radius=self.settings.radius * idle / 4, missed=0, hope=HOPE)
-            x, mean, deviation = map(np.array, problem.recall(step.propose))
+            x, mean = map(np.array, problem.recall(step.propose))
             if not len(x):
                 return
-            results = problem.solve(x, (mean, deviation))
+            results = problem.evaluate(x)
             missed = 0 if _violation(problem, results).min() == 0 else missed + 1
             hoped = np.vstack([mean, results.y[_violation(problem, results) == 0]])
             idle = 0 if self._promising(problem, history, hoped) else idle + 1
-            moved = (_centre(problem, problem.history) != _centre(problem, history)).any()
+            moved = (_centre(problem, problem.history) != centre).any()
             radius *= GROW if moved else SHRINK
             radius = min(max(radius, SMALLEST_RADIUS), self.settings.radius)
 
@@ -74,17 +76,18 @@ class TrustRegion:
 class Step:
     problem: Problem
     history: Results
+    centre: Floats
+    predict: Predictor
     radius: float
     missed: int
     rng: np.random.Generator
     hope: float = 0
 
     def propose(self) -> list[Any]:
-        """Return a batch of new designs, their predicted outputs and the deviations of those."""
-        problem = self.problem
-        coordinates, centre = Coordinates(problem.space), _centre(problem, self.history)
-        predict, unit = problem.learn(self.history, centre), coordinates.encode(centre)
-        x = self.history.x
+        """Return a batch of new designs, and their predicted outputs."""
+        problem, centre, predict = self.problem, self.centre, self.predict
+        coordinates = Coordinates(problem.space)
+        x, unit = self.history.x, coordinates.encode(centre)
         for place in range(min(problem.batch, problem.remaining)):
             last = problem.remaining == place + 1
             caution = CAUTION[-1 if last else (self.missed + place) % len(CAUTION)]
@@ -104,7 +107,7 @@ class Step:
                     x = np.vstack([x, design])
                     break
         x = x[len(self.history) :]
-        return [part.tolist() for part in (x, *(predict(x) if len(x) else (x, x)))]
+        return [x.tolist(), predict(x)[0].tolist() if len(x) else []]
 
     def _probes(self, predict: Predictor, coordinates: Coordinates, design: Floats) -> Floats:
         """Return long moves of one variable that are expected to gain more than `design` does.

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from aeroloop import Floats
+from aeroloop.base.arrays import Floats
 
 MOST_FUNCTIONS = 6
 LENGTH = 2.0  # the width of the range of conditions

@@ -9,7 +9,9 @@ from typing import NamedTuple, Self
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from aeroloop import Advance, Floats, Run, Tree
+from aeroloop.base.arrays import Floats, Tree
+from aeroloop.data.run import Run
+from aeroloop.plugin.flow import Advance
 
 from .conditions import ConditionBasis
 from .pod import Pod, PodSnapshots

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.linalg import eigh, solve
 
-from aeroloop import Floats
+from aeroloop.base.arrays import Floats
 
 FAINTEST_MIX = 1e-3
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from aeroloop import Floats
+from aeroloop.base.arrays import Floats
 
 # Every request brings this many snapshots, so no model asks for more.
 LONGEST_START = 32

@@ -129,7 +129,7 @@ def modes(
 
 
 def _options(pairs: list[str] | None, **flags: Any) -> dict[str, Any]:
-    from ..studies.study_file import merged, nested
+    from ..plugin.settings import merged, nested
 
     given = {name: value for name, value in flags.items() if value is not None}
     settings = nested(assignments(pairs))

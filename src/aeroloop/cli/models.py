@@ -74,6 +74,6 @@ def _names(text: str | None) -> list[str] | None:
 
 
 def _nested(pairs: list[str] | None, **flags: Any) -> dict[str, Any]:
-    from ..studies.study_file import nested
+    from ..plugin.settings import nested
 
     return nested({key: value for key, value in flags.items() if value} | assignments(pairs))

@@ -45,9 +45,10 @@ def solve(
         typer.echo(f"{answer.status}: {answer.reason}", err=True)
         raise typer.Exit(1)
     if not as_json:
-        width = max(map(len, [*answer.values, *answer.notes]), default=0)
-        for name in {**answer.values, **answer.notes}:
-            value = f"{answer.values[name]:.6g}" if name in answer.values else ""
+        values = answer.flattened()
+        width = max(map(len, [*values, *answer.notes]), default=0)
+        for name in {**values, **answer.notes}:
+            value = f"{values[name]:.6g}" if name in values else ""
             typer.echo(f"{name:{width}}  {value:10} {answer.notes.get(name, '')}".rstrip())
         if out:
             typer.echo(f"Files: {out}")

@@ -16,7 +16,7 @@ commands = typer.Typer()
 def run(
     study: Annotated[Path | None, typer.Argument(help="Default: the bundled study.")] = None,
     plugin: Annotated[
-        list[str] | None, typer.Option(help="A surrogate, optimizer or solver, by name.")
+        list[str] | None, typer.Option(help="A surrogate, optimizer, solver or study, by name.")
     ] = None,
     out: Annotated[Path | None, typer.Option(help="Default: a folder under results/.")] = None,
     seed: Annotated[int, typer.Option(min=0, max=2**31, help="Fixes all random choices.")] = 0,

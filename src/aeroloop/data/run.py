@@ -9,7 +9,7 @@ import numpy as np
 
 from ..base.arrays import Floats, Ints
 from ..base.errors import InputError
-from ..io.storage import digest
+from ..base.hashing import digest
 from .surface import Surface, require_finite, require_shape
 
 VALUES_PER_BLOCK = 8_000_000

@@ -8,6 +8,7 @@ from typing import Literal, Self
 import numpy as np
 
 from ..base.arrays import Bools, Floats, Ints
+from ..data.answer import Answer, Values
 
 PENALTY = 1000.0
 
@@ -99,6 +100,21 @@ class Goal:
             y[:, self.columns] - [limit.value for limit in self.limits]
         ) * self.slopes
         return margins
+
+    def row(self, question: Values, answer: Answer) -> list[float]:
+        """Return the outputs, NaN where there is none. Of many entries, the worst one counts."""
+        return [
+            self._worst(name, answer) if name in answer.values else question.get(name, np.nan)
+            for name in self.outputs
+        ]
+
+    def _worst(self, name: str, answer: Answer) -> float:
+        if isinstance(value := answer.values[name], float | int):
+            return value
+        entries = np.array(list(answer.entries_of(name).values()))
+        margins = [(entries - a.value) * a.slope for a in self.limits if a.output == name]
+        ranks = np.min(margins, axis=0) if margins else -self.sign * entries
+        return float(entries[ranks.argmin()]) if len(entries) else np.nan
 
     def scaled(self, y: Floats) -> Self:
         """Measure the margins on limits of 0 by how large those outputs are in `y`."""

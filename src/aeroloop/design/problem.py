@@ -20,7 +20,7 @@ BROKEN_RULE = 1e9  # ranks below any design that has been evaluated, and above a
 class Problem:
     """A space, a goal, and a way to get outputs. It keeps every result, so none is returned.
 
-    Made directly, it asks `respond`. A study extends it with its ledger, policy and surrogate.
+    Made directly, it asks `respond`. A study extends it with its hierarchy of models.
 
     Attributes:
         known: Results from before this search. They cost nothing.
@@ -60,12 +60,15 @@ class Problem:
         """
         return self._gather(x, self._respond)
 
-    def solve(self, x: Floats, forecast: Forecast | None = None) -> Results:
-        """Evaluate with the solver itself. `forecast` is what a model expected of these designs."""
+    def solve(self, x: Floats) -> Results:
+        """Evaluate with the solver itself, whatever the policy."""
         return self.evaluate(x)
 
     def learn(self, results: Results, centre: Floats) -> Predictor:
-        """Fit the study's surrogate, most closely near the design `centre`."""
+        """Have the study's surrogate fit most closely near the design `centre`, and return it.
+
+        From then on, `evaluate` solves every design that the surrogate cannot rule out.
+        """
         raise NotImplementedError("a cheap problem has no surrogate")
 
     def recall(self, decide: Callable[[], Any]) -> Any:

@@ -1,4 +1,4 @@
-"""The solver as an oracle: no call is lost, paid for twice, or made beyond the budget."""
+"""The solver as a model: no call is lost, paid for twice, or made beyond the budget."""
 
 import errno
 import logging
@@ -7,20 +7,19 @@ import shutil
 import sys
 import time
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from math import isclose
 from pathlib import Path
 
-import numpy as np
-
+from ..base.hashing import digest
 from ..data.answer import Answer, Values
-from ..io.storage import digest
+from .factory import SolverFactory
 from .fingerprint import Fingerprint
 from .ledger import Call, Ledger, Plain
 from .migrations import former_names
-from .workers import Attempt, Execution, Recipe, ThisProcess, WorkerDiedError, Workers, open_workers
+from .workers import Attempt, Execution, WorkerDiedError, Workers
 
 log = logging.getLogger(__name__)
 
@@ -45,28 +44,6 @@ class PausedError(Exception):
         self.pending = pending
 
 
-@dataclass(frozen=True)
-class Desk:
-    """What all the solvers of one study share."""
-
-    ledger: Ledger
-    workers: Workers
-    execution: Execution
-
-    def at_hand(self) -> "Desk":
-        """Return the desk for a cheap solver, which runs here rather than wait in a queue."""
-        if self.execution.on == "local":
-            return self
-        return Desk(self.ledger, ThisProcess(), self.execution.model_copy(update={"on": "local"}))
-
-
-@contextmanager
-def open_desk(folder: Path, execution: Execution, workers: int) -> Iterator[Desk]:
-    """Open the ledger and the workers of a folder that `claim_folder` holds."""
-    with Ledger(folder) as ledger, open_workers(execution, workers, folder) as opened:
-        yield Desk(ledger, opened, execution)
-
-
 class SolverCalls:
     """Answers from the ledger where it can, and otherwise from the solver.
 
@@ -76,6 +53,7 @@ class SolverCalls:
     Attributes:
         inherited: The calls made before this search first began. They are free.
         spent: How many calls this search has used, replayed ones included.
+        asked: The calls that have answered a question of this search, inherited or not.
         made: How many of those were made by this process.
         unconfirmed: The calls of earlier runs, if the solver may since have changed unseen.
         restarts: How many of the solver's calls had been set aside when this search began.
@@ -83,31 +61,43 @@ class SolverCalls:
     """
 
     def __init__(
-        self, recipe: Recipe, desk: Desk, budget: int | None = None, purpose: str = ""
+        self,
+        factory: SolverFactory,
+        ledger: Ledger,
+        workers: Workers,
+        execution: Execution,
+        budget: int | None = None,
+        purpose: str = "",
     ) -> None:
-        self.recipe, self.desk, ledger = recipe, desk, desk.ledger
+        self.factory, self.ledger, self.workers, self.execution = (
+            factory,
+            ledger,
+            workers,
+            execution,
+        )
         self.budget = sys.maxsize if budget is None else budget
-        self.solver = recipe.make()
-        self._fingerprint = Fingerprint(recipe.name, self.solver.fingerprint())
+        self.solver = factory.make()
+        self._fingerprint = Fingerprint(factory.name, self.solver.fingerprint())
         self.identity, self.purpose = former_names(
-            ledger, recipe.name, recipe.conditions, self._fingerprint.digest, purpose
+            ledger, factory.name, factory.conditions, self._fingerprint.digest, purpose
         )
         self.on_spend: Callable[[int], None] = lambda _: None
         self.restarts = len(ledger.calls(self.identity, set_aside=True))
-        self._search = digest([recipe.conditions, purpose, budget, self.restarts])[:16]
+        self._search = digest([factory.conditions, purpose, budget, self.restarts])[:16]
         self._calls = {
             call.key: call
             for call in ledger.calls(self.identity)
-            if call.answer and (call.answer.ok or call.conditions == recipe.conditions)
+            if call.answer and (call.answer.ok or call.conditions == factory.conditions)
         }
         opaque = getattr(self.solver, "opaque", False) or self.identity != self._fingerprint.digest
-        self.unconfirmed = set(self._calls if opaque and desk.execution.on != "export" else ())
+        self.unconfirmed = set(self._calls if opaque and execution.on != "export" else ())
         # By reason of failure, the call after which a solved question was put again as a control.
         self._controls = ledger.decisions(f"{self.identity} controls")
         self._streak: list[Call] = []
         start = self.recall("start", lambda: max((call.row for call in self.calls), default=0))
         self.inherited = [call for call in self.calls if call.row <= start]
-        self._counted = {call.key for call in self.inherited}
+        self._counted = dict.fromkeys(call.key for call in self.inherited)
+        self.asked: dict[str, Call] = {}
         self.spent = self._cost(c.key for c in self.inherited if c.purpose == self.purpose)
         self._paid = self._cost(c.key for c in self.calls if c.purpose == self.purpose)
         self.made = 0
@@ -118,9 +108,14 @@ class SolverCalls:
         return list(self._calls.values())
 
     @property
+    def known(self) -> list[Call]:
+        """The calls that this search has met so far. A replay has yet to meet the later ones."""
+        return [self._calls[key] for key in self._counted]
+
+    @property
     def batch(self) -> int:
         """How many calls can be made at once."""
-        return self.desk.workers.count
+        return self.workers.count
 
     @property
     def remaining(self) -> int:
@@ -128,14 +123,14 @@ class SolverCalls:
 
     def recall(self, name: str, decide: Callable[[], Plain]) -> Plain:
         """Make a decision of this search once; on a replay, read it from the ledger."""
-        return self.desk.ledger.recall(self.identity, f"{self._search} {name}", decide)
+        return self.ledger.recall(self.identity, f"{self._search} {name}", decide)
 
     def forget_if_none_succeeded(self) -> None:
         """Failures everywhere blame the set-up. Once that is mended, they must not be replayed."""
         if not any(call.answer and call.answer.ok for call in self.calls):
-            self.desk.ledger.set_aside(self.calls)
+            self.ledger.set_aside(self.calls)
 
-    def confirm(self, call: Call, names: Sequence[str]) -> bool:
+    def confirm(self, call: Call, names: Iterable[str] | None) -> bool:
         """Make an earlier run's call again, and say whether the outputs `names` are still the same.
 
         If they are not, all calls of earlier runs are set aside, and the search must start anew.
@@ -143,16 +138,22 @@ class SolverCalls:
         fresh = self.again(call)
         assert call.answer
         assert fresh.answer
-        old, new = call.answer.values, fresh.answer.values
-        same = all(
-            np.allclose(new.get(name, np.nan), old.get(name, np.nan), rtol=ROUND_OFF, atol=0)
-            for name in names
-            if name in old or name in new
+        old, new = (
+            {
+                (name, label): value
+                for name in names or a.values
+                if name in a.values
+                for label, value in a.entries_of(name).items()
+            }
+            for a in (call.answer, fresh.answer)
+        )
+        same = old.keys() == new.keys() and all(
+            isclose(new[k], old[k], rel_tol=ROUND_OFF) for k in old
         )
         if not same:
-            self.desk.ledger.set_aside(self._calls[key] for key in self.unconfirmed)
-            fresh = replace(fresh, row=0, purpose=self.purpose, conditions=self.recipe.conditions)
-        self._calls[call.key] = self.desk.ledger.record(fresh)
+            self.ledger.set_aside(self._calls[key] for key in self.unconfirmed)
+            fresh = replace(fresh, row=0, purpose=self.purpose, conditions=self.factory.conditions)
+        self._calls[call.key] = self.ledger.record(fresh)
         self.unconfirmed.discard(call.key)
         return same
 
@@ -165,7 +166,7 @@ class SolverCalls:
     def folder_of(self, question: Values) -> Path | None:
         """Return the folder in which this question was solved, if it is still there."""
         call = self._calls.get(self._key(question))
-        folder = self.desk.ledger.folder / call.folder if call and call.folder else None
+        folder = self.ledger.folder / call.folder if call and call.folder else None
         return folder if folder and folder.is_dir() else None
 
     def answer(self, questions: Sequence[Values]) -> list[Answer]:
@@ -178,7 +179,7 @@ class SolverCalls:
         new = {key: q for key, q in zip(keys, questions, strict=True) if key not in self._counted}
         affordable = list(new)[: self.remaining]
         missing = [
-            Call(key, self.identity, self.recipe.conditions, self.purpose, new[key])
+            Call(key, self.identity, self.factory.conditions, self.purpose, new[key])
             for key in affordable
             if key not in self._calls
         ]
@@ -186,29 +187,30 @@ class SolverCalls:
         # Should a replay stray from its first path, what was paid for there still counts.
         if missing := missing[: max(self.budget - self._paid, 0)]:
             self._obtain(missing, self._keep)
-        if not self._counted.issuperset(affordable):
+        if not self._counted.keys() >= set(affordable):
             self.spent = self.budget
-        return [self._stored(key) for key in keys]
+        return [self.stored(key) for key in keys]
 
     def _key(self, question: Values) -> str:
         return digest([self.identity, dict(question)])
 
-    def _stored(self, key: str) -> Answer:
+    def stored(self, key: str) -> Answer:
         if key in self._counted and (answer := self._calls[key].answer):
-            return self.desk.ledger.with_fields(self._calls[key], answer)
+            self.asked[key] = self._calls[key]
+            return self.ledger.with_fields(self._calls[key], answer)
         return OVER_BUDGET
 
     def _cost(self, keys: Iterable[str]) -> int:
         return sum(1 + (key in self._controls.values()) for key in keys)
 
     def _count(self, keys: Sequence[str]) -> None:
-        self._counted.update(keys)
+        self._counted |= dict.fromkeys(keys)
         self.spent += self._cost(keys)
         self.on_spend(self._cost(keys))
 
     def _obtain(self, calls: list[Call], keep: Callable[[Call], None]) -> None:
-        if self.desk.execution.on == "export":
-            pending = [self.desk.ledger.record(call) for call in calls]
+        if self.execution.on == "export":
+            pending = [self.ledger.record(call) for call in calls]
             raise PausedError(f"{len(pending)} cases wait to be solved.", pending)
         retries = 0
         while calls:
@@ -219,10 +221,10 @@ class SolverCalls:
                 calls = calls[: self.budget - self._paid]
             elif calls:
                 retries = 0 if self.made > made else retries
-                if retries == self.desk.execution.retries:
-                    raise PausedError(f"The solver {self.recipe.name!r} is unavailable: {reason}")
+                if retries == self.execution.retries:
+                    raise PausedError(f"The solver {self.factory.name!r} is unavailable: {reason}")
                 delay = self._first_delay() * 2 ** min(retries, 6)
-                log.warning("%s: %s Trying again in %.0f s.", self.recipe.name, reason, delay)
+                log.warning("%s: %s Trying again in %.0f s.", self.factory.name, reason, delay)
                 time.sleep(delay)
                 retries += 1
 
@@ -235,26 +237,26 @@ class SolverCalls:
                 return
             if (control := self.again(solved[-1]).answer) and control.ok:
                 name = f"{self.identity} controls"
-                self._controls[_cause(last)] = self.desk.ledger.recall(
+                self._controls[_cause(last)] = self.ledger.recall(
                     name, _cause(last), lambda: last.key
                 )
                 self._paid, self.spent = self._paid + 1, self.spent + 1
                 return
-        self.desk.ledger.set_aside(streak)
+        self.ledger.set_aside(streak)
         raise PausedError(
             f"{len(streak)} solves in a row failed alike, so the solver's set-up seems to be at "
             f"fault: {last.answer and last.answer.reason} Mend that, or narrow the bounds."
         )
 
     def _first_delay(self) -> float:
-        if self.desk.execution.retry_delay is not None:
-            return self.desk.execution.retry_delay
+        if self.execution.retry_delay is not None:
+            return self.execution.retry_delay
         seconds = [call.answer.seconds for call in self.calls if call.answer and call.answer.ok]
         return max(sum(seconds) / max(len(seconds), 1) / 10, 1)
 
     def _run(self, calls: Sequence[Call], keep: Callable[[Call], None]) -> tuple[list[Call], str]:
         """Keep the workers busy. Return the calls for which the solver was unavailable, and why."""
-        workers, solves = self.desk.workers, self.desk.ledger.folder.absolute() / SOLVES
+        workers, solves = self.workers, self.ledger.folder.absolute() / SOLVES
         waiting, refused, reason = deque(calls), list[Call](), ""
         flying: dict[Future[Attempt], Call] = {}
         deaths: Counter[str] = Counter()
@@ -263,7 +265,7 @@ class SolverCalls:
             free = (workers.count - len(refused)) * (len(self._streak) < STREAK)
             while waiting and len(flying) < free:
                 call = waiting.popleft()
-                flying[workers.submit(self.recipe, call.question, solves / call.key[:12])] = call
+                flying[workers.submit(self.factory, call.question, solves / call.key[:12])] = call
             if not flying:
                 return [*refused, *waiting], reason
             done = wait(flying, return_when=FIRST_COMPLETED).done
@@ -283,7 +285,7 @@ class SolverCalls:
                     keep(replace(call, answer=answer, folder=folder and f"{SOLVES}/{folder}"))
 
     def _keep(self, call: Call) -> None:
-        ledger = self.desk.ledger
+        ledger = self.ledger
         if call.answer and not call.answer.ok:
             if shutil.disk_usage(ledger.folder).free < FULL_DISK_BYTES:
                 raise OSError(errno.ENOSPC, "No space left on device", str(ledger.folder))

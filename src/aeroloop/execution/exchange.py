@@ -1,6 +1,6 @@
 """Tables that leave and enter a study: its calls, its pending cases, and their results."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
@@ -11,19 +11,18 @@ import pandas as pd
 from ..base.errors import InputError
 from ..data.answer import Answer
 from ..data.table import Table
-from ..io.columns import find
+from ..io.columns import find, has, numbers
 from ..io.frames import naming, write_csv
 from ..io.loading import read_table
 from ..io.writing import RESULT
 from ..plugin.registry import Registry
-from ..studies.sizing.designs import Designs
-from ..studies.sizing.record import Record
-from ..studies.sizing.search import Search
-from ..studies.sizing.start import has, numbers
+from ..plugin.settings import nested
+from .calls import SolverCalls
 from .folder import claim_folder
-from .ledger import Call, Ledger
+from .ledger import FILE, Call, Ledger
 
 PENDING = "pending.csv"
+EXPORTS = "exports"
 CASE, FAILED = "case", "failed"
 NO = {
     "",
@@ -45,44 +44,43 @@ YES = {"1", "1.0", "x", "y", "yes", "true", "fail", "failed", "error", "ja", "ou
 SAME_INPUT = 1e-3  # a spreadsheet may have saved only the digits that it showed
 
 
-def write_calls(folder: Path, search: Search) -> None:
-    """Write every call to the study's solver, with its outputs or the reason why it failed."""
-    names, solver = search.designs.space.names, search.solver
-    _write_calls(folder / "calls.csv", names, solver.calls)
-    if old := solver.desk.ledger.calls(solver.identity, set_aside=True):
-        _write_calls(folder / "set-aside.csv", names, old)
+def write_calls(folder: Path, solver: SolverCalls) -> None:
+    """Write every call to a solver of designs, with its outputs or the reason why it failed."""
+    old = solver.ledger.calls(solver.identity, set_aside=True)
+    for name, calls in {"calls.csv": solver.calls, "set-aside.csv": old}.items():
+        if calls and not any(call.has_fields for call in calls):
+            answers = [call.answer or Answer({}) for call in calls]
+            rows = ({**a.flattened(), **c.question} for c, a in zip(calls, answers, strict=True))
+            frame = pd.DataFrame(rows, dtype=object)
+            frame = frame[list(dict.fromkeys([*calls[0].question, *frame]))]
+            frame[_apart("status", frame)] = [answer.status for answer in answers]
+            frame[_apart("reason", frame)] = [answer.reason for answer in answers]
+            frame[_apart("folder", frame)] = [call.folder for call in calls]
+            write_csv(folder / name, RESULT, frame)
 
 
-def _write_calls(path: Path, names: Sequence[str], calls: Sequence[Call]) -> None:
-    answers = [call.answer or Answer({}) for call in calls]
-    outputs = list({name: None for a in answers for name in a.values if name not in names})
-    rows = [
-        [
-            *(call.question[name] for name in names),
-            *(answer.values.get(name, "") for name in outputs),
-            *(answer.status, answer.reason, call.folder),
-        ]
-        for call, answer in zip(calls, answers, strict=True)
-    ]
-    own = [_apart(name, [*names, *outputs]) for name in ("status", "reason", "folder")]
-    _write(path, [*names, *outputs, *own], rows)
-
-
-def write_pending(folder: Path, designs: Designs, pending: Sequence[Call]) -> None:
+def write_pending(folder: Path, solver: SolverCalls, pending: Sequence[Call]) -> None:
     """Write the cases to be solved elsewhere, unless that would wipe results not yet imported."""
-    names, path = designs.space.names, folder / PENDING
-    if not pending:
-        return
-    if path.exists() and all(_case(call).encode() in path.read_bytes() for call in pending):
+    path = folder / PENDING
+    if not pending or (
+        path.exists() and all(_case(c).encode() in path.read_bytes() for c in pending)
+    ):
         return
     if path.exists():
         others = (folder / f"pending-{number}.csv" for number in count(1))
         path.rename(next(kept for kept in others if not kept.exists()))
-    outputs = [name for name in designs.goal.outputs if name not in names]
-    blanks = [""] * (len(outputs) + 1)
-    rows = [[_case(call), *(call.question[name] for name in names), *blanks] for call in pending]
-    case, failed = (_apart(name, [*names, *outputs]) for name in (CASE, FAILED))
-    _write(path, [case, *names, *outputs, failed], rows)
+    frame = pd.DataFrame([call.question for call in pending], dtype=object)
+    outputs = [name for name in solver.factory.needed or () if name not in frame]
+    solver.ledger.recall(EXPORTS, pending[-1].key, lambda: outputs)
+    solved = [call.answer for call in solver.calls if call.answer and call.answer.ok]
+    # Once it is known which outputs have entries, each entry gets its column.
+    outputs = [
+        *(solved[-1].flattened() if solved else ()),
+        *(o for o in outputs if not solved or o not in solved[-1].values),
+    ]
+    frame.insert(0, _apart(CASE, [*frame, *outputs]), [_case(call) for call in pending])
+    frame[[*outputs, _apart(FAILED, [*frame, *outputs])]] = ""
+    write_csv(path, RESULT, frame)
 
 
 def import_results(
@@ -95,40 +93,40 @@ def import_results(
     before corrects them. One bad row stops all.
     """
     folder, path = Path(folder), Path(table)
-    tables = Record.read(folder)[0].tables
-    objective = tables["objective"].get("minimize") or tables["objective"]["maximize"]
-    wanted = dict.fromkeys([objective, *tables.get("constraints", ())])
-    outputs = [name for name in wanted if name not in tables["variables"]]
+    if not (folder / FILE).is_file():
+        raise InputError(f"{folder} holds no study. Give the --out folder of `aeroloop run`.")
     given = read_table(path, registry=registry)
     with claim_folder(folder, {}), Ledger(folder) as ledger:
         calls = {_case(call): call for call in ledger.calls()}
+        needed: list[str] = next(reversed(ledger.decisions(EXPORTS).values()), [])
         with naming(path):
-            new = _answered(calls, given, list(tables["variables"]), outputs)
+            new = _answered(calls, given, needed)
         ledger.set_aside(call for call in new if calls[_case(call)].answer)
         for call in new:
             ledger.record(call)
     return len(new)
 
 
-def _answered(
-    calls: dict[str, Call], table: Table, variables: Sequence[str], outputs: Sequence[str]
-) -> list[Call]:
+def _answered(calls: dict[str, Call], table: Table, needed: Sequence[str]) -> list[Call]:
     """Return the calls to which the table gives a new answer."""
-    case_column, failed = (_apart(name, [*variables, *outputs]) for name in (CASE, FAILED))
-    cases = [str(case).strip().lower() for case in table.frame[find(table, case_column)]]
+    variables = list({name: None for call in calls.values() for name in call.question})
+    own = [_apart(name, [*variables, *needed]) for name in (CASE, FAILED)]
+    cases = [str(case).strip().lower() for case in table.frame[find(table, own[0])]]
     if unknown := [case for case in cases if case not in calls]:
         raise InputError(f"{unknown[0]!r} is not a case of this study. Check both paths.")
     inputs = [name for name in variables if has(table, name)]
+    outputs = _result_columns(table, needed, [name for name in (*inputs, *own) if has(table, name)])
     rows = numbers(table, [*outputs, *inputs]).tolist()
     reasons = [""] * len(cases)
-    if has(table, failed):
-        reasons = table.frame[find(table, failed)].astype("string").fillna("").str.strip()
+    if has(table, own[1]):
+        reasons = table.frame[find(table, own[1])].astype("string").fillna("").str.strip()
     answers: dict[str, Answer] = {}
     for case, row, reason in zip(cases, rows, reasons, strict=True):
         asked = [calls[case].question[name] for name in inputs]
         if not np.allclose(row[len(outputs) :], asked, rtol=SAME_INPUT, atol=0):
             raise InputError(f"case {case} has other inputs than were exported. Restore them.")
-        answer = _answer(dict(zip(outputs, row, strict=False)), reason, f"case {case}")
+        cells = dict(zip(outputs, row, strict=False))
+        answer = _answer(cells, needed or outputs, reason, f"case {case}")
         if answer and answers.setdefault(case, answer) != answer:
             raise InputError(f"case {case} has two rows with different results. Delete one.")
     return [
@@ -138,8 +136,18 @@ def _answered(
     ]
 
 
-def _answer(values: dict[str, float], reason: str, where: str) -> Answer | None:
-    empty = [name for name, value in values.items() if not np.isfinite(value)]
+def _result_columns(table: Table, needed: Sequence[str], others: Sequence[str]) -> list[str]:
+    """Name the needed outputs as the study spells them, and any further columns of numbers."""
+    whole = [name for name in needed if not any(h.startswith(f"{name}.") for h in table.frame)]
+    taken = {find(table, name, f"'{name}") for name in (*whole, *others)}
+    return whole + [h for h in table.frame.select_dtypes("number") if h not in taken]
+
+
+def _answer(
+    cells: dict[str, float], needed: Sequence[str], reason: str, where: str
+) -> Answer | None:
+    wanted = [h for h in cells if h in needed or h.rpartition(".")[0] in needed]
+    empty = [heading for heading in wanted if not np.isfinite(cells[heading])]
     if reason.casefold() not in NO:
         if empty or reason.casefold() in YES:
             return Answer({}, status="failed", reason=reason)
@@ -147,21 +155,24 @@ def _answer(values: dict[str, float], reason: str, where: str) -> Answer | None:
             f"{where} has all its results, and {reason!r} under `failed`. Empty that cell if the "
             "results are good, and otherwise empty the results."
         )
-    if empty and len(empty) < len(values):
+    if empty and len(empty) < len(wanted):
         raise InputError(
             f"{where} has no number for {empty[0]!r}. Fill it in, or give a reason under `failed`."
         )
-    return None if empty else Answer(values)
+    given = {heading: value for heading, value in cells.items() if np.isfinite(value)}
+    dotted = {heading: given.pop(heading) for heading in list(given) if heading not in needed}
+    try:
+        return None if empty else Answer.of(given | nested(dotted))
+    except ValueError as error:
+        raise InputError(
+            f"{where} {error}. Name a derivative `gradients.OUTPUT.VARIABLE`."
+        ) from None
 
 
-def _apart(column: str, taken: Sequence[str]) -> str:
+def _apart(column: str, taken: Iterable[str]) -> str:
     """Name one of aeroloop's own columns so that it is not one of the study's."""
     return f"aeroloop_{column}" if column in map(str.casefold, taken) else column
 
 
 def _case(call: Call) -> str:
     return f"c{call.key[:12]}"  # with a letter first, no spreadsheet takes it for a number
-
-
-def _write(path: Path, header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
-    write_csv(path, RESULT, pd.DataFrame(rows, columns=header, dtype=object))

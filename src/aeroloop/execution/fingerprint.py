@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from ..io.storage import digest
+from ..base.hashing import digest
 
 
 class Fingerprint:

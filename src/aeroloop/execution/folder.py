@@ -9,8 +9,10 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from ..base.arrays import Tree
 from ..base.errors import InputError
-from ..io.storage import FORMAT_VERSION, Tree, check_version, digest, write_json
+from ..base.hashing import digest
+from ..io.storage import FORMAT_VERSION, check_version, write_json
 from ..io.writing import PARTIAL, RESULT, give_receipt, require_free
 from .migrations import adopt_outputs
 

@@ -10,7 +10,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 
 from ..base.errors import InputError
-from ..data.answer import Answer, Values
+from ..data.answer import Answer, Values, plain
 from ..io.storage import FORMAT_VERSION, check_version, read_tree, write_tree
 
 FILE = "ledger.sqlite"
@@ -137,7 +137,9 @@ class Ledger:
         return decision
 
     def decisions(self, solver: str) -> dict[str, Any]:
-        rows = self._execute("SELECT key, value FROM decisions WHERE solver = ?", solver)
+        rows = self._execute(
+            "SELECT key, value FROM decisions WHERE solver = ? ORDER BY rowid", solver
+        )
         return {key: json.loads(text) for key, text in rows}
 
     def set_aside(self, calls: Iterable[Call]) -> None:
@@ -160,12 +162,7 @@ class Ledger:
             raise InputError(f"{self.path} is damaged ({error}). Restore it from a copy.") from None
 
 
-def _split(values: Values) -> tuple[dict[str, float], dict[str, Any]]:
-    """Separate numbers from arrays."""
-    numbers, fields = {}, {}
-    for name, value in values.items():
-        if isinstance(value, float) or np.ndim(value) == 0:
-            numbers[name] = float(value)
-        else:
-            fields[name] = np.asarray(value)
-    return numbers, fields
+def _split(values: Values) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Separate plain numbers from arrays."""
+    fields = {k: v for k, v in values.items() if isinstance(v, np.ndarray) and v.ndim}
+    return {name: plain(value) for name, value in values.items() if name not in fields}, fields

@@ -6,12 +6,9 @@ import pickle
 import signal
 import tempfile
 import threading
-import time
-import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import BrokenExecutor, Future
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Protocol, Self, TypeAlias
@@ -20,10 +17,9 @@ from pydantic import Field, model_validator
 
 from ..base.errors import InputError, SolverUnavailableError
 from ..data.answer import Answer, Values
-from ..io.storage import digest
-from ..plugin.settings import Choice, Settings
+from ..plugin.settings import Settings
 from ..plugin.solver import Solver, ask
-from ..studies.study_file import StudyFile
+from .factory import SolverFactory
 from .programs import THREAD_VARIABLES, process_group
 
 if TYPE_CHECKING:
@@ -53,41 +49,6 @@ class Execution(Settings):
         return self
 
 
-@dataclass(frozen=True)
-class Recipe:
-    """A solver factory: how any process builds a solver of its own.
-
-    Attributes:
-        conditions: The digest of all its settings. A failure holds only under the same ones.
-    """
-
-    name: str
-    make: Callable[[], Solver]
-    conditions: str = ""
-    token: str = field(default_factory=lambda: uuid.uuid4().hex)
-
-    @classmethod
-    def chosen(cls, study: StudyFile, choice: Choice) -> Self:
-        entry = study.registry.find(choice.plugin, "solver")
-        settings = entry.configure(choice.settings, study.folder)
-        study.create("solver", choice)  # refuses a solver of the other job
-        # Paths are left out, so that moving a study changes nothing.
-        numbers = {key: value for key, value in settings if isinstance(value, int | float)}
-        return cls(choice.plugin, partial(entry.build, settings), digest(numbers))
-
-    @cached_property
-    def pickled(self) -> bytes:
-        from loky.backend.reduction import dumps
-
-        try:
-            return bytes(dumps(self.make))
-        except Exception as error:
-            raise InputError(
-                f"The solver cannot be sent to another process ({error}). Create its locks, open "
-                "files and connections inside the solver function, or run with one local worker."
-            ) from None
-
-
 # An answer, and the name of the folder in which it was found.
 Attempt: TypeAlias = tuple[Answer, str]
 
@@ -99,7 +60,7 @@ class WorkerDiedError(Exception):
 class Workers(Protocol):
     count: int
 
-    def submit(self, recipe: Recipe, question: Values, stem: Path) -> "Future[Attempt]":
+    def submit(self, factory: SolverFactory, question: Values, stem: Path) -> "Future[Attempt]":
         """Start one call. No more than `count` are in flight at a time."""
 
     def collect(self, future: "Future[Attempt]") -> Attempt:
@@ -109,17 +70,13 @@ class Workers(Protocol):
 _built = threading.local()
 
 
-def attempt(solver: Solver, question: Values, stem: Path) -> Attempt:
+def attempt(
+    solver: Solver, question: Values, stem: Path, needed: Collection[str] | None
+) -> Attempt:
     """Solve in a new folder, so that nothing left by an earlier attempt is mistaken for ours."""
     stem.parent.mkdir(parents=True, exist_ok=True)
     folder = Path(tempfile.mkdtemp(prefix=f"{stem.name}-", dir=stem.parent))
-    started = time.perf_counter()
-    try:
-        answer = ask(solver, question, folder)
-    except MemoryError:
-        reason = "the solver ran out of memory. Use a smaller model, fewer workers or more memory."
-        seconds = time.perf_counter() - started
-        answer = Answer({}, status="failed", reason=reason, source="solver", seconds=seconds)
+    answer = ask(solver, question, folder, needed)
     with suppress(OSError):
         folder.rmdir()
     return answer, folder.name
@@ -131,11 +88,13 @@ def earlier_attempts(folder: Path) -> list[Path]:
     return sorted(set(folder.parent.glob(f"{glob.escape(stem)}-*")) - {folder}) if stem else []
 
 
-def _task(recipe: Recipe, question: Values, stem: Path) -> Callable[[], Attempt]:
-    return partial(_attempt_on_worker, recipe.token, recipe.pickled, question, stem)
+def _task(factory: SolverFactory, question: Values, stem: Path) -> Callable[[], Attempt]:
+    return partial(
+        _attempt_on_worker, factory.token, factory.pickled, question, stem, factory.needed
+    )
 
 
-def _attempt_on_worker(token: str, factory: bytes, question: Values, stem: Path) -> Attempt:
+def _attempt_on_worker(token: str, factory: bytes, *call: Any) -> Attempt:
     """Solve with this worker's own solver, which keeps its set-up from call to call."""
     if getattr(_built, "token", None) != token:
         try:
@@ -146,7 +105,7 @@ def _attempt_on_worker(token: str, factory: bytes, question: Values, stem: Path)
                 "workers can import it, or run with one local worker."
             ) from None
         _built.solver, _built.token = make(), token
-    return attempt(_built.solver, question, stem)
+    return attempt(_built.solver, *call)
 
 
 class ThisProcess:
@@ -155,11 +114,11 @@ class ThisProcess:
     def __init__(self) -> None:
         self._solvers: dict[str, Solver] = {}
 
-    def submit(self, recipe: Recipe, question: Values, stem: Path) -> "Future[Attempt]":
-        if recipe.token not in self._solvers:
-            self._solvers[recipe.token] = recipe.make()
+    def submit(self, factory: SolverFactory, question: Values, stem: Path) -> "Future[Attempt]":
+        if factory.token not in self._solvers:
+            self._solvers[factory.token] = factory.make()
         future: Future[Attempt] = Future()
-        future.set_result(attempt(self._solvers[recipe.token], question, stem))
+        future.set_result(attempt(self._solvers[factory.token], question, stem, factory.needed))
         return future
 
     def collect(self, future: "Future[Attempt]") -> Attempt:
@@ -183,13 +142,13 @@ class LocalProcesses:
         self._idle: list[Any] = []
         self._busy: dict[Future[Attempt], Any] = {}
 
-    def submit(self, recipe: Recipe, question: Values, stem: Path) -> "Future[Attempt]":
-        task = _task(recipe, question, stem)
+    def submit(self, factory: SolverFactory, question: Values, stem: Path) -> "Future[Attempt]":
+        task = _task(factory, question, stem)
         pool = self._idle.pop() if self._idle else self._start()
         try:
             future: Future[Attempt] = pool.submit(task)
         except BrokenExecutor:  # it died while idle
-            return self.submit(recipe, question, stem)
+            return self.submit(factory, question, stem)
         self._busy[future] = pool
         return future
 
@@ -211,8 +170,8 @@ class ClusterWorkers:
     def __init__(self, execution: Execution, count: int, folder: Path, stack: ExitStack) -> None:
         self.execution, self.count, self._folder, self._stack = execution, count, folder, stack
 
-    def submit(self, recipe: Recipe, question: Values, stem: Path) -> "Future[Attempt]":
-        task = _task(recipe, question, stem)
+    def submit(self, factory: SolverFactory, question: Values, stem: Path) -> "Future[Attempt]":
+        task = _task(factory, question, stem)
         return self._cluster.submit(task, stem.name)
 
     def collect(self, future: "Future[Attempt]") -> Attempt:

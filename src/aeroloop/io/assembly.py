@@ -223,7 +223,7 @@ def _with_modes(
 ) -> Surface:
     if source.modes is None:
         return surface
-    from ..aeroelastic.spline.transfer import modes_on_surface
+    from .splining import modes_on_surface
 
     return modes_on_surface(
         source.modes, replace(surface, modes=None), registry, chord=source.chord or series.chord

@@ -193,3 +193,15 @@ def _plain(text: object) -> str:
 def _bare(name: object) -> str:
     """A header that begins like a comment loses that mark when it is read."""
     return _plain(split_header(str(name))[0]).lstrip("'#%! ")
+
+
+def numbers(table: Table, names: Sequence[str]) -> Floats:
+    """Return the named columns. An empty cell is NaN."""
+    return np.hstack([Column(name, f"'{name}").encode(table) for name in names])
+
+
+def has(table: Table, name: str) -> bool:
+    try:
+        return bool(find(table, name, f"'{name}"))
+    except InputError:
+        return False

@@ -1,25 +1,21 @@
 """aeroloop's own files, which carry a format version and hold no code."""
 
-import hashlib
 import io
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import h5py
 import numpy as np
 
-from ..base.arrays import Floats
+from ..base.arrays import Floats, Tree
 from ..base.errors import InputError
 from .writing import atomic
 
 FORMAT_VERSION = 2
-
-# Nested dicts and lists whose leaves are numeric arrays, numbers, text, booleans or None.
-Tree: TypeAlias = Mapping[str, Any]
 
 
 def write_json(path: Path, kind: str, content: Tree) -> None:
@@ -144,18 +140,3 @@ def read_tree(path: Path, kind: str, *, largest: float = np.inf) -> dict[str, An
             return dict(json.loads(file["tree"][()], object_hook=fetch))
         except (OSError, KeyError, ValueError) as error:
             raise InputError(f"{path} is damaged ({error}). Restore it from a copy.") from None
-
-
-def digest(content: object) -> str:
-    """Hash a tree. A `Path` in it stands for the bytes of that file, wherever the file lies."""
-
-    def summarise(leaf: Any) -> object:
-        if isinstance(leaf, Path):
-            with leaf.open("rb") as file:
-                return hashlib.file_digest(file, "sha256").hexdigest()
-        if isinstance(leaf, np.generic):
-            return leaf.item()
-        return [leaf.dtype.str, leaf.shape, hashlib.sha256(leaf.tobytes()).hexdigest()]
-
-    text = json.dumps(content, sort_keys=True, default=summarise)
-    return hashlib.sha256(text.encode()).hexdigest()

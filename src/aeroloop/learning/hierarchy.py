@@ -1,35 +1,41 @@
-"""The policy: which of the solver and the surrogate answers each question."""
+"""The one place that chooses who answers a question: a cheap model, or the one above it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal, Protocol, TypeAlias
+from typing import Literal, Protocol, TypeAlias, runtime_checkable
 
-from ..data.answer import Answer, Oracle, Values
+from ..data.answer import Answer, Model, Values
 
-Mode: TypeAlias = Literal["replace", "verify", "auto"]
+Policy: TypeAlias = Literal["replace", "verify", "auto"]
 
 
-class Judge(Protocol):
-    """The judgement that each job brings to the policy."""
-
-    def choose(
-        self, questions: Sequence[Values], predictions: Sequence[Answer]
-    ) -> Mapping[int, str]:
-        """Pick by position the questions to solve, spot checks included, each with its reason.
-
-        After those are solved and learned, it is asked about the rest, until it picks none.
-        """
-
-    def compare(self, question: Values, predicted: Answer, solved: Answer) -> str:
-        """Say how the two answers disagree, or return "" if they agree."""
+@runtime_checkable
+class Learner(Model, Protocol):
+    """A cheap model that improves. With nothing to say yet, its status is ``unavailable``."""
 
     def learn(self, questions: Sequence[Values], answers: Sequence[Answer]) -> None:
         """Take in one batch of the solver's answers, failed ones included."""
 
 
+class Acceptance(Protocol):
+    """When a prediction is good enough, which only the study can tell."""
+
+    def choose(
+        self, questions: Sequence[Values], predictions: Sequence[Answer]
+    ) -> Mapping[int, str]:
+        """Under ``auto``, pick by position the questions to solve, each with its reason.
+
+        After those are solved and learned, it is asked about the rest, until it picks none.
+        """
+        return {}
+
+    def compare(self, question: Values, predicted: Answer, solved: Answer) -> str:
+        """Say how the two answers disagree, or return "" if they agree."""
+
+
 @dataclass(frozen=True)
-class Check:
-    """A question that both answered, the surrogate before it had seen the solver's answer."""
+class Comparison:
+    """A question that both answered, the cheap model before it had seen the solver's answer."""
 
     question: Values
     predicted: Answer
@@ -39,28 +45,31 @@ class Check:
 
 
 @dataclass
-class Policy:
-    """An oracle over two oracles.
+class Hierarchy:
+    """Two models, the cheaper first. It is a model itself, so it can be the `solver` of another.
 
-    ``replace``: the surrogate answers, and the loop has its final result solved with `confirm`.
-    ``verify``: the solver answers, and the surrogate flags the answers that disagree with it.
-    ``auto``: the surrogate answers, but for the questions that the judge gives to the solver.
+    ``replace``: the cheap model answers, and the study has its result solved with `confirm`.
+    ``verify``: the solver answers, and an answer that the cheap model disagrees with is doubted.
+    ``auto``: the cheap model answers, but for the questions that `acceptance` gives to the solver.
 
-    A surrogate with nothing to say yet answers with the status ``unavailable``.
+    Attributes:
+        predicted: How many questions the cheap model has answered.
     """
 
-    mode: Mode
-    solver: Oracle
-    surrogate: Oracle
-    judge: Judge
-    checks: list[Check] = field(default_factory=list)
+    policy: Policy
+    cheap: Model
+    solver: Model
+    acceptance: Acceptance
+    checks: list[Comparison] = field(default_factory=list)
+    predicted: int = 0
 
     def answer(self, questions: Sequence[Values]) -> list[Answer]:
-        if self.mode == "replace":
-            return self.surrogate.answer(questions)
-        if self.mode == "verify":
+        if self.policy == "verify":
             return self.confirm(questions, "verified")
-        return self._share(questions)
+        if self.policy == "auto":
+            return self._share(questions)
+        self.predicted += len(questions)
+        return self.cheap.answer(questions)
 
     def confirm(
         self,
@@ -68,18 +77,19 @@ class Policy:
         reason: str = "result",
         predictions: Sequence[Answer] | None = None,
     ) -> list[Answer]:
-        """Have the solver answer, whatever the mode, and compare with the prediction."""
+        """Have the solver answer, whatever the policy, and compare with the prediction."""
         if predictions is None:
-            predictions = self.surrogate.answer(questions)
+            predictions = self.cheap.answer(questions)
         return self._solve(questions, predictions, [reason] * len(questions))
 
     def _share(self, questions: Sequence[Values]) -> list[Answer]:
         answers: dict[int, Answer] = {}
         while rest := [index for index in range(len(questions)) if index not in answers]:
             asked = [questions[index] for index in rest]
-            predictions = self.surrogate.answer(asked)
-            reasons = self.judge.choose(asked, predictions)
+            predictions = self.cheap.answer(asked)
+            reasons = self.acceptance.choose(asked, predictions)
             if not reasons:
+                self.predicted += len(rest)
                 answers.update(zip(rest, predictions, strict=True))
                 break
             solved = self._solve(
@@ -101,13 +111,15 @@ class Policy:
         for place, (question, predicted) in enumerate(zip(questions, predictions, strict=True)):
             solved = answers[place]
             if predicted.ok and solved.ok:
-                disagreement = self.judge.compare(question, predicted, solved)
-                self.checks.append(Check(question, predicted, solved, reasons[place], disagreement))
-                if disagreement and self.mode == "verify":
+                disagreement = self.acceptance.compare(question, predicted, solved)
+                self.checks.append(
+                    Comparison(question, predicted, solved, reasons[place], disagreement)
+                )
+                if disagreement and self.policy == "verify":
                     answers[place] = _doubted(solved, disagreement)
         given = [place for place, answer in enumerate(answers) if answer.status != "unavailable"]
-        if given:
-            self.judge.learn([questions[i] for i in given], [answers[i] for i in given])
+        if given and isinstance(self.cheap, Learner):
+            self.cheap.learn([questions[i] for i in given], [answers[i] for i in given])
         return answers
 
 

@@ -45,7 +45,8 @@ def fit(
     files, registry = _files(data), registry or Registry.installed()
     apart = all(path.is_dir() or own_kind(path) for path in files)
     groups = [[path] for path in files] if apart else [files]
-    contents = [load(group, registry=registry, **(reading or {})) for group in groups]
+    read: Any = load if apart or (inputs is None and outputs is None) else read_table
+    contents = [read(group, registry=registry, **(reading or {})) for group in groups]
     contents = contents or [*_in_memory(data)]
     if out is not None:
         kind = "model of a table" if isinstance(contents[0], Table) else "ROM"

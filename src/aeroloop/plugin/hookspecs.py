@@ -1,4 +1,4 @@
-"""The plugin contract: five hooks, each of which returns lazy factories.
+"""The plugin contract: six hooks, each of which returns lazy factories.
 
 A package names a module in the ``aeroloop`` entry-point group, and that module implements any of
 these hooks. Every hook runs once, when the registry is first used, and every answer counts. Keep
@@ -7,6 +7,7 @@ the module light: import heavy libraries behind the factory.
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
 import pluggy
@@ -27,21 +28,23 @@ class Plugin:
         name: What users write after ``--plugin``. Unique within its kind.
         summary: One line for ``aeroloop plugins``.
         factory: Takes the settings and returns the working object. Written as
-            ``"package.module:Name"``, it is imported only when needed.
+            ``"package.module:Name"``, it is imported only when needed. A study's is the study.
         settings: The model that checks the plugin's keys in a study file.
-        job: Whether a solver or surrogate deals in pressure fields or in tables of designs.
+        job: Whether it deals in pressure fields or in tables of designs.
         study: Tables laid over the bundled study when this plugin is run without a study file.
+        example: For a study, the study file that runs when none is given.
         template: Names, as ``"package.module:function"``, what writes a ready study into the
             folder that it is given. ``aeroloop init NAME`` calls it.
     """
 
     name: str
     summary: str
-    factory: str | Callable[[Any], object]
+    factory: str | Callable[..., object]
     settings: type[Settings] = Settings
     job: Job = "sizing"
     study: Mapping[str, Any] = field(default_factory=dict)
     template: str | None = None
+    example: Path | None = None
 
 
 @hookspec
@@ -71,4 +74,13 @@ def aeroloop_surrogates() -> Sequence[Plugin]:
 @hookspec
 def aeroloop_optimizers() -> Sequence[Plugin]:
     """Offer search methods. Each factory returns an `Optimizer`."""
+    return ()
+
+
+@hookspec
+def aeroloop_studies() -> Sequence[Plugin]:
+    """Offer studies. Each is a function from its settings and a `Context` to an `Outcome`.
+
+    The settings model has a field for each table of the study file, but for ``[execution]``.
+    """
     return ()

@@ -17,13 +17,14 @@ from .settings import Settings, validate
 
 log = logging.getLogger(__name__)
 
-Kind: TypeAlias = Literal["data_source", "mode_shapes", "solver", "surrogate", "optimizer"]
+Kind: TypeAlias = Literal["data_source", "mode_shapes", "solver", "surrogate", "optimizer", "study"]
 HOOKS: dict[Kind, str] = {
     "data_source": "aeroloop_data_sources",
     "mode_shapes": "aeroloop_mode_shapes",
     "solver": "aeroloop_solvers",
     "surrogate": "aeroloop_surrogates",
     "optimizer": "aeroloop_optimizers",
+    "study": "aeroloop_studies",
 }
 
 
@@ -39,7 +40,7 @@ class Entry:
         """Check `given` against the plugin's settings. Relative paths start from `folder`."""
         return validate(self.plugin.settings, given, f"{self.kind} {self.plugin.name!r}", folder)
 
-    def build(self, settings: Settings) -> Any:
+    def build(self, settings: Settings, *arguments: object) -> Any:
         """Import the plugin's code and return its working object."""
         factory = self.plugin.factory
         try:
@@ -49,7 +50,7 @@ class Entry:
                 f"{self.kind} {self.plugin.name!r} cannot be loaded: {error!r}. "
                 f"Repair or reinstall the package {self.package}."
             ) from error
-        return make(settings)
+        return make(settings, *arguments)
 
 
 class Registry:

@@ -52,6 +52,15 @@ class Choice(Settings):
 
     plugin: str
 
+    @model_validator(mode="before")
+    @classmethod
+    def _name_a_function(cls, given: Any) -> Any:
+        """From Python, a function may stand where a solver's table does."""
+        table = {"function": given} if callable(given) else given
+        if isinstance(table, Mapping) and callable(table.get("function")):
+            return {**table, "plugin": "function", "table": cls.__name__}
+        return given
+
     @property
     def settings(self) -> dict[str, Any]:
         return dict(self.model_extra or {})
@@ -84,3 +93,24 @@ def validate(
         else:
             cause = f"{fault['msg']}, not {reprlib.repr(fault['input'])}."
         raise InputError(": ".join(filter(None, [where, key, cause]))) from None
+
+
+def nested(dotted: Mapping[str, Any]) -> dict[str, Any]:
+    """Turn ``{"search.budget": 30}`` into ``{"search": {"budget": 30}}``."""
+    tables: dict[str, Any] = {}
+    for key, value in dotted.items():
+        for part in reversed(key.split(".")):
+            value = {part: value}
+        tables = merged(tables, value)
+    return tables
+
+
+def merged(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
+    """Lay one set of tables over another, table by table."""
+    result = dict(base)
+    for key, value in over.items():
+        below = result.get(key)
+        if isinstance(value, Mapping):
+            value = merged(below if isinstance(below, Mapping) else {}, value)
+        result[key] = value
+    return result

@@ -1,14 +1,15 @@
 """A solver: the expensive source of truth."""
 
 import time
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 import numpy as np
 
 from ..base.errors import SolveError, SolverUnavailableError
-from ..data.answer import Answer, Values
+from ..data.answer import Answer, Values, plain
 
 if TYPE_CHECKING:
     from ..report.blocks import Picture
@@ -47,17 +48,44 @@ class Illustrator(Protocol):
         """Draw the solve that ran in `folder`, and write its ParaView files there."""
 
 
-def ask(solver: Solver, question: Values, folder: Path) -> Answer:
-    """Make one solver call. A failure comes back as a status with a reason, never as a number."""
+def ask(
+    solver: Solver, question: Values, folder: Path, needed: Collection[str] | None = None
+) -> Answer:
+    """Make one solver call. A failure comes back as a status with a reason, never as a number.
+
+    Args:
+        needed: The outputs that must be finite; by default all. Any other that is not is a note.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     started = time.perf_counter()
     try:
-        answer = solver.solve(question, folder)
-        for name, value in answer.values.items():
-            if not np.isfinite(value).all():
-                raise SolveError(f"the solver gave NaN or infinity for {name!r}")
+        answer = _finite(solver.solve(question, folder), needed)
     except SolverUnavailableError as error:
         answer = Answer({}, status="unavailable", reason=str(error))
     except SolveError as error:
         answer = Answer({}, status="failed", reason=str(error))
+    except MemoryError:
+        reason = "the solver ran out of memory. Use a smaller model, fewer workers or more memory."
+        answer = Answer({}, status="failed", reason=reason)
     return replace(answer, source="solver", seconds=time.perf_counter() - started)
+
+
+def _finite(answer: Answer, needed: Collection[str] | None) -> Answer:
+    values = {k: v if np.ndim(v) > 1 else plain(v) for k, v in answer.values.items()}
+    lost = [name for name, value in values.items() if not _is_finite(value)]
+    if faults := [name for name in lost if needed is None or name in needed]:
+        raise SolveError(f"the solver gave NaN or infinity for {faults[0]!r}")
+    return replace(
+        answer,
+        values={name: value for name, value in values.items() if name not in lost},
+        notes={**answer.notes, **dict.fromkeys(lost, "NaN or infinity")},
+        gradients={
+            name: {variable: plain(slope) for variable, slope in slopes.items()}
+            for name, slopes in answer.gradients.items()
+            if name not in lost and all(map(_is_finite, slopes.values()))
+        },
+    )
+
+
+def _is_finite(value: Any) -> bool:
+    return bool(np.isfinite(list(value.values()) if isinstance(value, dict) else value).all())

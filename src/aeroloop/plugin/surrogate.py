@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol, runtime_checkable
 
-from ..base.arrays import Floats
+from ..base.arrays import Floats, Tree
 from ..data.run import Run, Snapshots
-from ..io.storage import Tree
 from .flow import Advance
 
 

@@ -1,4 +1,4 @@
-"""Runs a study of either job."""
+"""Runs a study."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -6,10 +6,12 @@ from typing import Annotated, Any
 
 from pydantic import NonNegativeInt, PositiveInt
 
+from ..execution.context import Context
 from ..execution.folder import default_folder
 from ..plugin.registry import Registry
 from ..plugin.settings import Listed, Settings, validate
-from .study_file import Outcome, open_study
+from ..plugin.study import Outcome
+from .study_file import open_study
 
 
 class _Options(Settings):
@@ -32,7 +34,7 @@ def run(
 
     Args:
         study: A study file, or its tables as a dict. None runs the bundled study that fits.
-        plugins: Names of a surrogate, an optimizer or a solver to use.
+        plugins: Names of a surrogate, an optimizer, a solver or a study to use.
         out: By default a folder under ``results/``, named after the study and the plugins.
         workers: How many solver calls may run at once.
         overrides: Single settings by dotted key, such as ``{"search.budget": 30}``.
@@ -43,10 +45,5 @@ def run(
     opened = open_study(study, plugins, overrides, registry)
     name = "-".join([Path(opened.name).stem, *plugins])
     folder = Path(out or default_folder(name, opened.source))
-    if opened.job == "buffet":
-        from .buffet.run import run_buffet
-
-        return run_buffet(opened, folder, seed=seed, workers=workers)
-    from .sizing.run import run_sizing
-
-    return run_sizing(opened, folder, seed=seed, workers=workers)
+    with Context(opened, folder, seed, workers) as context:
+        return context.publish(context.run())

@@ -11,12 +11,13 @@ from pydantic import ConfigDict, Field
 
 from ..base.errors import InputError, suggest
 from ..data.answer import Answer, Values
-from ..execution.function import solver_recipe
+from ..execution.factory import SolverFactory
 from ..io.storage import write_json
 from ..plugin.registry import Registry
 from ..plugin.settings import Choice, Number, Settings, validate
 from ..plugin.solver import Illustrator, Solver, ask
-from .study_file import StudyFile, open_study
+from ..plugin.study import StudyFile
+from .study_file import open_study
 
 DEFAULT_SOLVER = "shell_fe"
 
@@ -69,7 +70,7 @@ def solve(
     opened = open_study(
         {} if study is None else study, [plugin] if plugin else [], overrides, registry
     )
-    if opened.job != "sizing":
+    if opened.entry.plugin.job != "sizing":
         raise InputError(f"{opened.name} is a buffet study. Use `aeroloop run` for it.")
     if opened.source and "solver" not in opened.tables:
         raise InputError(f"{opened.name} has no [solver] table. Add one, or give --plugin.")
@@ -80,7 +81,7 @@ def solve(
             hint = suggest(name, needed.variables)
             raise InputError(f"{opened.name} has no variable {name!r}. {hint}")
     question |= validate(_Inputs, {"inputs": inputs or {}}, "solve").inputs
-    solver = solver_recipe(opened, needed.solver).make()
+    solver = SolverFactory.chosen(opened, needed.solver).make()
     if out is None:
         return _in_scratch_folder(solver, question)
     return _in_kept_folder(solver, question, Path(out))
@@ -88,7 +89,6 @@ def solve(
 
 def _with_solver(study: StudyFile) -> StudyFile:
     table = study.tables.get("solver", {})
-    table = {"function": table} if callable(table) else table
     if not isinstance(table, Mapping):
         return study
     return replace(study, tables={**study.tables, "solver": {"plugin": DEFAULT_SOLVER, **table}})
@@ -109,9 +109,7 @@ def _in_kept_folder(solver: Solver, question: Values, folder: Path) -> Answer:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} is not an empty folder and is left as it is. Choose another.")
     answer = ask(solver, question, folder.absolute())
-    write_json(
-        folder / "answer.json", "solver's answer", {"inputs": _plain(question), **summary(answer)}
-    )
+    write_json(folder / "answer.json", "solver's answer", {"inputs": question, **summary(answer)})
     if answer.ok and isinstance(solver, Illustrator):
         for number, picture in enumerate(solver.illustrate(folder), start=1):
             words = picture.caption.split()
@@ -123,9 +121,11 @@ def _in_kept_folder(solver: Solver, question: Values, folder: Path) -> Answer:
 def summary(answer: Answer) -> dict[str, Any]:
     """An answer as JSON data. A failed one has a reason and no outputs."""
     outcome = {"notes": dict(answer.notes)} if answer.ok else {"reason": answer.reason}
-    outputs = _plain(answer.values)
-    return {"outputs": outputs, "status": answer.status, **outcome, "seconds": answer.seconds}
-
-
-def _plain(values: Values) -> dict[str, Any]:
-    return {name: v.tolist() if hasattr(v, "tolist") else v for name, v in values.items()}
+    more = {key: getattr(answer, key) for key in ("entries", "gradients") if getattr(answer, key)}
+    return {
+        "outputs": answer.values,
+        "status": answer.status,
+        **outcome,
+        **more,
+        "seconds": answer.seconds,
+    }

@@ -1,64 +1,17 @@
 """The study file, with the command line's choices laid over it."""
 
+import sys
 import tomllib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ..base.errors import InputError
-from ..plugin.hookspecs import Job
-from ..plugin.registry import Entry, Kind, Registry
-from ..plugin.settings import AnySettings, Choice, validate
+from ..plugin.registry import Entry, Registry
+from ..plugin.settings import merged, nested
+from ..plugin.study import StudyFile
 
-BUNDLED = Path(__file__).parents[1] / "templates"
-BUNDLED_FOR_JOB: dict[Job, str] = {"buffet": "buffet", "sizing": "wing"}
-BUFFET_TABLES = {"data", "sweep", "excitation", "response", "motions"}
 MOST_BYTES = 1_000_000
-
-
-@dataclass(frozen=True)
-class StudyFile:
-    """The tables of a study, before its job has checked them.
-
-    Attributes:
-        name: Names the study in messages, in its report and in its default output folder.
-        folder: Where relative paths start.
-        source: The user's file, if it came from one.
-    """
-
-    tables: dict[str, Any]
-    name: str
-    folder: Path
-    registry: Registry
-    source: Path | None = None
-
-    @property
-    def job(self) -> Job:
-        return "buffet" if BUFFET_TABLES & set(map(str.lower, self.tables)) else "sizing"
-
-    def parse(self, model: type[AnySettings]) -> AnySettings:
-        return validate(model, self.tables, self.name, self.folder)
-
-    def create(self, kind: Kind, choice: Choice) -> Any:
-        """Build the plugin that one of this study's tables chooses."""
-        entry = self.registry.find(choice.plugin, kind)
-        if entry.plugin.job != self.job:
-            raise InputError(
-                f"{self.name}: the {kind} {choice.plugin!r} is for {entry.plugin.job} studies and "
-                f"this is a {self.job} study. `aeroloop plugins` lists the others."
-            )
-        return entry.build(entry.configure(choice.settings, self.folder))
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """A finished study: its `summary.json`, whether it passed its checks, and lines to show."""
-
-    folder: Path
-    summary: dict[str, Any]
-    passed: bool
-    headlines: Sequence[str]
 
 
 def open_study(
@@ -67,22 +20,46 @@ def open_study(
     overrides: Mapping[str, Any] | None = None,
     registry: Registry | None = None,
 ) -> StudyFile:
-    """Read a study from a file or a dict; with neither, the bundled one that fits `plugins`."""
+    """Read a study from a file or a dict; with neither, the example that fits `plugins`."""
     registry = registry or Registry.installed()
-    chosen = [registry.find(name, "surrogate", "optimizer", "solver") for name in plugins]
+    if not registry.of_kind("study"):  # a registry that was filled by hand
+        registry.register(sys.modules[__package__], "aeroloop")
+    chosen = [registry.find(name, "surrogate", "optimizer", "solver", "study") for name in plugins]
+    source = Path(study) if isinstance(study, str | Path) else None
     if isinstance(study, Mapping):
         tables, name, folder = merged({}, study), "study", Path()
-    elif study is not None:
-        tables, name, folder = read_toml(Path(study)), Path(study).name, Path(study).parent
+    elif source:
+        tables, name, folder = read_toml(source), source.name, source.parent
     else:
-        name = BUNDLED_FOR_JOB[chosen[0].plugin.job if chosen else "sizing"]
-        tables, folder = read_toml(BUNDLED / name / "study.toml"), BUNDLED / name
+        tables = {entry.kind: _switched(None, entry, registry) for entry in chosen}
+        plugin = _study_for(tables, registry).plugin
+        if plugin.example is None:
+            raise InputError(f"The study {plugin.name!r} has no example. Give a study file.")
+        tables, folder = read_toml(plugin.example), plugin.example.parent
+        name = folder.name if plugin.example.stem == "study" else plugin.example.stem
         for entry in chosen:
             tables = merged(tables, entry.plugin.study)
     for entry in chosen:
         tables[entry.kind] = _switched(tables.get(entry.kind), entry, registry)
-    source = Path(study) if isinstance(study, str | Path) else None
-    return StudyFile(merged(tables, nested(overrides or {})), name, folder, registry, source)
+    tables = merged(tables, nested(overrides or {}))
+    return StudyFile(_study_for(tables, registry), tables, name, folder, registry, source)
+
+
+def _study_for(tables: Mapping[str, Any], registry: Registry) -> Entry:
+    """Return the study that is named, or else the one that knows most of the tables and plugins."""
+    named = {
+        kind: table.get("plugin") if isinstance(table, Mapping) else table
+        for kind, table in tables.items()
+    }
+    if "study" in named:
+        return registry.find(str(named["study"]), "study")
+    jobs = [e.plugin.job for e in registry.entries if named.get(e.kind) == e.plugin.name]
+
+    def fit(entry: Entry) -> tuple[int, int, bool]:
+        known = entry.plugin.settings.model_fields.keys() & {str(key).lower() for key in tables}
+        return len(known), jobs.count(entry.plugin.job), entry.package == "aeroloop"
+
+    return max(registry.of_kind("study"), key=fit)
 
 
 def _switched(table: Any, entry: Entry, registry: Registry) -> dict[str, Any]:
@@ -110,24 +87,3 @@ def read_toml(path: Path) -> dict[str, Any]:
             f"{path} is not valid TOML: {error}. Write decimals with a point, text in straight "
             "quotes and paths with forward slashes."
         ) from None
-
-
-def nested(dotted: Mapping[str, Any]) -> dict[str, Any]:
-    """Turn ``{"search.budget": 30}`` into ``{"search": {"budget": 30}}``."""
-    tables: dict[str, Any] = {}
-    for key, value in dotted.items():
-        for part in reversed(key.split(".")):
-            value = {part: value}
-        tables = merged(tables, value)
-    return tables
-
-
-def merged(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
-    """Lay one set of tables over another, table by table."""
-    result = dict(base)
-    for key, value in over.items():
-        below = result.get(key)
-        if isinstance(value, Mapping):
-            value = merged(below if isinstance(below, Mapping) else {}, value)
-        result[key] = value
-    return result

@@ -12,9 +12,9 @@ from tempfile import TemporaryDirectory
 
 from ..base.errors import InputError, suggest
 from ..plugin.registry import Registry
-from ..studies.study_file import BUNDLED
 
-SCAFFOLD = Path(__file__).parent / "plugin"
+BUNDLED = Path(__file__).parent
+SCAFFOLD = BUNDLED / "plugin"
 
 
 def init(template: str, folder: str | Path | None = None) -> Path:

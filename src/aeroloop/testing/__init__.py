@@ -12,7 +12,16 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from ..plugin.registry import Kind, Registry
-from . import field_surrogates, flow_solvers, optimizers, readers, solvers, table_surrogates
+from ..plugin.settings import Settings
+from . import (
+    field_surrogates,
+    flow_solvers,
+    optimizers,
+    readers,
+    solvers,
+    studies,
+    table_surrogates,
+)
 from .subject import ConformanceError, Subject
 
 __all__ = ["Check", "ConformanceError", "checks"]
@@ -50,9 +59,10 @@ def checks(
     Args:
         settings: The plugin's own; choose ones that make it quick.
         sample: For a data source or a source of modes, a file that it reads. For a solver of
-            designs, a question that it can answer.
+            designs, a question that it can answer. For a study, a study file or its tables.
     """
-    entry = (registry or Registry.installed()).find(name, kind)
+    registry = registry or Registry.installed()
+    entry = registry.find(name, kind)
     fields = entry.plugin.job == "buffet"
     promises = {
         "data_source": readers.DATA_SOURCE,
@@ -60,6 +70,9 @@ def checks(
         "solver": (flow_solvers if fields else solvers).PROMISES,
         "surrogate": (field_surrogates if fields else table_surrogates).PROMISES,
         "optimizer": optimizers.PROMISES,
+        "study": studies.PROMISES,
     }[kind]
-    subject = Subject(entry, entry.configure(settings or {}), sample)
+    subject = Subject(
+        entry, Settings() if kind == "study" else entry.configure(settings or {}), sample, registry
+    )
     return [Check(subject, promise) for promise in promises]

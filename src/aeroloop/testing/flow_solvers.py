@@ -7,7 +7,7 @@ import numpy as np
 
 from ..aeroelastic.planform.planform import Planform
 from ..base.arrays import Floats
-from ..io.storage import digest
+from ..base.hashing import digest
 from ..plugin.flow import FlowCase, FlowSolver
 from .subject import Subject, require, require_same
 
@@ -19,7 +19,7 @@ def _marched(solver: FlowSolver, folder: Path, q: Floats) -> Floats:
     case: FlowCase = solver.describe()
     wing = Planform(case.surface)
     pitch = np.zeros((1, len(wing.xi), 3))
-    pitch[0, :, wing.axes[2]] = case.chord * (0.25 - wing.xi)
+    pitch[0, :, wing.axes[2]] = wing.frame.signs[2] * case.chord * (0.25 - wing.xi)
     folder.mkdir()
     with solver.march(folder, replace(case, surface=replace(case.surface, modes=pitch))) as advance:
         cp = np.array([advance(row) for row in q])

@@ -4,8 +4,8 @@ from contextlib import chdir
 from pathlib import Path
 from typing import Any
 
+from ..base.hashing import digest
 from ..data.answer import Answer, Values
-from ..io.storage import digest
 from ..plugin.solver import Solver, ask
 from .subject import Subject, require, require_same
 
@@ -14,7 +14,7 @@ def _numbers(solver: Any, question: Values, folder: Path) -> list[float]:
     answer: Answer = ask(solver, question, folder)
     require(answer.ok, f"It failed on the sample question: {answer.reason}")
     require(answer.values, "It gave no values.")
-    return [float(answer.values[name]) for name in sorted(answer.values)]
+    return [value for _, value in sorted(answer.flattened().items())]
 
 
 def has_a_steady_fingerprint(subject: Subject, folder: Path) -> None:

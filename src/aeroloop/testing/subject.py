@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..io.storage import read_tree, write_tree
-from ..plugin.registry import Entry
+from ..plugin.registry import Entry, Registry
 from ..plugin.settings import Settings
 
 
@@ -32,6 +32,7 @@ class Subject:
     entry: Entry
     settings: Settings
     sample: Any
+    registry: Registry
 
     def new(self, protocol: type) -> Any:
         made = self.entry.build(self.settings)

@@ -5,7 +5,7 @@ import pytest
 
 import aeroloop
 from aeroloop import InputError, SolverUnavailableError
-from aeroloop.io.storage import digest
+from aeroloop.base.hashing import digest
 from aeroloop_adapters.su2 import Su2Settings, options
 from aeroloop_adapters.su2.solver import Su2
 from aeroloop_adapters.su2.template import write_template

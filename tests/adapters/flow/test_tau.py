@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from aeroloop import InputError, SolveError, SolverUnavailableError
-from aeroloop.io.storage import digest
+from aeroloop.base.hashing import digest
 from aeroloop_adapters.tau import TauSettings
 from aeroloop_adapters.tau.checks import shows_velocity
 from aeroloop_adapters.tau.solver import Tau

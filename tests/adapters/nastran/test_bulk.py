@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from aeroloop import InputError
 from aeroloop.io.loading import read_modes
-from aeroloop_adapters.nastran.bulk import Deck, Line, cards
+from aeroloop_adapters.nastran.bulk import BulkData, Line, cards
 from aeroloop_adapters.nastran.grids import nodes_of
 
 
@@ -102,7 +102,7 @@ def test_every_card_keeps_its_fields_and_its_place(tmp_path):
         "SOL 101\nCEND\nLOAD = 2\nBEGIN BULK\ninclude 'b'\nENDDATA\nX,1"
     )
     (tmp_path / "b").write_text("$ skin\npshell,7,1,2.5-3,1\n,-.1\n", encoding="utf-16")
-    deck = Deck.read(tmp_path / "a.bdf")
+    deck = BulkData.read(tmp_path / "a.bdf")
     (card,) = cards(deck.bulk)
     assert deck.control[2].text == "LOAD = 2"
     assert (card.name, card.integer(0), card.real(2), card.real(8)) == ("PSHELL", 7, 0.0025, -0.1)

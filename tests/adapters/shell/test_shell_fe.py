@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from aeroloop import InputError, Registry
-from aeroloop.io.storage import digest
+from aeroloop.base.hashing import digest
 from aeroloop.plugin.solver import ask
 from aeroloop_adapters.wing.aerofoil import surfaces
 from tests.adapters.wing.toy_wing import TOY, toy

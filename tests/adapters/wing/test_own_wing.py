@@ -11,8 +11,8 @@ import rslab
 
 import aeroloop
 from aeroloop import InputError, Registry
-from aeroloop.io.storage import digest
-from aeroloop.studies.study_file import merged, nested
+from aeroloop.base.hashing import digest
+from aeroloop.plugin.settings import merged, nested
 
 UAV = {
     "planform": {"semi_span": 1500, "root_chord": 260, "tip_chord": 260, "sweep": 0},

@@ -7,7 +7,7 @@ import pytest
 
 import aeroloop
 from aeroloop.io.storage import read_tree
-from aeroloop.studies.buffet import outputs
+from aeroloop.studies.buffet import run as buffet
 from aeroloop_adapters.buffet_model.solver import BuffetModel
 from tests.adapters.wing.toy_wing import TOY
 from tests.synthetic import SMALL, harmonic_run, training_run
@@ -23,7 +23,7 @@ STUDY = {
 @pytest.fixture
 def run(tmp_path, monkeypatch):
     """Runs the study without its pictures."""
-    monkeypatch.setattr(outputs, "sections", lambda findings: [])
+    monkeypatch.setattr(buffet, "sections", lambda findings: [])
     return lambda **overrides: aeroloop.run(STUDY, out=tmp_path, overrides=overrides)
 
 
@@ -63,6 +63,14 @@ def test_the_worst_load_is_solved(run, policy):
     worst = max(cases, key=lambda case: case["result"]["loads"]["Root bending moment"]["peak"])
     assert (worst["source"], worst["reason"]) == ("solver", "worst load")
     assert not cases[0]["checked"]
+
+
+def test_a_large_expected_error_alone_sends_a_case_to_the_solver(run):
+    trusted = run(sweep={"frequencies": [0.3, 0.35, 0.4]}).summary["sweep"]
+    assert [case["doubts"] for case in trusted] == [[]] * 3
+    expected = min(case["estimated_error"] for case in trusted if not case["checked"])
+    cases = run(sweep={"frequencies": [0.3, 0.35, 0.4], "tolerance": expected / 2}).summary["sweep"]
+    assert all(case["checked"] and "expected error" in case["reason"] for case in cases)
 
 
 def test_runs_that_stay_on_disk_give_the_same_study(run, monkeypatch):

@@ -11,7 +11,7 @@ from aeroloop.aeroelastic.loads import Loads
 from aeroloop.aeroelastic.planform.frame import Frame
 from aeroloop.aeroelastic.planform.planform import Planform
 from aeroloop.aeroelastic.planform.sides import area_vectors, wound_outward
-from aeroloop.studies.study_file import BUNDLED
+from aeroloop.templates import BUNDLED
 
 TURNS = [
     np.eye(3)[list(order)] * signs

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from aeroloop import InputError, Surface, read_run
 from aeroloop.aeroelastic.planform.planform import Planform
-from aeroloop.studies.study_file import BUNDLED
+from aeroloop.templates import BUNDLED
 from aeroloop_adapters.buffet_model.swept_wing import swept_wing
 
 

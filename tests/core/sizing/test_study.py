@@ -221,3 +221,28 @@ def test_a_misnamed_output_stops_the_study_early(run):
     with pytest.raises(InputError, match="Did you mean 'strength'"):
         run(logged(calls), constraints__strenght__min=1)
     assert len(calls) == 3
+
+
+def test_verify_flags_the_solve_that_went_wrong_and_auto_saves_solves(run):
+    calls = []
+
+    def glitch(design):
+        return {**bar(design), "mass": bar(design)["mass"] * (3 if len(calls) == 25 else 1)}
+
+    options = {"optimizer__plugin": "pso", "search__budget": 30, "report": True}
+    outcome = run(logged(calls, glitch), search__policy="verify", **options)
+    assert outcome.summary["disagreements"] >= 1
+    assert (
+        f"mass was solved as {3 * (calls[24][0] + 2 * calls[24][1]):.4g}"
+        in (outcome.folder / "report.html").read_text()
+    )
+    assert run(search__policy="verify", out="sound", **options).summary["disagreements"] == 0
+
+
+def test_the_default_search_solves_only_what_the_surrogate_cannot_rule_out(run):
+    auto, verify = (
+        run(search__policy=p, search__budget=40, out=p).summary for p in ("auto", "verify")
+    )
+    assert auto["surrogate_answers"] > verify["surrogate_answers"] == 0
+    assert auto["solver_calls"] < verify["solver_calls"]
+    assert auto["best"]["outputs"]["mass"] == pytest.approx(LIGHTEST, rel=1e-3)

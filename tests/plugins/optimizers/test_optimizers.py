@@ -7,8 +7,9 @@ from aeroloop import Problem, Registry
 from aeroloop.design.goal import Goal, Limit
 from aeroloop.design.space import Space, Variable
 from benchmarks.problems import CLASSICS
+from benchmarks.sizing_wing import trace
 
-NAMES = ["pso", "lshade", "trust_region"]
+NAMES = ["pso", "lshade"]
 REGISTRY = Registry.installed()
 
 
@@ -50,3 +51,8 @@ def test_every_point_is_finite_in_bounds_and_within_the_budget(name, ranges, fai
     problem = search(name, variables, [{"min": 2}], respond, evaluations)
     assert 0 < len(asked) <= evaluations
     assert problem.space.allows(np.array(asked)).all()
+
+
+@pytest.mark.parametrize("case", CLASSICS[:2], ids=lambda case: case.name)
+def test_the_trust_region_reaches_published_optima_in_few_solves(case):
+    assert trace(case.study(budget=35), 0, case.goal)[-1] <= case.goal

@@ -10,7 +10,7 @@ import numpy as np
 from aeroloop.base.arrays import Floats
 from aeroloop.base.errors import InputError
 
-from .record import ELEMENTS, Record, distinct
+from .record import ELEMENTS, ZoneRecord, distinct
 
 VERSIONS = (111, 112, 191)
 ZONE, END_OF_HEADER = 299.0, 357.0
@@ -18,7 +18,7 @@ TYPES = {1: "f4", 2: "f8", 3: "i4", 4: "i2", 5: "u1"}
 REMEDY = "Save it as a .plt file of Tecplot 360 2009 or later, or as Tecplot ASCII."
 
 
-def read_binary_records(path: Path) -> list[Record]:
+def read_binary_records(path: Path) -> list[ZoneRecord]:
     """Read the header, and locate each zone's numbers. They stay on disk until asked for."""
     file = _File(path)
     file.take("i4")
@@ -78,7 +78,7 @@ class _Header:
     def __init__(self, file: _File, names: list[str]) -> None:
         title, (_, strand), time = file.text(), file.wholes(2), float(file.take("f8")[0])
         element = list(ELEMENTS)[file.wholes(2)[1]]
-        self.record = record = Record(title, element, names, time, moving=strand != -1)
+        self.record = record = ZoneRecord(title, element, names, time, moving=strand != -1)
         self.by_point = file.version < 112 and bool(file.whole())
         record.centred = {n for n, flag in enumerate(file.optional(len(names), 0)) if flag}
         self.raw_neighbours, self.connections = file.wholes(2)
@@ -93,7 +93,7 @@ class _Header:
             self.boundary = faces + 1 + 2 * connections if faces else 0
         record.elements = file.wholes(4)[0]
 
-    def locate_data(self, file: _File, records: list[Record]) -> None:
+    def locate_data(self, file: _File, records: list[ZoneRecord]) -> None:
         record, count = self.record, len(self.record.names)
         types = file.wholes(count)
         passive, shared, cells_of = file.optional(count, 0), file.optional(count, -1), file.whole()

@@ -36,7 +36,7 @@ def distinct(names: list[str]) -> list[str]:
 
 
 @dataclass
-class Record:
+class ZoneRecord:
     """What a reader has found out about one zone.
 
     Attributes:
@@ -71,7 +71,7 @@ class Record:
         self.nodes = math.prod(self.lattice)
         self.elements = math.prod(size - 1 for size in self.lattice)
 
-    def share_cells(self, other: "Record") -> None:
+    def share_cells(self, other: "ZoneRecord") -> None:
         self.topology, self.numbers, self.faces = other.topology, other.numbers, other.faces
 
     def zone(self, fallback: str) -> Zone:

@@ -11,7 +11,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from aeroloop.base.arrays import Floats, Ints
 from aeroloop.base.errors import InputError
 
-from .record import ELEMENTS, Record, distinct
+from .record import ELEMENTS, ZoneRecord, distinct
 
 VARIABLES = re.compile(
     r"VARIABLES\s*=(.*?)(?=^\s*(?:ZONE|\w*AUXDATA|FILETYPE|TITLE)\b|\Z)", re.I | re.S | re.M
@@ -22,13 +22,13 @@ DATA = re.compile(rb"\n[ \t]*[-+.\d]")
 WIDEST = 40  # letters in a number
 
 
-def read_text_records(path: Path) -> list[Record]:
+def read_text_records(path: Path) -> list[ZoneRecord]:
     text = path.read_bytes()
     if b"#" in text:
         text = re.sub(rb"(?m)^[ \t]*#.*", b"", text)
     starts = sorted(_zone_starts(text))
     names = variables(text[: starts[0]] if starts else b"")
-    records: list[Record] = []
+    records: list[ZoneRecord] = []
     for start, end in zip(starts, [*starts[1:], len(text)], strict=False):
         records.append(_record(text[start:end], names, records))
     return records
@@ -71,13 +71,13 @@ def _split(text: bytes) -> tuple[dict[str, str], bytes]:
     return {key.upper(): value.strip('"') for key, value in reversed(pairs)}, body
 
 
-def _described(keys: dict[str, str], names: list[str]) -> Record:
+def _described(keys: dict[str, str], names: list[str]) -> ZoneRecord:
     element = keys.get("ET", keys.get("ZONETYPE", "")).upper().removeprefix("FE")
     if not element:
         element = "QUADRILATERAL" if keys.get("F", "").upper().startswith("FE") else "ORDERED"
     if element not in ELEMENTS:
         raise InputError(f"a zone is of type FE{element}. Export it as VTU or CGNS.")
-    record = Record(keys.get("T", ""), element, names, moving=int(keys.get("STRANDID", 0)) > 0)
+    record = ZoneRecord(keys.get("T", ""), element, names, moving=int(keys.get("STRANDID", 0)) > 0)
     if "SOLUTIONTIME" in keys:
         record.solution_time = float(_plain(keys["SOLUTIONTIME"].encode()))
     if element == "ORDERED":
@@ -94,7 +94,7 @@ def _described(keys: dict[str, str], names: list[str]) -> Record:
     return record
 
 
-def _record(text: bytes, names: list[str], earlier: list[Record]) -> Record:
+def _record(text: bytes, names: list[str], earlier: list[ZoneRecord]) -> ZoneRecord:
     """One ZONE record. Its numbers are located at once, and decoded when asked for."""
     keys, body = _split(text)
     record = _described(keys, names)
@@ -111,7 +111,7 @@ def _record(text: bytes, names: list[str], earlier: list[Record]) -> Record:
     return record
 
 
-def _deal(record: Record, keys: dict[str, str], body: bytes) -> bytes:
+def _deal(record: ZoneRecord, keys: dict[str, str], body: bytes) -> bytes:
     """Deal the words out to the variables, and return the text that follows them."""
     words, passive = _word_starts(body), _listed(keys.get("PASSIVEVARLIST", ""))
     own = {n: name for n, name in enumerate(record.names) if n not in passive}

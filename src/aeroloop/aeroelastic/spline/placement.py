@@ -12,9 +12,9 @@ from ...base.errors import InputError
 from ...data.modes import Modes, StatedUnits
 from ...data.surface import Surface
 from ...data.units import factor
-from ...io.sources import ModesOnSurface
 from ..planform.frame import Frame
 from .selection import reflection, symmetries
+from .settings import ModesOnSurface
 from .shape import is_full, spread_evenly
 
 METRES = {unit: factor(unit, "length") for unit in ("m", "cm", "mm", "in", "ft")}

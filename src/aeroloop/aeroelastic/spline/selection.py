@@ -6,7 +6,7 @@ from scipy.spatial import KDTree
 from ...base.arrays import Bools, Floats
 from ...base.errors import InputError
 from ...data.modes import Modes
-from ...io.sources import ModesOnSurface
+from .settings import ModesOnSurface
 from .shape import is_full, span_axis
 
 RIGID_HZ = 0.01

@@ -11,9 +11,9 @@ from pydantic import (
 )
 
 from ...aeroelastic.planform.frame import Direction
-from ...execution.workers import Execution
-from ...io.sources import ModesOnSurface, RunSource
-from ...learning.hierarchy import Mode
+from ...aeroelastic.spline.settings import ModesOnSurface
+from ...io.sources import RunSource
+from ...learning.hierarchy import Policy
 from ...plugin.settings import Choice, InputPath, Listed, Settings
 
 MOST_STEPS = 200_000
@@ -77,7 +77,7 @@ class Sweep(Settings):
     """Counted from 1. Default: all."""
     periods: Annotated[int, Field(ge=3, le=1000)] = 6
     """Of each case. The later half is analysed."""
-    policy: Mode = "auto"
+    policy: Policy = "auto"
     tolerance: PositiveFloat = 0.2
     """The largest expected free-run error at which the ROM is trusted."""
     budget: Annotated[int, Field(ge=0)] | None = None
@@ -129,10 +129,9 @@ class BuffetStudy(Settings):
     motions: dict[str, Motion] = Field(default_factory=dict)
     sweep: Sweep | None = None
     response: Response | None = None
-    execution: Execution = Execution()
 
     @model_validator(mode="after")
-    def _has_a_teacher(self) -> Self:
+    def _has_training_data(self) -> Self:
         if self.solver:
             return self
         if not self.data.train:

@@ -6,18 +6,18 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
 
-from ...aeroelastic.spline.transfer import modes_on_surface
+from ...base.arrays import Tree
 from ...base.errors import InputError
 from ...data.run import Run
-from ...execution.workers import Recipe
+from ...execution.factory import SolverFactory
 from ...io.assembly import load_run
-from ...io.storage import Tree
+from ...io.splining import modes_on_surface
 from ...learning.fields.alignment import Domain
 from ...learning.fields.fitting import check_solved, check_trainable
 from ...learning.fields.repeats import check_unseen
 from ...learning.fields.scoring import GIVEN
 from ...plugin.flow import FlowCase
-from ..study_file import StudyFile
+from ...plugin.study import StudyFile
 from .config import BuffetStudy
 from .flow_runs import FlowRuns
 from .plan import Plan
@@ -26,7 +26,7 @@ from .wing import Wing
 
 
 @dataclass(frozen=True)
-class Setting:
+class Inputs:
     """A study that is ready to run. All its runs are on the wing's points, in one order."""
 
     study: BuffetStudy
@@ -35,12 +35,11 @@ class Setting:
     tests: Sequence[Run]
     plan: Plan
     responses: Responses | None
-    recipe: Recipe | None
+    factory: SolverFactory | None
     synthetic: bool
 
     @classmethod
-    def of(cls, file: StudyFile, seed: int) -> Self:
-        study = file.parse(BuffetStudy)
+    def of(cls, study: BuffetStudy, file: StudyFile, seed: int) -> Self:
         file.create("surrogate", study.surrogate)
         training, tests = _recorded(file, study)
         case = file.create("solver", study.solver).describe() if study.solver else None
@@ -62,13 +61,13 @@ class Setting:
                 modes.frequencies,
                 modes.masses,
             )
-        recipe = None
+        factory = None
         if study.solver and case:
             if wing.surface.modes is None:
                 raise InputError(f"{file.name}: the solver needs mode shapes. Add a [modes] table.")
-            recipe = Recipe.chosen(file, study.solver)
-            made = partial(FlowRuns.made, recipe.make, replace(case, surface=wing.surface))
-            recipe = replace(recipe, make=made)
+            factory = SolverFactory.chosen(file, study.solver)
+            made = partial(FlowRuns.made, factory.make, replace(case, surface=wing.surface))
+            factory = replace(factory, make=made)
         training, tests = ([wing.adopt(run) for run in runs] for runs in (training, tests))
         check_unseen(tests, training)
         return cls(
@@ -78,16 +77,15 @@ class Setting:
             tests,
             Plan.of(study, wing, seed, file.registry),
             Responses.of(study.response, wing, frequencies, masses) if study.response else None,
-            recipe,
+            factory,
             bool(case and case.synthetic),
         )
 
     def identity(self, seed: int) -> Tree:
         """What a folder's study must keep. With a solver it is little, to reuse the ledger."""
         if self.study.solver:
-            return {"job": "buffet", "solver": self.study.solver.plugin}
+            return {"solver": self.study.solver.plugin}
         return {
-            "job": "buffet",
             "training data": [run.contents for run in self.training],
             "surrogate": self.study.surrogate.model_dump(),
             "seed": seed,

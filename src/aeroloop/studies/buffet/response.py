@@ -12,15 +12,17 @@ from ...aeroelastic.loads import FORCES, MOMENT
 from ...base.arrays import Floats
 from ...base.errors import InputError
 from ...base.progress import track
-from ...data.answer import Answer, Oracle
+from ...data.answer import Answer, Model, Values
 from ...data.run import Run
 from ...learning.fields.scoring import GIVEN
+from ...learning.hierarchy import Acceptance, Hierarchy
 from .config import Response
-from .learner import Pupil
 from .plan import after
+from .trainer import RomTrainer
 from .wing import Wing
 
 LARGEST_DISPLACEMENT = 0.25  # over the chord; at this a response has clearly diverged
+TOLERANCE = 0.2  # of the solver's RMS response, by which the ROM's may always differ
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,16 @@ class History:
     structure: Structure
     factor: float
     answer: Answer
-    doubts: Sequence[str]
+
+    @property
+    def doubts(self) -> list[str]:
+        if not self.answer.ok:
+            return [self.answer.reason]
+        steps = len(self.answer.values["q"])
+        stopped = [f"it diverged and was stopped after {steps} steps"] * (
+            steps < self.structure.steps
+        )
+        return [*self.answer.doubts, *stopped]
 
     def summary(self, wing: Wing) -> dict[str, Any]:
         structure, step = self.structure, wing.domain.step
@@ -84,23 +95,23 @@ class Responses:
             )
         return cls(settings, arrays[0], arrays[1], wing)
 
-    def run(self, pupil: Pupil, solver: Oracle | None) -> list[History]:
-        settings, static = self.settings, self._static(pupil)
+    def run(self, trainer: RomTrainer, solver: Model | None) -> list[History]:
+        settings, static, rom = self.settings, self._static(trainer), CoupledRom(trainer, self.wing)
         cases = [
             (self._structure(pressure, factor, static), factor)
             for factor, pressure in product(settings.frequency_factors, settings.dynamic_pressures)
         ]
-        histories = []
-        with track("Coupled responses", len(cases)) as advance:
-            for structure, factor in cases:
-                histories.append(self._predicted(structure, factor, pupil))
-                advance(1)
-        chosen = [case for case in cases if case[0].dynamic_pressure in settings.solve]
-        answers = solver.answer([vars(structure) for structure, _ in chosen]) if solver else []
-        return histories + [
-            History(*case, answer, _stopped(case[0], answer))
-            for case, answer in zip(chosen, answers, strict=True)
-        ]
+        questions = [vars(structure) for structure, _ in cases]
+        answers = rom.answer(questions)
+        if chosen := [
+            n for n, q in enumerate(questions) if q["dynamic_pressure"] in settings.solve
+        ]:
+            assert solver
+            hierarchy = Hierarchy("verify", rom, solver, rom)
+            predicted = [answers[n] for n in chosen]
+            answers += hierarchy.confirm([questions[n] for n in chosen], "listed", predicted)
+            cases += [cases[n] for n in chosen]
+        return [History(*case, answer) for case, answer in zip(cases, answers, strict=True)]
 
     def _structure(self, pressure: float, factor: float, static: Floats) -> Structure:
         return Structure(
@@ -114,37 +125,52 @@ class Responses:
             self.settings.steps,
         )
 
-    def _static(self, pupil: Pupil) -> Floats:
+    def _static(self, trainer: RomTrainer) -> Floats:
         """The mean forces at rest: those of the warm start if the flow is steady there.
 
         A warm start is too short to average buffet, so then the training run is averaged.
         """
-        at_rest, moving = (self.wing.loads.of(run.cp) for run in (pupil.start, pupil.runs[0]))
-        still = at_rest[~np.logical_or.accumulate(pupil.start.q.any(axis=1))]
-        fields = pupil.start.cp[: len(still)], pupil.runs[0].cp[:: 1 + len(moving) // 50]
+        at_rest, moving = (self.wing.loads.of(run.cp) for run in (trainer.start, trainer.runs[0]))
+        still = at_rest[~np.logical_or.accumulate(trainer.start.q.any(axis=1))]
+        fields = trainer.start.cp[: len(still)], trainer.runs[0].cp[:: 1 + len(moving) // 50]
         steady = len(still) and fields[0].std(axis=0).max() < 0.05 * fields[1].std(axis=0).max()
         forces: Floats = (still if steady else moving)[:, FORCES].mean(axis=0)
         return forces
 
-    def _predicted(self, structure: Structure, factor: float, pupil: Pupil) -> History:
-        rom, start = pupil.rom, pupil.start
-        if start.q[-1].any():
-            start = _brought_to_rest(pupil)
-        values = structure.respond(rom.march(start), self.wing.loads, self.wing.domain.step)
-        answer = Answer(values, "surrogate")
-        doubts = [*rom.training_range.doubts(values["q"]), *_stopped(structure, answer)]
-        return History(structure, factor, answer, doubts)
+
+@dataclass
+class CoupledRom(Acceptance):
+    """The ROM as a model of a structure's response, as `FlowRuns` is the solver's."""
+
+    trainer: RomTrainer
+    wing: Wing
+
+    def answer(self, questions: Sequence[Values]) -> list[Answer]:
+        rom, start, answers = self.trainer.rom, self.trainer.start, []
+        start = _brought_to_rest(self.trainer) if start.q[-1].any() else start
+        with track("Coupled responses", len(questions)) as advance:
+            for question in questions:
+                step = rom.march(start)
+                values = Structure(**question).respond(step, self.wing.loads, self.wing.domain.step)
+                errors = {"relative": rom.held_out.error}
+                answers.append(
+                    Answer(values, "surrogate", errors, rom.training_range.doubts(values["q"]))
+                )
+                advance(1)
+        return answers
+
+    def compare(self, question: Values, predicted: Answer, solved: Answer) -> str:
+        found, true = (
+            float(np.linalg.norm(a.values["q"].std(axis=0) / self.wing.unit))
+            for a in (predicted, solved)
+        )
+        if abs(found - true) <= max(3 * predicted.errors["relative"], TOLERANCE) * true:
+            return ""
+        return f"the ROM's response is {found / true:.2g} times as large as this one"
 
 
-def _brought_to_rest(pupil: Pupil) -> Run:
+def _brought_to_rest(trainer: RomTrainer) -> Run:
     """A recorded warm start may end in motion, while the structure starts at rest."""
-    q = after(pupil.start.q, np.zeros((4 * GIVEN, pupil.start.q.shape[1])))
-    time = pupil.start.time[0] + pupil.start.step * np.arange(len(q))
-    return pupil.rom.continued(replace(pupil.start, time=time, q=q))
-
-
-def _stopped(structure: Structure, answer: Answer) -> list[str]:
-    if not answer.ok:
-        return [answer.reason]
-    steps = len(answer.values["q"])
-    return [f"it diverged and was stopped after {steps} steps"] * (steps < structure.steps)
+    q = after(trainer.start.q, np.zeros((4 * GIVEN, trainer.start.q.shape[1])))
+    time = trainer.start.time[0] + trainer.start.step * np.arange(len(q))
+    return trainer.rom.continued(replace(trainer.start, time=time, q=q))

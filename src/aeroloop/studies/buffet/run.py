@@ -1,90 +1,144 @@
-"""Runs a buffet study in its folder: teach the ROM, sweep, test, couple, report."""
+"""Runs a buffet study: train the ROM, then sweep, test and couple."""
 
-from contextlib import ExitStack
+import re
+from collections.abc import Mapping
 from pathlib import Path
 
-from ...execution.calls import PausedError, SolverCalls, open_desk
-from ...execution.folder import claim_folder
-from ...io.storage import write_json
+import numpy as np
+import pandas as pd
+
+from ...base.arrays import Floats
+from ...base.hashing import digest
+from ...data.run import Run, Snapshots
+from ...execution.calls import PausedError, SolverCalls
+from ...execution.context import Context
+from ...io.frames import write_csv
+from ...io.paraview import write_series
+from ...io.run_file import write_run
 from ...io.writing import RESULT
 from ...learning.fields.scoring import GIVEN
 from ...plugin.settings import Choice
-from ...report.blocks import Section, Text
-from ...report.page import write_page
-from ..study_file import Outcome, StudyFile
-from .flow_oracle import FlowOracle
-from .inputs import Setting
-from .learner import Pupil
-from .outputs import publish, write_motions
+from ...plugin.study import Outcome
+from .config import BuffetStudy
+from .inputs import Inputs
 from .plan import after
+from .report import sections
 from .summary import Findings
 from .sweep import Sweeper, recorded
-from .trials import Trial
+from .trainer import RomTrainer
+from .trials import Tests
 
 BASELINE = Choice(plugin="pod_linear")
-EXPORTED = (
-    "{count} motions are in {folder}. Solve those that you need, list each output with its motion "
-    "under [data] in place of [solver], and give that study an --out of its own."
-)
 
 
-def run_buffet(file: StudyFile, folder: Path, *, seed: int = 0, workers: int = 1) -> Outcome:
-    """Run or resume the study, and leave its model, predictions, summary and report in `folder`."""
-    setting = Setting.of(file, seed)
-    with (
-        claim_folder(folder, setting.identity(seed), ["model.h5"], source=file.source),
-        ExitStack() as stack,
-    ):
-        solver = None
-        if setting.recipe:
-            desk = stack.enter_context(open_desk(folder, setting.study.execution, workers))
-            solver = FlowOracle(SolverCalls(setting.recipe, desk), setting.wing, setting.synthetic)
-        try:
-            if solver and setting.study.execution.on == "export":
-                count = write_motions(setting.plan, setting.wing.domain.step, folder / "pending")
-                raise PausedError(EXPORTED.format(count=count, folder=folder / "pending"))
-            findings = _investigate(setting, solver, folder / "models", seed, file)
-        except PausedError as error:
-            calls = len(solver.used) if solver else 0
-            summary = {"job": "buffet", "paused": str(error), "solver_calls": calls, "tests": {}}
-            write_json(folder / "summary.json", RESULT, summary)
-            write_page(folder / "report.html", file.name, [Section("Paused", [Text(str(error))])])
-            resume = ["Run it again to resume."] * (setting.study.execution.on != "export")
-            return Outcome(folder, summary, False, [f"Paused: {error}", *resume])
-        publish(findings, folder, setting.study.title or f"Buffet study: {file.name}")
-    return Outcome(folder, findings.summary, not findings.failures, findings.headlines)
+def run_buffet(study: BuffetStudy, context: Context) -> Outcome:
+    inputs = Inputs.of(study, context.study, context.seed)
+    context.claim(inputs.identity(context.seed), ["model.h5"])
+    if inputs.factory and context.execution.on == "export":
+        _export(inputs, context.folder / "pending")
+    findings = _investigate(inputs, context)
+    with context.write("model.h5") as scratch:
+        findings.rom.save(scratch)
+    for trial in findings.trials:
+        _write_prediction(context.folder, trial.forecast, {"cp_solver": trial.run.cp})
+    for run, _ in findings.forecasts:
+        _write_prediction(context.folder, run, {})
+    passed = not findings.failures
+    return Outcome(
+        findings.summary, findings.headlines, sections(findings), passed, study.title or ""
+    )
 
 
-def _investigate(
-    setting: Setting, solver: FlowOracle | None, models: Path, seed: int, file: StudyFile
-) -> Findings:
-    study, wing, plan = setting.study, setting.wing, setting.plan
-    training, tests, unsolved = list(setting.training), list(setting.tests), dict[str, str]()
-    if solver:
-        start, taught, solved, unsolved = solver.first_runs(plan)
-        training, tests = training + taught, tests + solved
+def _investigate(inputs: Inputs, context: Context) -> Findings:
+    study, wing, plan = inputs.study, inputs.wing, inputs.plan
+
+    def solver(purpose: str = "", budget: int | None = None) -> SolverCalls | None:
+        return context.solver(inputs.factory, budget, purpose) if inputs.factory else None
+
+    training, tests, unsolved = list(inputs.training), list(inputs.tests), dict[str, str]()
+    if first := solver():
+        start, excited, solved, unsolved = _first_runs(inputs, first)
+        training, tests = training + excited, tests + solved
     else:
         start = training[0].excerpt(0, GIVEN)
-    pupil = Pupil(study.surrogate, training, start, models, seed, file.registry)
-    sweep = []
+    place = context.folder / "models", context.seed, context.study.registry
+    trainer, sweep = RomTrainer(study.surrogate, training, start, *place), []
     if study.sweep:
-        limited = solver and solver.limited(study.sweep.budget)
-        sweep = Sweeper(study.sweep, plan.sweep, wing, pupil).run(limited)
-    baseline = Pupil(BASELINE, training, start, models, seed, file.registry, pupil.lessons).rom
-    trials = [Trial.of(run, pupil.rom, baseline, wing) for run in tests]
+        limited = solver(digest(study.sweep.model_dump(exclude={"budget"})), study.sweep.budget)
+        sweep = Sweeper(study.sweep, plan.sweep, wing, trainer).run(limited)
+    baseline = RomTrainer(BASELINE, training, start, *place, trainer.added_runs).rom
+    trials, rom = Tests(trainer.rom, baseline, wing, study.data.max_error).run(tests), trainer.rom
     forecasts = []
-    for name, q in plan.motions.items() if solver is None else ():
+    for name, q in plan.motions.items() if first is None else ():
         request = wing.run(name, after(start.q, q), start.cp[:], start.synthetic)
-        forecasts.append((pupil.rom.continued(request), pupil.rom.training_range.doubts(request.q)))
+        forecasts.append((rom.continued(request), rom.training_range.doubts(request.q)))
     return Findings(
         study,
         wing,
-        pupil,
-        baseline,
+        trainer,
         trials,
         forecasts,
         [*sweep, *recorded(trials, wing)] if sweep else [],
-        setting.responses.run(pupil, solver) if setting.responses else [],
-        list(solver.used.values()) if solver else [],
+        inputs.responses.run(trainer, solver()) if inputs.responses else [],
+        first,
         unsolved,
     )
+
+
+def _first_runs(
+    inputs: Inputs, solver: SolverCalls
+) -> tuple[Run, list[Run], list[Run], dict[str, str]]:
+    """Solve the excitation and the named motions together.
+
+    Returns the lead-in at rest, the training runs, the tests, and why any motion has no answer.
+    """
+    wing, plan = inputs.wing, inputs.plan
+    motions = {name: _from_rest(inputs, q) for name, q in plan.motions.items()}
+    first = _from_rest(inputs, plan.excitation)
+    head, *answers = solver.answer([{"q": q} for q in (first, *motions.values())])
+    if not head.ok:
+        solver.ledger.set_aside(list(solver.asked.values())[:1])
+        raise PausedError(
+            f"The solver failed on the training run: {head.reason} Mend its set-up, or "
+            "lower `amplitude` in [excitation]."
+        )
+    excited = wing.run("excitation", first, head.values["cp"], inputs.synthetic)
+    tests, unsolved = [], {}
+    for (name, q), answer in zip(motions.items(), answers, strict=True):
+        if answer.ok:
+            tests.append(wing.run(name, q, answer.values["cp"], inputs.synthetic))
+        else:
+            unsolved[name] = answer.reason
+    return excited.excerpt(0, GIVEN), [excited] * (plan.excitation is not None), tests, unsolved
+
+
+def _from_rest(inputs: Inputs, motion: Floats | None) -> Floats:
+    rest = np.zeros((GIVEN, inputs.wing.domain.mode_count))
+    return rest if motion is None else after(rest, motion)
+
+
+def _export(inputs: Inputs, folder: Path) -> None:
+    """Write each motion as a table, and pause."""
+    plan = inputs.plan
+    motions = {} if plan.excitation is None else {"excitation": plan.excitation}
+    motions |= {f"test-{_stem(name)}": q for name, q in plan.motions.items()}
+    for case, q in plan.sweep.items():
+        motions[f"sweep-mode{case.mode + 1}-k{case.frequency!r}-a{case.amplitude!r}"] = q
+    for name, motion in motions.items():
+        frame = pd.DataFrame(_from_rest(inputs, motion)).rename(columns=lambda mode: f"q{mode + 1}")
+        frame.insert(0, "time", inputs.wing.domain.step * (frame.index + 1))
+        write_csv(folder / f"{name}.csv", RESULT, frame)
+    raise PausedError(
+        f"{len(motions)} motions are in {folder}. Solve those that you need, list each output with "
+        "its motion under [data] in place of [solver], and give that study an --out of its own."
+    )
+
+
+def _write_prediction(folder: Path, run: Run, beside: Mapping[str, Snapshots]) -> None:
+    write_run(folder / "predictions" / f"{_stem(run.name)}.h5", run)
+    write_series(folder / "paraview" / f"{_stem(run.name)}.pvd", run, beside)
+
+
+def _stem(name: str) -> str:
+    plain = re.sub(r"[^\w-]", "_", name)[:80]
+    return plain if plain == name else f"{plain}-{digest(name)[:6]}"

@@ -6,13 +6,13 @@ from functools import cached_property
 from typing import Any
 
 from ...data.run import Run
+from ...execution.calls import SolverCalls
 from ...learning.fields.repeats import NOTICED, repeated_shares
 from ...learning.fields.rom import Rom
 from .config import BuffetStudy
-from .flow_oracle import Cost
-from .learner import Pupil
 from .response import History
-from .sweep import Result
+from .sweep import SweepResult
+from .trainer import RomTrainer
 from .trials import Trial
 from .wing import Wing
 
@@ -23,35 +23,29 @@ class Findings:
 
     Attributes:
         forecasts: Named motions that were only predicted, each with its doubts.
-        calls: The solver calls that the study used, from the ledger or new.
+        solver: The calls that solved the excitation and the named motions.
         unsolved: Why each named motion that the solver could not answer has no test.
     """
 
     study: BuffetStudy
     wing: Wing
-    pupil: Pupil
-    baseline: Rom
+    trainer: RomTrainer
     trials: Sequence[Trial]
     forecasts: Sequence[tuple[Run, Sequence[str]]]
-    sweep: Sequence[Result]
+    sweep: Sequence[SweepResult]
     responses: Sequence[History]
-    calls: Sequence[Cost]
+    solver: SolverCalls | None
     unsolved: Mapping[str, str]
 
     @property
     def rom(self) -> Rom:
-        return self.pupil.rom
+        return self.trainer.rom
 
     @cached_property
     def failures(self) -> list[str]:
         """The checks that the study failed, in words."""
-        limit = self.study.data.max_error
         return [
-            *(
-                f"{trial.run.name}: the free-run error {trial.score.error:.2f} is over {limit:g}"
-                for trial in self.trials
-                if trial.score.error > limit
-            ),
+            *(trial.failure for trial in self.trials if trial.failure),
             *(f"{name}: {reason}" for name, reason in self.unsolved.items()),
             *(
                 f"{result.case.name}: {result.doubts[0]}"
@@ -74,7 +68,7 @@ class Findings:
     def repeats(self) -> dict[str, str]:
         """A notice for each test of which a part was trained on."""
         tests = [trial.run for trial in self.trials]
-        shares = repeated_shares(tests, [*self.pupil.runs, *self.pupil.lessons])
+        shares = repeated_shares(tests, [*self.trainer.runs, *self.trainer.added_runs])
         return {
             run.name: f"{share:.0%} of its snapshots were trained on, which flatters its error"
             for run, share in zip(tests, shares, strict=True)
@@ -88,11 +82,9 @@ class Findings:
             tests[name]["doubts"].append(notice)
         errors = [test["error"] for test in tests.values()]
         return {
-            "job": "buffet",
             "surrogate": self.rom.plugin,
             "synthetic": self.rom.synthetic,
             "axes": self.wing.frame and self.wing.frame.directions,
-            "solver_calls": len(self.calls),
             "failures": self.failures,
             "held_out": asdict(self.rom.held_out),
             "mean_error": sum(errors) / len(errors) if errors else None,
@@ -106,16 +98,17 @@ class Findings:
     @property
     def seconds(self) -> dict[str, float | None]:
         """Wall times. `sweep_by_solver` is an estimate, from the measured time of a solver step."""
-        pupil, cases = self.pupil, [result for result in self.sweep if result.steps]
-        steps = sum(call.steps for call in self.calls)
-        step = sum(call.seconds for call in self.calls if call.steps) / steps if steps else None
+        trainer, cases = self.trainer, [result for result in self.sweep if result.steps]
+        timed = [self.solver.stored(key) for key in self.solver.asked] if self.solver else []
+        steps = sum(answer.values["cp"].shape[0] for answer in timed if answer.ok)
+        step = sum(answer.seconds for answer in timed if answer.ok) / steps if steps else None
         solved = sum(result.steps for result in cases if result.source == "solver")
-        rom_step = pupil.seconds_per_step()
+        rom_step = trainer.seconds_per_step()
         return {
-            "rom_training": pupil.training_seconds,
+            "rom_training": trainer.training_seconds,
             "rom_step": rom_step,
             "solver_step": step,
-            "training_runs": step and step * sum(len(run.time) for run in pupil.runs),
+            "training_runs": step and step * sum(len(run.time) for run in trainer.runs),
             "sweep_solved": step and step * solved,
             "sweep_by_solver": step and step * sum(result.steps for result in cases),
             "sweep_predicted": rom_step * sum(result.steps for result in cases),

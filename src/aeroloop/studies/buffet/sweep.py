@@ -2,27 +2,27 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from ...aeroelastic.harmonics import Harmonics, steady_period
 from ...base.arrays import Floats
-from ...data.answer import Answer, Oracle, Values
+from ...data.answer import Answer, Model, Source, Values
 from ...data.run import Excerpt, Snapshots
 from ...learning.fields.scoring import GIVEN, free_run_error
-from ...learning.hierarchy import Check, Policy
+from ...learning.hierarchy import Comparison, Hierarchy
 from .config import Sweep
-from .learner import Pupil
 from .plan import Case, after
+from .trainer import RomTrainer
 from .trials import Trial
 from .wing import Wing
 
-SURPRISE = 3  # an error so many times the expected one is a disagreement
+TOO_FAR = 3  # an error so many times the expected one is a disagreement
 
 
 @dataclass(frozen=True)
-class Result:
+class SweepResult:
     """One case of a sweep.
 
     Attributes:
@@ -32,7 +32,7 @@ class Result:
     """
 
     case: Case
-    source: Literal["solver", "recorded", "surrogate"]
+    source: Source
     harmonics: Harmonics | None
     doubts: Sequence[str]
     steps: int
@@ -81,7 +81,7 @@ def _free(cp: Snapshots) -> Snapshots:
     return Excerpt(cp, range(GIVEN, cp.shape[0]))
 
 
-def recorded(trials: Sequence[Trial], wing: Wing) -> Iterator[Result]:
+def recorded(trials: Sequence[Trial], wing: Wing) -> Iterator[SweepResult]:
     """The test runs in which one mode moves harmonically, as checked cases."""
     assert wing.reduced_step
     for trial in trials:
@@ -92,7 +92,7 @@ def recorded(trials: Sequence[Trial], wing: Wing) -> Iterator[Result]:
         mode = int(moving[0])
         amplitude = np.ptp(q[len(q) // 2 :, mode]) / 2 / wing.unit[mode]
         case = Case(mode, 2 * np.pi / period / wing.reduced_step, float(f"{amplitude:.3g}"))
-        yield Result(
+        yield SweepResult(
             case,
             "recorded",
             analyse(case, q, trial.run.cp, wing),
@@ -107,35 +107,41 @@ def recorded(trials: Sequence[Trial], wing: Wing) -> Iterator[Result]:
 
 @dataclass
 class Sweeper:
-    """Runs a sweep, and is the policy's judge for it."""
+    """Runs a sweep: it is the ROM in the hierarchy, and says when that is good enough."""
 
     settings: Sweep
     motions: Mapping[Case, Floats]
     wing: Wing
-    pupil: Pupil
+    trainer: RomTrainer
     worst_solved: float = -np.inf
     surprised: bool = False
     questions: dict[Case, Values] = field(init=False)
 
     def __post_init__(self) -> None:
-        self.questions = {c: {"q": after(self.pupil.start.q, q)} for c, q in self.motions.items()}
+        self.questions = {c: {"q": after(self.trainer.start.q, q)} for c, q in self.motions.items()}
         self._cases = {id(question): case for case, question in self.questions.items()}
 
-    def run(self, solver: Oracle | None) -> list[Result]:
+    def run(self, solver: Model | None) -> list[SweepResult]:
         questions = list(self.questions.values())
         if solver is None:
-            answers, checks = self.pupil.answer(questions), []
+            answers, checks = self.trainer.answer(questions), []
         else:
-            policy = Policy(self.settings.policy, solver, self.pupil, self)
-            answers, checks = policy.answer(questions), policy.checks
-            if policy.mode == "replace" and (worst := self._worst(questions, answers)) is not None:
-                solved = policy.confirm([questions[worst]], "worst load", [answers[worst]])[0]
+            hierarchy = Hierarchy(self.settings.policy, self, solver, self)
+            answers, checks = hierarchy.answer(questions), hierarchy.checks
+            if (
+                hierarchy.policy == "replace"
+                and (worst := self._worst(questions, answers)) is not None
+            ):
+                solved = hierarchy.confirm([questions[worst]], "worst load", [answers[worst]])[0]
                 answers[worst] = answers[worst] if solved.status == "unavailable" else solved
         by_question = {id(check.question): check for check in checks}
         return [
             self._result(question, answer, by_question.get(id(question)))
             for question, answer in zip(questions, answers, strict=True)
         ]
+
+    def answer(self, questions: Sequence[Values]) -> list[Answer]:
+        return self.trainer.answer(questions)
 
     def distrust(self, prediction: Answer) -> list[str]:
         if not prediction.ok:
@@ -154,7 +160,7 @@ class Sweeper:
 
     def compare(self, question: Values, predicted: Answer, solved: Answer) -> str:
         error, expected = self._error(predicted, solved), predicted.errors["relative"]
-        if error <= max(SURPRISE * expected, self.settings.tolerance):
+        if error <= max(TOO_FAR * expected, self.settings.tolerance):
             return ""
         self.surprised = True
         return f"the solver's run is {error:.2g} from the ROM's, where {expected:.2g} was expected"
@@ -164,11 +170,15 @@ class Sweeper:
         for question, answer in zip(questions, answers, strict=True):
             if answer.ok:
                 self.worst_solved = max(self.worst_solved, self._analyse(question, answer).severity)
-                name, synthetic = self._cases[id(question)].name, self.pupil.start.synthetic
+                name, synthetic = self._cases[id(question)].name, self.trainer.start.synthetic
                 runs.append(self.wing.run(name, question["q"], answer.values["cp"], synthetic))
         # After one retraining, a check that merely agrees is not worth another.
-        if runs and self.settings.policy == "auto" and (self.surprised or not self.pupil.lessons):
-            self.pupil.learn(runs)
+        if (
+            runs
+            and self.settings.policy == "auto"
+            and (self.surprised or not self.trainer.added_runs)
+        ):
+            self.trainer.add(runs)
 
     def _worst(self, questions: Sequence[Values], predictions: Sequence[Answer]) -> int | None:
         """The case that is predicted to load the root more than any solved one, and the most."""
@@ -185,17 +195,17 @@ class Sweeper:
         fields = (_free(answer.values["cp"]) for answer in (predicted, solved))
         return free_run_error(next(fields), next(fields), self.wing.planform.upper)
 
-    def _result(self, question: Values, answer: Answer, check: Check | None) -> Result:
+    def _result(self, question: Values, answer: Answer, check: Comparison | None) -> SweepResult:
         case, steps = self._cases[id(question)], len(question["q"])
         if not answer.ok:
-            return Result(case, answer.source, None, [answer.reason], steps)
+            return SweepResult(case, answer.source, None, [answer.reason], steps)
         harmonics = self._analyse(question, answer)
         if answer.source == "surrogate":
             doubts, expected = self.distrust(answer), answer.errors["relative"]
-            return Result(case, "surrogate", harmonics, doubts, steps, expected)
+            return SweepResult(case, "surrogate", harmonics, doubts, steps, expected)
         if check is None:
-            return Result(case, "solver", harmonics, answer.doubts, steps)
-        return Result(
+            return SweepResult(case, "solver", harmonics, answer.doubts, steps)
+        return SweepResult(
             case,
             "solver",
             harmonics,

@@ -1,15 +1,17 @@
 """Free runs on motions that were not trained on, beside the solver's answer."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 
 from ...base.arrays import Floats
-from ...data.answer import Answer
+from ...data.answer import Answer, Values
 from ...data.run import Run, Snapshots
 from ...learning.fields.rom import Rom
 from ...learning.fields.scoring import FreeRunScore, Moments, rms
+from ...learning.hierarchy import Acceptance, Hierarchy
 from .wing import Wing
 
 
@@ -36,6 +38,7 @@ class Trial:
     Attributes:
         run: As solved, and `forecast` as predicted; both include the warm start of `given` rows.
         baseline: The linear model's score, unless it diverged.
+        failure: How it fails the study, if it does.
     """
 
     run: Run
@@ -46,20 +49,7 @@ class Trial:
     predicted: Side
     score: FreeRunScore
     baseline: FreeRunScore | None
-
-    @classmethod
-    def of(cls, run: Run, rom: Rom, baseline: Rom, wing: Wing) -> Self:
-        given, upper = rom.given_rows(run), wing.upper
-        answer = rom.predict(run)
-        forecast = replace(run, cp=answer.values["cp"], predicted_from=given)
-        solved, predicted = Side.of(run, given, wing), Side.of(forecast, given, wing)
-        linear = baseline.predict_motions(run.excerpt(0, given), [run.q])[0]
-        linear_score = None
-        if linear.ok:
-            cp = replace(run, cp=linear.values["cp"]).excerpt(given).cp
-            linear_score = FreeRunScore.of(cp, solved.cp, upper)
-        score = FreeRunScore.of(predicted.cp, solved.cp, upper)
-        return cls(run, forecast, given, answer, solved, predicted, score, linear_score)
+    failure: str
 
     def summary(self, wing: Wing) -> dict[str, Any]:
         upper, true, found = wing.upper, self.solved.moments, self.predicted.moments
@@ -77,3 +67,44 @@ class Trial:
             "steps": len(self.score.by_step),
             "doubts": list(self.answer.doubts),
         }
+
+
+class Recorded:
+    """The solver of runs that were solved before."""
+
+    def answer(self, questions: Sequence[Values]) -> list[Answer]:
+        return [Answer({"cp": question["run"].cp}, "recorded") for question in questions]
+
+
+@dataclass
+class Tests(Acceptance):
+    """The ROM as a model of whole runs, each of which is verified against its record."""
+
+    rom: Rom
+    baseline: Rom
+    wing: Wing
+    max_error: float
+    trials: list[Trial] = field(default_factory=list)
+
+    def run(self, runs: Sequence[Run]) -> list[Trial]:
+        Hierarchy("verify", self, Recorded(), self).answer([{"run": run} for run in runs])
+        return self.trials
+
+    def answer(self, questions: Sequence[Values]) -> list[Answer]:
+        return [self.rom.predict(question["run"]) for question in questions]
+
+    def compare(self, question: Values, predicted: Answer, solved: Answer) -> str:
+        run, wing = question["run"], self.wing
+        given = self.rom.given_rows(run)
+        forecast = replace(run, cp=predicted.values["cp"], predicted_from=given)
+        true, found = Side.of(run, given, wing), Side.of(forecast, given, wing)
+        score, baseline = FreeRunScore.of(found.cp, true.cp, wing.upper), None
+        if (linear := self.baseline.predict_motions(run.excerpt(0, given), [run.q])[0]).ok:
+            cp = replace(run, cp=linear.values["cp"]).excerpt(given).cp
+            baseline = FreeRunScore.of(cp, true.cp, wing.upper)
+        failure = f"{run.name}: the free-run error {score.error:.2f} is over {self.max_error:g}"
+        failure *= score.error > self.max_error
+        self.trials.append(
+            Trial(run, forecast, given, predicted, true, found, score, baseline, failure)
+        )
+        return failure

@@ -1,59 +1,67 @@
-"""When a sizing study believes its surrogate."""
+"""When a search believes its surrogate."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ...base.arrays import Bools, Floats
 from ...data.answer import Answer, Values
-from ...execution.calls import SolverCalls
-from .learner import Learner
+from ...design.goal import Results
+from ...learning.tables.acceptance import WithinTolerance
+from ...learning.tables.learner import DesignLearner
 
-SURPRISE = 4  # standard deviations that make a disagreement
 RESERVE = 0.3  # the share of the budget that is kept for checking the surrogate's optimum
+HOPE = 2  # standard deviations by which a prediction may turn out better
+LEAST_GAIN = 2e-4  # of the objective: less is not worth a solve
 
 
-class SizingJudge:
+@dataclass
+class SearchAcceptance(WithinTolerance):
     """A prediction stands if its design loses to the best solved one, or if its error is small."""
 
-    def __init__(self, learner: Learner, solver: SolverCalls, tolerance: float) -> None:
-        self.learner, self.solver, self.tolerance = learner, solver, tolerance
-        self.designs = learner.designs
-        self.batches_trusted, self._next_spot_check = 0, 1
+    learner: DesignLearner
+    trusted: int = 0
+    next_spot_check: int = 1
 
     def choose(
         self, questions: Sequence[Values], predictions: Sequence[Answer]
     ) -> Mapping[int, str]:
-        batch = self.solver.recall(f"batch {self.solver.spent}", lambda: self.solver.batch)
+        designs, solver = self.learner.designs, self.solver
         if not self.learner.ready:
-            wanted = max(len(self.designs.space) + 2 - self.learner.successes, batch)
+            wanted = max(len(designs.space) + 2 - self.learner.successes, self.batch)
             return dict.fromkeys(range(min(wanted, len(questions))), "no model yet")
-        if self.solver.remaining > RESERVE * self.solver.budget:
-            expected = self.designs.results(questions, predictions)
-            errors = self.designs.deviations(predictions)
-            rough = errors > self.tolerance * np.abs(expected.y)
-            goal = self.designs.goal
-            near = np.abs(goal.margins(expected.y) / goal.slopes) < 2 * errors[:, goal.columns]
+        expected, errors = designs.results(questions, predictions), designs.deviations(predictions)
+        if self.learner.centre is not None:  # the optimizer has already chosen by this model
+            return dict.fromkeys(
+                np.flatnonzero(~self._hopeless(expected, errors)).tolist(), "proposed"
+            )
+        if solver.remaining > RESERVE * solver.budget:
+            goal, rough = designs.goal, errors > self.tolerance * np.abs(expected.y)
+            near = np.abs(goal.margins(expected.y) / goal.slopes) < HOPE * errors[:, goal.columns]
             unsure = rough[:, 0] | (rough[:, goal.columns] & near).any(axis=1)
-            doubted = unsure & expected.beats(self.learner.solved.best())
-            ranked = expected.order()
+            doubted, ranked = unsure & expected.beats(self.learner.solved.best()), expected.order()
             if doubted.any():
-                return dict.fromkeys(ranked[doubted[ranked]][:batch].tolist(), "may be the best")
-            if self.batches_trusted >= self._next_spot_check:
-                self._next_spot_check *= 2
+                return dict.fromkeys(
+                    ranked[doubted[ranked]][: self.batch].tolist(), "may be the best"
+                )
+            if self.trusted >= self.next_spot_check:
+                self.next_spot_check *= 2
                 return {int(ranked[0]): "spot check"}
-        self.batches_trusted += 1
+        self.trusted += 1
         return {}
 
     def compare(self, question: Values, predicted: Answer, solved: Answer) -> str:
-        for name, expected in predicted.values.items():
-            value = solved.values.get(name, expected)
-            allowed = max(SURPRISE * predicted.errors[name], self.tolerance * abs(value))
-            if abs(value - expected) > allowed:
-                return (
-                    f"{name} was solved as {value:.4g}, but predicted as "
-                    f"{expected:.4g} \N{PLUS-MINUS SIGN} {predicted.errors[name]:.2g}"
-                )
-        return ""
+        goal = self.learner.designs.goal
+        worst = dict(zip(goal.outputs, goal.row(question, solved), strict=True))
+        return super().compare(question, predicted, replace(solved, values=worst))
 
-    def learn(self, questions: Sequence[Values], answers: Sequence[Answer]) -> None:
-        self.learner.add(self.designs.results(questions, answers))
+    def _hopeless(self, expected: Results, errors: Floats) -> Bools:
+        """Say which designs would gain nothing on a feasible one, even if the model errs."""
+        solved = self.learner.solved
+        best = solved[self.learner.designs.space.allows(solved.x)].best()
+        if not len(best) or best.violation[0] > 0:
+            return np.zeros(len(expected), bool)
+        gain = best.cost[0] - expected.cost + HOPE * errors[:, 0]
+        hopeless: Bools = expected.ok & (gain <= LEAST_GAIN * abs(best.cost[0]))
+        return hopeless

@@ -1,6 +1,6 @@
 """The tables of a sizing study."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -8,8 +8,7 @@ from pydantic import Field, field_validator, model_validator
 from ...design.goal import Goal, Limit
 from ...design.rules import EQUALITY, Formula, parse_rule
 from ...design.space import Space, Variable
-from ...execution.workers import Execution
-from ...learning.hierarchy import Mode
+from ...learning.hierarchy import Policy
 from ...plugin.settings import Choice, InputPath, Number, Settings
 
 MOST_NAMES = 200
@@ -55,7 +54,7 @@ class Constraint(Settings):
 class SearchSettings(Settings):
     budget: int = Field(60, ge=1, le=MOST_CALLS)
     """The most solver calls."""
-    policy: Mode = "auto"
+    policy: Policy = "auto"
     start: InputPath | None = None
     """A table of designs, with or without their results, to start from."""
     samples: int | None = Field(None, ge=0, le=MOST_CALLS)
@@ -78,15 +77,6 @@ class Guide(Choice):
     """Default: 20 calls for each variable, and at least 100."""
 
 
-class PlainFunction(Settings):
-    """From Python: a function from a dict of inputs to a dict of outputs."""
-
-    function: Callable[[dict[str, float]], Mapping[str, float]]
-    version: str = Field("", coerce_numbers_to_str=True)
-    """Your word that answers stay the same for as long as this does."""
-    role: str = "solver"
-
-
 class SizingStudy(Settings):
     variables: dict[str, Variable] = Field(min_length=1, max_length=MOST_NAMES)
     objective: Objective
@@ -97,14 +87,6 @@ class SizingStudy(Settings):
     surrogate: Choice = Field(default_factory=lambda: Choice(plugin="auto"))
     optimizer: Choice = Field(default_factory=lambda: Choice(plugin="trust_region"))
     search: SearchSettings = Field(default_factory=lambda: SearchSettings.model_validate({}))
-    execution: Execution = Field(default_factory=lambda: Execution.model_validate({}))
-
-    @field_validator("solver", "guide", mode="before")
-    @classmethod
-    def _name_a_function(cls, given: Any, info: Any) -> Any:
-        table = {"function": given} if callable(given) else given
-        plain = isinstance(table, Mapping) and callable(table.get("function"))
-        return {"plugin": "function", "role": info.field_name, **table} if plain else table
 
     @field_validator("surrogate", "optimizer", mode="before")
     @classmethod

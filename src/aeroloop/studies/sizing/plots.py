@@ -6,11 +6,11 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 
 from ...base.arrays import Floats
+from ...design.designs import Designs
+from ...design.goal import Results
 from ...design.space import Space
-from ...execution.ledger import Call
-from ...learning.hierarchy import Check
+from ...learning.hierarchy import Comparison
 from ...report.blocks import BASELINE, PREDICTED, SOLVED, Picture, drawing
-from .designs import Designs
 
 MOST_PANELS = 12
 MOST_POINTS = 500
@@ -39,8 +39,8 @@ def design(space: Space, inputs: Mapping[str, float]) -> Picture:
         return Picture.of(figure, "The design between its bounds.")
 
 
-def progress(designs: Designs, calls: Sequence[Call]) -> Picture:
-    solved, goal = designs.solved(calls), designs.goal
+def progress(designs: Designs, solved: Results) -> Picture:
+    goal = designs.goal
     numbers, values = np.arange(1, len(solved) + 1), solved.y[:, 0]
     feasible = (solved.violation == 0) & designs.space.allows(solved.x)
     best = np.minimum.accumulate(np.where(feasible, solved.cost, np.inf))
@@ -62,7 +62,7 @@ def progress(designs: Designs, calls: Sequence[Call]) -> Picture:
         return Picture.of(figure, "Every point is solved.")
 
 
-def parity(designs: Designs, checks: Sequence[Check]) -> Picture:
+def parity(designs: Designs, checks: Sequence[Comparison]) -> Picture:
     checks = checks[:: -(-len(checks) // MOST_POINTS)]
     questions, predictions = [c.question for c in checks], [c.predicted for c in checks]
     solved = designs.outputs(questions, [check.solved for check in checks])

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -9,86 +10,84 @@ from typing import Any, Self
 import numpy as np
 
 from ...base.errors import InputError
-from ...io.storage import read_tree, write_json, write_tree
+from ...execution.context import Context
+from ...io.storage import read_tree, write_tree
 from ...io.writing import RESULT
+from ...plugin.study import Outcome
 from ...report.blocks import Block, Grid, Picture, Section, Text
-from ...report.page import write_page
-from ..study_file import StudyFile
 
 FILE = "study.h5"
 
 
 @dataclass(frozen=True)
-class Record:
-    """The study's tables as they were run, and its report but for the verifications."""
+class StudyRecord:
+    """The study's tables as they were run, and what it found. The summary has the verifications."""
 
     name: str
     base: Path
     tables: dict[str, Any]
-    sections: list[Section]
+    outcome: Outcome
 
     @classmethod
-    def of(cls, study: StudyFile, sections: list[Section]) -> Self:
+    def of(cls, context: Context, outcome: Outcome) -> Self:
+        study, best = context.study, outcome.summary["best"]
+        outcome.summary["verifications"] = []
+        with suppress(InputError):  # verifications outlive a rerun that ends with the same result
+            earlier = cls.read(context.folder).outcome.summary
+            if _same(earlier["best"], best):
+                outcome.summary["verifications"] = earlier["verifications"]
         tables = json.loads(json.dumps(study.tables, default=_plain))
-        return cls(study.name, study.folder.absolute(), tables, sections)
+        return cls(study.name, study.folder.absolute(), tables, outcome)
 
     @classmethod
-    def read(cls, folder: Path) -> tuple[Self, dict[str, Any]]:
-        """Return the record and the summary of the study in `folder`."""
+    def read(cls, folder: Path) -> Self:
         if not (folder / FILE).is_file():
             raise InputError(
                 f"{folder} holds no sizing study. Give the --out folder of `aeroloop run`."
             )
         tree = read_tree(folder / FILE, "sizing study")
         sections = [Section(title, list(map(_block, blocks))) for title, blocks in tree["sections"]]
-        return cls(tree["name"], Path(tree["base"]), tree["tables"], sections), tree["summary"]
+        outcome = Outcome(tree["summary"], (), sections)
+        return cls(tree["name"], Path(tree["base"]), tree["tables"], outcome)
 
-    def publish(self, folder: Path, summary: dict[str, Any]) -> None:
-        """Write the record, the report and the summary."""
-        if "verifications" not in summary:
-            summary["verifications"] = _still_valid(folder, summary)
-        best, failed = summary["best"], failed_checks(summary)
-        # What the study itself found is kept apart, since a later verification may pass.
-        own = {**summary, "best": dict(best)}
-        if failed:
-            summary["status"], best["feasible"] = "failed_verification", False
-        sections = [[s.title, list(map(_stored, s.blocks))] for s in self.sections]
+    def save(self, context: Context) -> Outcome:
+        """Write the record, and return the outcome as its verifications leave it."""
+        summary, first, rest = (
+            self.outcome.summary,
+            self.outcome.sections[:1],
+            self.outcome.sections[1:],
+        )
+        sections = [[s.title, list(map(_stored, s.blocks))] for s in self.outcome.sections]
         tree = {"name": self.name, "base": str(self.base), "tables": self.tables}
         write_tree(
-            folder / FILE, "sizing study", {**tree, "sections": sections, "summary": own}, RESULT
+            context.folder / FILE,
+            "sizing study",
+            {**tree, "sections": sections, "summary": summary},
+            RESULT,
         )
-        checks = [_verification(summary["best"], check) for check in summary["verifications"]]
-        shown = [*self.sections[:1], *checks, *self.sections[1:]]
-        if failed and self.sections:
-            warning = Text(f"The best design failed its verification. {failed[0]}", "warning")
-            shown[0] = Section(shown[0].title, [warning, *shown[0].blocks[1:]])
-        write_page(folder / "report.html", f"Sizing study: {self.name}", shown)
-        write_json(folder / "summary.json", RESULT, summary)
+        lines, checks = list(self.outcome.headlines), summary["verifications"]
+        if failed := [check["verdict"] for check in checks if not check["feasible"]]:
+            lines[:1] = [f"The best design failed its verification. {failed[0]}"]
+            first = [Section(s.title, [Text(lines[0], "warning"), *s.blocks[1:]]) for s in first]
+            best = {**summary["best"], "feasible": False}
+            summary = {**summary, "status": "failed_verification", "best": best}
+        shown = [*first, *(_verification(summary["best"], check) for check in checks), *rest]
+        return Outcome(summary, lines, shown, summary["best"]["feasible"])
 
 
-def failed_checks(summary: dict[str, Any]) -> list[str]:
-    return [check["verdict"] for check in summary["verifications"] if not check["feasible"]]
-
-
-def _still_valid(folder: Path, summary: dict[str, Any]) -> list[Any]:
-    """Verifications outlive a rerun that ends with the same result."""
-    try:
-        earlier = Record.read(folder)[1]
-    except InputError:
-        return []
-    same = earlier["best"]["inputs"] == summary["best"]["inputs"] and all(
-        np.isclose(value, summary["best"]["outputs"].get(name, np.nan))
-        for name, value in earlier["best"]["outputs"].items()
-        if name in earlier["best"]["margins"]
-    )
-    return list(earlier["verifications"]) if same else []
+def _same(first: dict[str, Any], second: dict[str, Any]) -> bool:
+    margins = [
+        [best["margins"].get(name, np.nan) for name in first["margins"] | second["margins"]]
+        for best in (first, second)
+    ]
+    return first["inputs"] == second["inputs"] and np.allclose(margins[0], margins[1], atol=1e-4)
 
 
 def _verification(best: dict[str, Any], check: dict[str, Any]) -> Section:
     rows: list[list[Any]] = []
     for name, value in check["outputs"].items():
         first, margin = best["outputs"].get(name), check["margins"].get(name)
-        change = 100 * (value / first - 1) if first else None
+        change = 100 * (value / first - 1) if first and isinstance(first, float) else None
         rows.append([name, first, value, change, None if margin is None else 100 * margin])
     header = ["Output", "Study's solver", check["solver"], "Difference, %", "Margin, %"]
     blocks: list[Block] = [Text(check["verdict"], "good" if check["feasible"] else "warning")]

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from ...base.errors import SolveError
-from ...learning.hierarchy import Check
+from ...data.answer import Answer
+from ...learning.hierarchy import Comparison
 from ...plugin.solver import Illustrator
 from ...report.blocks import Block, Grid, Section, Text
 from . import plots
@@ -16,24 +17,27 @@ MOST_ROWS = 20
 NUDGE = 0.02  # of a variable's range, to each side
 
 
-def sections(search: Search, summary: dict[str, Any], paused: str) -> list[Section]:
+def sections(search: Search, summary: dict[str, Any]) -> list[Section]:
     best = summary["best"]
-    found = [Section("Result", _result(search, summary, paused))]
+    found = [Section("Result", _result(search, summary))]
     if best["outputs"]:
         found += [
             Section("Design", _design(search, best)),
             Section("Structure", _structure(search, best)),
-            Section("Search", [plots.progress(search.designs, search.solver.calls)]),
+            Section("Search", [plots.progress(search.designs, search.solved(search.solver.calls))]),
             Section("Predicted against solved", _predictions(search, summary)),
-            Section("Sensitivities", [] if paused else _sensitivities(search, best)),
+            Section(
+                "Sensitivities",
+                [] if summary["status"] == "paused" else _sensitivities(search, best),
+            ),
         ]
     found += [Section("Failed solves", _failures(search)), Section("Study", _facts(summary))]
     return [section for section in found if section.blocks]
 
 
-def _result(search: Search, summary: dict[str, Any], paused: str) -> list[Block]:
+def _result(search: Search, summary: dict[str, Any]) -> list[Block]:
     best = summary["best"]
-    blocks: list[Block] = [Text(f"Paused. {paused}", "warning")] if paused else []
+    blocks: list[Block] = []
     blocks.append(
         Text(
             verdict(search, summary),
@@ -42,7 +46,7 @@ def _result(search: Search, summary: dict[str, Any], paused: str) -> list[Block]
     )
     if not best["outputs"]:
         return blocks
-    check = next((c for c in search.policy.checks if c.question == best["inputs"]), None)
+    check = next((c for c in search.hierarchy.checks if c.question == best["inputs"]), None)
     predicted = check.predicted.values if check else {}
     errors = check.predicted.errors if check else {}
     values = {**best["inputs"], **best["outputs"]}
@@ -88,7 +92,7 @@ def _structure(search: Search, best: dict[str, Any]) -> list[Block]:
 
 
 def _predictions(search: Search, summary: dict[str, Any]) -> list[Block]:
-    checks = search.policy.checks
+    checks = search.hierarchy.checks
     if not checks:
         return []
     blocks: list[Block] = [plots.parity(search.designs, checks)]
@@ -109,7 +113,7 @@ def _predictions(search: Search, summary: dict[str, Any]) -> list[Block]:
     return blocks
 
 
-def _flag(search: Search, check: Check) -> list[str]:
+def _flag(search: Search, check: Comparison) -> list[str]:
     folder = search.solver.folder_of(check.question)
     return [folder.name if folder else _spelled(check.question), check.disagreement]
 
@@ -122,8 +126,7 @@ def _sensitivities(search: Search, best: dict[str, Any]) -> list[Block]:
     nudges = NUDGE * np.diag(space.upper - space.lower)
     above, below = (np.clip(x + s * nudges, space.lower, space.upper) for s in (1, -1))
     rise = model.predict(above)[0] - model.predict(below)[0]
-    values = {**best["inputs"], **best["outputs"]}
-    y = np.array([values[name] for name in search.goal.outputs])
+    y = np.array(search.goal.row(best["inputs"], Answer(best["outputs"])))
     sizes = np.where(x == 0, space.upper - space.lower, x)
     with np.errstate(all="ignore"):
         elasticities = rise / np.diag(above - below)[:, None] * np.abs(sizes.T / y)

@@ -1,29 +1,27 @@
-"""Runs a sizing study in its folder."""
+"""Runs a sizing study."""
 
 import logging
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import partial
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from ...base.errors import InputError, suggest
+from ...base.hashing import digest
 from ...base.progress import track
-from ...execution.calls import PausedError, SolverCalls, open_desk
-from ...execution.exchange import write_calls, write_pending
+from ...design.designs import Designs
+from ...execution.context import Context
+from ...execution.factory import SolverFactory
 from ...execution.fingerprint import Fingerprint
-from ...execution.folder import claim_folder
-from ...execution.function import solver_recipe
 from ...io.columns import Column
-from ...io.storage import digest
-from ...io.writing import RESULT, atomic, written_as
+from ...io.writing import RESULT, written_as
+from ...learning.tables.coverage import Coverage
 from ...learning.tables.model import TableModel
 from ...plugin.settings import Choice
-from ..study_file import Outcome, StudyFile
+from ...plugin.study import Outcome
 from .config import SizingStudy
-from .designs import Designs
-from .record import Record
+from .record import FILE, StudyRecord
 from .report import sections
 from .search import Search
 from .start import Start
@@ -34,30 +32,71 @@ log = logging.getLogger(__name__)
 ANSWERS_TO_TELL = 3  # an output that so many answers lack is misnamed, not missing by accident
 
 
-def run_sizing(study: StudyFile, folder: Path, *, seed: int = 0, workers: int = 1) -> Outcome:
-    """Run or resume the study, and leave its summary, report and table of calls in `folder`."""
-    with open_search(study, folder, seed=seed, workers=workers) as new_search:
-        search, pause = new_search(), None
-        try:
-            if not search.outdated():
-                _run(search, study.name)
-            if not search.confirm():
-                log.warning("The solver now answers differently. Earlier answers are set aside.")
-                search = new_search()
-                search.solver.unconfirmed.clear()
-                _run(search, study.name)
-        except PausedError as error:
-            pause = error
-        _check_outputs(search, study.name, 1)
-        write_calls(folder, search)
-        write_pending(folder, search.designs, pause.pending if pause else ())
-        _save_model(search, folder / "model.h5")
-        summary = summarise(search, str(pause or ""))
-        Record.of(study, sections(search, summary, str(pause or ""))).publish(folder, summary)
-        lines = headlines(search, summary, pause)
-        if not pause:
-            search.solver.forget_if_none_succeeded()
-    return Outcome(folder, summary, summary["best"]["feasible"] and not pause, lines)
+def run_sizing(settings: SizingStudy, context: Context) -> Outcome:
+    name, new_search = context.study.name, prepare(settings, context)
+    search = new_search()
+    with context.pausable():
+        if not search.outdated():
+            _run(search, name)
+        if not search.confirm():
+            log.warning("The solver now answers differently. Earlier answers are set aside.")
+            search = new_search()
+            search.solver.unconfirmed.clear()
+            _run(search, name)
+    _check_outputs(search, name, 1)
+    _save_model(search, context)
+    summary = summarise(search, paused=bool(context.pause))
+    outcome = Outcome(summary, headlines(search, summary), sections(search, summary))
+    return StudyRecord.of(context, outcome).save(context)
+
+
+def prepare(settings: SizingStudy, context: Context) -> Callable[[], Search]:
+    """Check the whole study before touching its folder, then return what starts its search."""
+    study, designs = context.study, Designs(settings.space(), settings.goal())
+    if settings.rules and not len(designs.space.sample(1, np.random.default_rng(0))):
+        raise InputError(
+            f"{study.name}: rules: no design within the bounds meets all. "
+            "Ease one, or write an equality with ==."
+        )
+    factory = SolverFactory.chosen(study, settings.solver, designs.goal.outputs)
+    cheaper = settings.guide and SolverFactory.chosen(study, settings.guide, designs.goal.outputs)
+    optimizer = study.create("optimizer", settings.optimizer)
+    make_surrogate = partial(study.create, "surrogate", settings.surrogate)
+    make_surrogate()
+    entry = study.find("surrogate", settings.surrogate)
+    plain = entry.configure(settings.surrogate.settings, study.folder).model_dump(mode="json")
+    settings = settings.model_copy(update={"surrogate": Choice(plugin=entry.plugin.name, **plain)})
+    start = Start.read(settings.search.start, designs, study.registry)
+    # A search with the same purpose is resumed. Any other starts from what the ledger holds.
+    apart: dict[str, Any] = {"solver": True, "guide": True, "search": {"budget", "start"}}
+    aims = [settings.model_dump(exclude=apart), designs.space.names, context.seed]
+    guide_budget = (settings.guide and settings.guide.budget) or max(20 * len(designs.space), 100)
+    if cheaper:
+        aims += [Fingerprint(cheaper.name, cheaper.make().fingerprint()).digest, guide_budget]
+    purpose = digest([aims, vars(start.results), start.designs])
+    identity = {
+        "variables": sorted(settings.variables),
+        "objective": [designs.goal.objective, designs.goal.sign],
+        "solver": settings.solver.plugin,
+    }
+    model = ["model.h5"] * (settings.search.policy == "replace")
+    context.claim(identity, [FILE, *model], [settings.search.start])
+
+    def new_search() -> Search:
+        solver, guide = (
+            context.solver(factory, settings.search.budget, purpose, confirm=False),
+            None,
+        )
+        if cheaper:
+            steering = digest([purpose, solver.budget, solver.identity, solver.restarts])
+            guide = context.solver(cheaper, guide_budget, steering, cheap=True, confirm=False)
+            if guide.identity == solver.identity:
+                raise InputError(f"{study.name}: the guide is the solver itself. Make it cheaper.")
+        return Search(
+            settings, designs, start, solver, guide, optimizer, make_surrogate, context.seed
+        )
+
+    return new_search
 
 
 def _run(search: Search, name: str) -> None:
@@ -66,89 +105,27 @@ def _run(search: Search, name: str) -> None:
         search.run()
 
 
-@contextmanager
-def open_search(
-    study: StudyFile, folder: Path, *, seed: int, workers: int
-) -> Iterator[Callable[[], Search]]:
-    """Check the whole study before touching `folder`, then yield what starts its search."""
-    settings = study.parse(SizingStudy)
-    designs = Designs(settings.space(), settings.goal())
-    if settings.rules and not len(designs.space.sample(1, np.random.default_rng(0))):
-        raise InputError(
-            f"{study.name}: rules: no design within the bounds meets all. "
-            "Ease one, or write an equality with ==."
-        )
-    recipe = solver_recipe(study, settings.solver)
-    guide_recipe = settings.guide and solver_recipe(study, settings.guide)
-    optimizer = study.create("optimizer", settings.optimizer)
-    make_surrogate = partial(study.create, "surrogate", settings.surrogate)
-    make_surrogate()
-    entry = study.registry.find(settings.surrogate.plugin, "surrogate")
-    plain = entry.configure(settings.surrogate.settings, study.folder).model_dump(mode="json")
-    surrogate = Choice(plugin=entry.plugin.name, **plain)
-    settings = settings.model_copy(update={"surrogate": surrogate})
-    start = Start.read(settings.search.start, designs, study.registry)
-    identity = {
-        "job": "sizing",
-        "variables": sorted(settings.variables),
-        "objective": [designs.goal.objective, designs.goal.sign],
-        "solver": settings.solver.plugin,
-    }
-    # A search with the same purpose is resumed. Any other starts from what the ledger holds.
-    apart = {"solver", "guide", "surrogate", "execution", "search"}
-    purpose = digest(
-        [
-            settings.model_dump(exclude=apart),
-            settings.search.model_dump(exclude={"budget", "start"}),
-            *(
-                surrogate.model_dump(),
-                designs.space.names,
-                seed,
-                vars(start.results),
-                start.designs,
-            ),
-        ]
-    )
-    outputs = ["calls.csv", "set-aside.csv", "study.h5"]
-    outputs += ["model.h5"] * (settings.search.policy == "replace")
-    with (
-        claim_folder(folder, identity, outputs, [settings.search.start], study.source),
-        open_desk(folder, settings.execution, workers) as desk,
-    ):
-
-        def new_search() -> Search:
-            own = purpose
-            if settings.guide and guide_recipe:
-                steerer = Fingerprint(guide_recipe.name, guide_recipe.make().fingerprint())
-                own = digest([purpose, steerer.digest, settings.guide.budget])
-            solver, guide = SolverCalls(recipe, desk, settings.search.budget, own), None
-            if settings.guide and guide_recipe:
-                steering = digest([own, solver.budget, solver.identity, solver.restarts])
-                calls = settings.guide.budget or max(20 * len(designs.space), 100)
-                guide = SolverCalls(guide_recipe, desk.at_hand(), calls, steering)
-                if guide.identity == solver.identity:
-                    raise InputError(
-                        f"{study.name}: the guide is the solver itself. Make it cheaper."
-                    )
-            return Search(settings, designs, start, solver, guide, optimizer, make_surrogate, seed)
-
-        yield new_search
-
-
-def _save_model(search: Search, path: Path) -> None:
+def _save_model(search: Search, context: Context) -> None:
     """Keep a model of the whole space for `aeroloop predict`; a local one would mislead."""
     if search.learner.sampled is None:
-        if written_as(path) == RESULT:
-            path.unlink()
+        if written_as(context.folder / "model.h5") == RESULT:
+            (context.folder / "model.h5").unlink()
         return
-    (model, rows), choice = search.learner.sampled, search.study.surrogate
+    (surrogate, x), choice = search.learner.sampled, search.study.surrogate
     inputs = [Column(name, name, v.unit, v.bounds) for name, v in search.study.variables.items()]
     outputs = [Column(name, name) for name in search.goal.outputs]
-    scores = holdout_scores(search)
-    with atomic(path, RESULT) as scratch:
-        TableModel(model, choice.plugin, choice.settings, inputs, outputs, rows, scores).save(
-            scratch
-        )
+    model = TableModel(
+        surrogate,
+        choice.plugin,
+        choice.settings,
+        inputs,
+        outputs,
+        len(x),
+        holdout_scores(search),
+        Coverage(x),
+    )
+    with context.write("model.h5") as scratch:
+        model.save(scratch)
 
 
 def _on_spend(search: Search, name: str, advance: Callable[[int], None], calls: int) -> None:

@@ -3,31 +3,33 @@
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import count
+from math import ceil
+from typing import Any
 
 import numpy as np
 
 from ...base.arrays import Floats
+from ...design.designs import Designs
 from ...design.goal import Goal, Results
 from ...design.problem import Optimizer, Problem
 from ...design.space import among, distinct
 from ...execution.calls import SolverCalls
 from ...execution.ledger import Call
-from ...learning.hierarchy import Policy
+from ...learning.hierarchy import Hierarchy
+from ...learning.tables.correction import Corrected, Correction
+from ...learning.tables.learner import FEWEST_ROWS, UNTRAINED, DesignLearner
 from ...plugin.surrogate import TableSurrogate
-from .acceptance import SizingJudge
+from .acceptance import LEAST_GAIN, SearchAcceptance
 from .config import SizingStudy
-from .correction import Correction
-from .designs import Designs
-from .learner import FEWEST_ROWS, UNTRAINED, Learner
-from .problems import PolicyProblem, steps
-from .stand_ins import GuideStandIn, StandIn, SurrogateStandIn
+from .problem import HierarchyProblem, steps
 from .start import Start
 from .trimming import Trimming
 
 log = logging.getLogger(__name__)
 
-LEAST_GAIN = 2e-4  # of the objective: less is not worth another check of a stand-in's optimum
 MOST_REPEATS = 4
+ROUND_SHARE = 0.3  # of the guide's calls that are left, for one search of it
 SAMPLES, HOLDOUT, OPTIMIZER = range(3)  # each draws from its own stream of random numbers
 
 
@@ -43,23 +45,17 @@ class Search:
     seed: int
 
     def __post_init__(self) -> None:
-        self.settings = self.study.search
-        penalty = self.settings.ranking == "penalty"
-        self.goal = replace(
-            self.designs.goal, target=self.study.objective.target if penalty else None
-        )
-        self.learner = Learner(self.designs, self.make_surrogate, self.seed)
-        self.learner.recall = steps(self.solver, "prediction")
-        if self.settings.policy == "verify":
-            self.learner.growth = 1.5
-        judge = SizingJudge(self.learner, self.solver, self.settings.tolerance)
-        self.policy = Policy(self.settings.policy, self.solver, self.learner, judge)
-        self.predicted, self.complete = 0, False
-        self._guide_learner = Learner(self.designs, self.make_surrogate, self.seed)
+        settings = self.settings = self.study.search
+        target = self.study.objective.target if settings.ranking == "penalty" else None
+        self.goal = replace(self.designs.goal, target=target)
+        self.learner = self._learner(self.solved(self.solver.inherited))
+        self.learner.growth = 1.5 if settings.policy == "verify" else self.learner.growth
+        acceptance = SearchAcceptance(self.solver, settings.tolerance, self.learner)
+        self.hierarchy = Hierarchy(settings.policy, self.learner, self.solver, acceptance)
+        self.complete = False
         self._rng = self._stream(OPTIMIZER, len(self.solver.inherited))
 
     def run(self) -> None:
-        self.learner.add(self.designs.solved(self.solver.inherited))
         if self.guide:
             self._follow(self.guide)
             return
@@ -69,7 +65,11 @@ class Search:
             self._replace()
         else:
             self._sample(self.settings.samples or 0)
-            self._ask_policy()
+            self._search()
+
+    def solved(self, calls: Sequence[Call]) -> Results:
+        answers = [call.answer for call in calls if call.answer]
+        return self.designs.results([call.question for call in calls if call.answer], answers)
 
     def confirm(self) -> bool:
         """Solve the best design of earlier runs again, and say whether their answers still hold."""
@@ -93,39 +93,54 @@ class Search:
 
     def best_call(self, calls: Sequence[Call]) -> Call | None:
         calls = sorted(calls, key=lambda call: call.key)
-        solved = self.designs.solved(calls)
+        solved = self.solved(calls)
         usable = self.designs.space.allows(solved.x) & solved.ok
         return next((calls[row] for row in solved.order() if usable[row]), None)
 
+    def _search(self) -> None:
+        # Repeated designs are free, so the budget alone would not end a search that has settled.
+        evaluations = max(self.settings.evaluations, 5 * self.solver.budget)
+        problem = HierarchyProblem(self.hierarchy, self.learner, self.solver, evaluations)
+        problem.goal, problem.known = self.goal, self.goal.assess(problem.known.x, problem.known.y)
+        self.optimizer.search(problem, self._rng)
+        self.learner.recall = None
+        if self.hierarchy.predicted and self.learner.centre is None:
+            self._check_surrogate(improve=True)
+
     def _follow(self, guide: SolverCalls) -> None:
-        stand_in = GuideStandIn(self._guide_learner, guide, self._optimise, self.start.designs)
-        earlier = len(self.learner.solved)
+        """Search the corrected guide as if it were the solver, and solve its optimum."""
+        designs, earlier = self.designs, len(self.solver.known)
+        corrected, rounds = Corrected(designs, guide, self.best(5)), count(1)
+
+        def propose(hierarchy: Hierarchy, goal: Goal) -> Results:
+            guide.answer(designs.questions(corrected.checked.x))
+            known = self.solved(guide.known)
+            # Until the solver has succeeded somewhere, the guide's successes bound its failures.
+            corrected.solvable = known[known.ok & (np.arange(len(known)) <= len(designs.space))]
+            aimed = Designs(designs.space, goal)
+            learner = self._learner(
+                goal.assess(known.x, corrected.applied(known.x, known.y)), aimed
+            )
+            acceptance = SearchAcceptance(guide, self.settings.tolerance, learner)
+            below = Hierarchy("verify", learner, hierarchy, acceptance)
+            calls = ceil(ROUND_SHARE * guide.remaining)
+            problem = HierarchyProblem(below, learner, guide, calls, f"round {next(rounds)} ")
+            problem.starts = self.start.designs
+            return self._optimise(problem)
 
         def bracket() -> Results:
             """This search's best feasible design and its lightest one, once those differ."""
-            own = self.learner.solved[earlier:]
+            own = self.solved(self.solver.known[earlier:])
             ends = Results.join(own.best(), own[np.argsort(own.cost)[:1]])
             apart = len(ends) and ends.violation[0] == 0 and ends.cost[1] < ends.cost[0]
             return ends if apart else ends[:0]
 
-        checked = self.learner.solved.best(5)
-        self._check_optima(stand_in, checked, improve=True, enough=lambda: len(bracket()) > 0)
+        self._check_optima(corrected, propose, improve=True, enough=lambda: len(bracket()) > 0)
         if len(ends := bracket()):
-            trimming = Trimming(
-                self.designs, self._solve, stand_in.solve, lambda: self.solver.remaining
+            rough = designs.asking(guide.answer)
+            Trimming(designs, self._solve, rough, lambda: self.solver.remaining).run(
+                ends[:1], ends.x[1]
             )
-            trimming.run(ends[:1], ends.x[1])
-
-    def _ask_policy(self) -> None:
-        problem = PolicyProblem(self.learner, self.solver, self.policy, self.settings.evaluations)
-        known = self.learner.solved
-        problem.goal, problem.known = self.goal, self.goal.assess(known.x, known.y)
-        try:
-            self.optimizer.search(problem, self._rng)
-        finally:
-            self.predicted += problem.predicted
-        if problem.predicted:
-            self._check_optima(self._surrogate(), known[:0], improve=True)
 
     def _replace(self) -> None:
         """Sample, fit once, search the surrogate, and solve its optimum."""
@@ -142,34 +157,51 @@ class Search:
         training = solved[~among(solved.x, held)]
         if training.ok.sum() + len(self.learner.table) < FEWEST_ROWS:
             training, held = solved, held[:0]
-        cache = self.solver.desk.ledger.folder / "surrogates"
+        cache = self.solver.ledger.folder / "surrogates"
         self.learner.fit_once(training, cache, self.study.surrogate.model_dump())
         if len(held):
-            self.policy.confirm(self.designs.questions(held), "held out")
-        self._check_optima(self._surrogate(), self.learner.solved[:0], improve=False)
+            self.hierarchy.confirm(self.designs.questions(held), "held out")
+        self._check_surrogate(improve=False)
+
+    def _check_surrogate(self, *, improve: bool) -> None:
+        designs, step = self.designs, steps(self.solver, "optimum")
+        corrected = Corrected(designs, self.learner, self.learner.solved[:0])
+
+        def search(hierarchy: Hierarchy, goal: Goal) -> list[Any]:
+            respond = designs.asking(hierarchy.answer)
+            problem = Problem(designs.space, goal, respond, self.settings.evaluations)
+            problem.starts = self.best(3).x
+            best = self._optimise(problem)
+            return [best.x.tolist(), best.y.tolist()]
+
+        def propose(hierarchy: Hierarchy, goal: Goal) -> Results:
+            if self.settings.refit and len(corrected.checked):
+                self.learner.renew()
+            x, y = step(lambda: search(hierarchy, goal))
+            return goal.assess(np.array(x), np.array(y)) if x else corrected.checked[:0]
+
+        self._check_optima(corrected, propose, improve=improve)
 
     def _check_optima(
         self,
-        stand_in: StandIn,
-        checked: Results,
+        cheap: Corrected,
+        propose: Callable[[Hierarchy, Goal], Results],
         *,
         improve: bool,
         enough: Callable[[], bool] = lambda: False,
     ) -> None:
-        """Solve the stand-in's optimum, and search again for as long as that is infeasible.
+        """Solve the cheap model's optimum, and search again for as long as that is infeasible.
 
-        With `improve`, also for as long as the stand-in promises a gain, or until `enough`.
+        With `improve`, also for as long as the model promises a gain, or until `enough`.
         """
+        hierarchy = replace(self.hierarchy, policy="replace", cheap=cheap)
         caution, misses, repeats = np.zeros(len(self.goal.limits)), 0, 0
         while self.solver.remaining and repeats < MOST_REPEATS and not enough():
-            x, forecast = stand_in.propose(_tightened(self.goal, caution), checked)
-            if not len(x) or (improve and self._settled(x, forecast[0])):
+            optimum = propose(hierarchy, _tightened(self.goal, caution))
+            if not len(optimum) or (improve and self._settled(optimum.x, optimum.y)):
                 return
-            spent = self.solver.spent
-            questions, predictions = self.designs.questions(x), self.designs.predictions(forecast)
-            answers = self.policy.confirm(questions, "optimum", predictions)
-            result = self.designs.results(questions, answers)
-            checked = Results.join(checked, result)
+            spent, questions = self.solver.spent, self.designs.questions(optimum.x)
+            result = self.designs.results(questions, hierarchy.confirm(questions, "optimum"))
             repeats = repeats + 1 if self.solver.spent == spent else 0
             if result.violation[0] == 0:
                 if not improve:
@@ -190,28 +222,27 @@ class Search:
         gain = best.cost[0] - promise.cost[0]
         return bool(promise.violation[0] > 0 or gain <= LEAST_GAIN * abs(best.cost[0]))
 
-    def best(self) -> Results:
-        solved = self.learner.solved
-        return solved[self.designs.space.allows(solved.x)].best()
+    def best(self, rows: int = 1) -> Results:
+        solved = self.solved(self.solver.known)
+        return solved[self.designs.space.allows(solved.x)].best(rows)
 
     def final_model(self, centre: Floats) -> TableSurrogate | None:
         """Return the model that says most about the best design, if there are data for one."""
-        if self.settings.policy == "replace" and self.learner.ready:
+        if self.settings.policy == "replace" and self.learner.ready and not self.guide:
             return self.learner.model
-        learner = self._guide_learner if self.guide else self.learner
+        learner = self._learner(self.solved(self.guide.known)) if self.guide else self.learner
         enough = learner.successes > len(self.designs.space)
         return learner.fit_near(learner.solved, centre) if enough else None
 
-    def _surrogate(self) -> StandIn:
-        settings = self.settings
-        return SurrogateStandIn(
-            self.learner, self.solver, self._optimise, settings.evaluations, settings.refit
-        )
+    def _learner(self, known: Results, designs: Designs | None = None) -> DesignLearner:
+        learner = DesignLearner(designs or self.designs, self.make_surrogate, self.seed)
+        learner.add(known)
+        return learner
 
     def _optimise(self, problem: Problem) -> Results:
         # A stream for each search, since a resumed study skips those whose result it recalls.
         self.optimizer.search(
-            problem, self._stream(OPTIMIZER, len(self.policy.checks), self.solver.spent)
+            problem, self._stream(OPTIMIZER, len(self.hierarchy.checks), self.solver.spent)
         )
         history = problem.history
         return history[problem.space.allows(history.x) & history.ok].best()
@@ -232,19 +263,17 @@ class Search:
             y = Correction(space, best.x, best.y, solved.y)(table.x, table.y)
             self.learner.table = self.designs.goal.assess(table.x, y)
 
-    def _sample(self, count: int) -> None:
-        """Make up the known designs to `count`, and leave a call for the optimum."""
-        count = min(
-            count, self.settings.budget - self.settings.holdout - 1 + len(self.learner.table)
-        )
+    def _sample(self, size: int) -> None:
+        """Make up the known designs to `size`, and leave a call for the optimum."""
+        size = min(size, self.settings.budget - self.settings.holdout - 1 + len(self.learner.table))
         known = distinct(np.vstack([self.learner.solved.x, self.learner.table.x]))
-        if count > len(known):
-            drawn = self.designs.space.sample(count, self._stream(SAMPLES))
-            self._solve(drawn[~among(drawn, known)][: count - len(known)])
+        if size > len(known):
+            drawn = self.designs.space.sample(size, self._stream(SAMPLES))
+            self._solve(drawn[~among(drawn, known)][: size - len(known)])
 
     def _solve(self, x: Floats) -> Results:
         questions = self.designs.questions(x)
-        answers = self.policy.confirm(questions, "sample", [UNTRAINED] * len(x))
+        answers = self.hierarchy.confirm(questions, "sample", [UNTRAINED] * len(x))
         return self.designs.results(questions, answers)
 
     def _stream(self, *label: int) -> np.random.Generator:

@@ -1,7 +1,6 @@
 """What a study starts from: the variables' initial values, and a table of designs."""
 
 import logging
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -11,13 +10,13 @@ import numpy as np
 from ...base.arrays import Floats
 from ...base.errors import InputError
 from ...data.table import Table
+from ...design.designs import Designs
 from ...design.goal import Results
 from ...design.space import distinct
-from ...io.columns import Column, find
+from ...io.columns import Column, has, numbers
 from ...io.frames import naming
 from ...io.loading import read_table
 from ...plugin.registry import Registry
-from .designs import Designs
 
 log = logging.getLogger(__name__)
 
@@ -64,15 +63,3 @@ def _from_table(table: Table, designs: Designs) -> tuple[Floats, Results]:
         if results.ok.any():
             return x[:0], results[results.ok]
     return x, designs.results([], [])
-
-
-def numbers(table: Table, names: Sequence[str]) -> Floats:
-    """Return the named columns. An empty cell is NaN."""
-    return np.hstack([Column(name, f"'{name}").encode(table) for name in names])
-
-
-def has(table: Table, name: str) -> bool:
-    try:
-        return bool(find(table, name, f"'{name}"))
-    except InputError:
-        return False

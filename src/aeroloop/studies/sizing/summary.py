@@ -5,20 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from ...data.answer import Values
+from ...data.answer import Answer, Values
 from ...design.goal import Goal
-from ...execution.calls import PausedError
-from ...execution.exchange import PENDING
 from ...learning.tables.scoring import Score, scores
 from ...report.page import shown
-from .record import failed_checks
 from .search import Search
 
 
-def summarise(search: Search, paused: str) -> dict[str, Any]:
+def summarise(search: Search, *, paused: bool) -> dict[str, Any]:
     """Return what is the same however often the study was interrupted: no times, no paths."""
-    study, solver, checks = search.study, search.solver, search.policy.checks
-    solved = search.designs.solved(solver.calls)
+    study, solver, checks = search.study, search.solver, search.hierarchy.checks
+    solved = search.solved(solver.calls)
     converged = not paused and bool(search.complete or solver.remaining)
     return {
         "job": "sizing",
@@ -28,10 +25,10 @@ def summarise(search: Search, paused: str) -> dict[str, Any]:
         "solver_calls": solver.spent,
         "budget": solver.budget,
         "reused_calls": sum(call.purpose != solver.purpose for call in solver.inherited),
-        "set_aside_calls": len(solver.desk.ledger.calls(solver.identity, set_aside=True)),
+        "set_aside_calls": len(solver.ledger.calls(solver.identity, set_aside=True)),
         "failed_calls": int((~solved.ok).sum()),
         "guide_calls": search.guide.spent if search.guide else 0,
-        "surrogate_answers": search.predicted,
+        "surrogate_answers": search.hierarchy.predicted,
         "disagreements": sum(bool(check.disagreement) for check in checks),
         "tolerances": {name: c.slack for name, c in study.constraints.items() if c.slack},
         "holdout": {name: asdict(score) for name, score in holdout_scores(search).items()},
@@ -43,10 +40,9 @@ def summarise(search: Search, paused: str) -> dict[str, Any]:
     }
 
 
-def judged(goal: Goal, question: Values, outputs: Values) -> dict[str, Any]:
+def judged(goal: Goal, question: Values, answer: Answer) -> dict[str, Any]:
     """Return each constraint's margin, as a fraction of its limit, and whether all are met."""
-    values = {**question, **outputs}
-    y = np.array([[values.get(name, np.nan) for name in goal.outputs]])
+    y = np.array([goal.row(question, answer)])
     margins: dict[str, float] = {}
     for limit, margin in zip(goal.limits, goal.margins(y)[0].tolist(), strict=True):
         if np.isfinite(margin):
@@ -59,13 +55,13 @@ def _best(search: Search) -> dict[str, Any]:
     """The best design that this solver has solved. A predicted one is never a candidate."""
     best, space = search.best_call(search.solver.calls), search.designs.space
     inputs = {name: best.question[name] for name in space.names} if best else {}
-    outputs = dict(best.answer.values) if best and best.answer else {}
+    answer = (best and best.answer) or Answer({})
     result = {
         "inputs": inputs,
-        "outputs": outputs,
-        **judged(search.designs.goal, inputs, outputs),
+        "outputs": dict(answer.values),
+        **judged(search.designs.goal, inputs, answer),
         "source": "solver",
-        "notes": dict(best.answer.notes) if best and best.answer else {},
+        "notes": dict(answer.notes),
     }
     if best and best.key in search.solver.unconfirmed:
         result |= {"feasible": False, "unconfirmed": True}
@@ -73,7 +69,7 @@ def _best(search: Search) -> dict[str, Any]:
 
 
 def holdout_scores(search: Search) -> dict[str, Score]:
-    held = [check for check in search.policy.checks if check.reason == "held out"]
+    held = [check for check in search.hierarchy.checks if check.reason == "held out"]
     questions, predictions = [c.question for c in held], [c.predicted for c in held]
     solved = search.designs.outputs(questions, [check.solved for check in held])
     mean, deviation = (
@@ -119,11 +115,9 @@ def missed(goal: Goal, margins: dict[str, float]) -> str:
     )
 
 
-def headlines(search: Search, summary: dict[str, Any], pause: PausedError | None) -> list[str]:
-    best, folder = summary["best"], search.solver.desk.ledger.folder
+def headlines(search: Search, summary: dict[str, Any]) -> list[str]:
+    best = summary["best"]
     lines = [verdict(search, summary)]
-    if failed := failed_checks(summary):
-        lines = [f"The best design failed its verification. {failed[0]}"]
     for part in ("inputs", "outputs"):
         if best[part]:
             lines.append("  " + ", ".join(f"{k} = {shown(v)}" for k, v in best[part].items()))
@@ -135,17 +129,7 @@ def headlines(search: Search, summary: dict[str, Any], pause: PausedError | None
         lines.append(f"{summary['failed_calls']} solves failed; calls.csv gives the reasons.")
     if search.settings.policy == "verify" and summary["disagreements"]:
         lines.append(f"The surrogate disagrees with {summary['disagreements']} solved designs.")
-    if pause and pause.pending:
-        lines.append(
-            f"Paused. {pause} Fill in the results in {folder / PENDING}, run "
-            f"`aeroloop import {folder} FILE`, and then run the same command again."
-        )
-    elif pause:
-        lines.append(f"Paused. {pause} Nothing is lost: run the same command to resume.")
-    elif (
-        not search.solver.remaining
-        and best["outputs"]
-        and not (summary["converged"] and best["feasible"])
-    ):
+    spent = summary["status"] != "paused" and not search.solver.remaining
+    if spent and best["outputs"] and not (summary["converged"] and best["feasible"]):
         lines.append("Raise search.budget and run again to go on from here.")
     return lines

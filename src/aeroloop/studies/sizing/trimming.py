@@ -11,9 +11,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...base.arrays import Floats
+from ...design.designs import Designs
 from ...design.goal import Results
-from .correction import Correction
-from .designs import Designs
+from ...learning.tables.correction import Correction
 
 LEAST_GAIN = 5e-4  # of the objective
 SPARE = 3e-3  # of a limit, at most, for what the variables trimmed later take from this one's mode

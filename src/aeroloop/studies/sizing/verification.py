@@ -7,14 +7,15 @@ from typing import Any
 
 from ...base.errors import InputError
 from ...design.goal import Goal
-from ...execution.calls import PausedError, SolverCalls, open_desk
-from ...execution.folder import claim_folder
-from ...execution.workers import Recipe
+from ...execution.calls import PausedError
+from ...execution.context import Context
+from ...execution.factory import SolverFactory
 from ...plugin.registry import Registry
+from ...plugin.study import Outcome
 from ...report.page import shown
-from ..study_file import Outcome, open_study
+from ..study_file import open_study
 from .config import SizingStudy
-from .record import Record
+from .record import FILE, StudyRecord
 from .summary import judged, missed
 
 
@@ -34,47 +35,47 @@ def verify(
     """
     folder, registry = Path(folder), registry or Registry.installed()
     registry.find(plugin, "solver")
-    Record.read(folder)
-    with claim_folder(folder, {}, ["study.h5"]):
-        record, summary = Record.read(folder)
-        best = summary["best"]
+    record = StudyRecord.read(folder)
+    tables = {**record.tables, "execution": {}}
+    if record.outcome.summary["solver"] == "function":
+        del tables["solver"]
+    study = open_study(tables, [plugin], overrides, registry)
+    study = replace(study, name=record.name, folder=record.base)
+    settings = study.parse(SizingStudy)
+    with Context(study, folder) as context:
+        context.claim({}, [FILE])
+        record, goal = StudyRecord.read(folder), settings.goal()
+        summary, best = record.outcome.summary, record.outcome.summary["best"]
         if not best["outputs"]:
             raise InputError(f"{folder} has no solved design to verify. Finish the study first.")
-        tables = {**record.tables, "execution": {}}
-        if summary["solver"] == "function":
-            del tables["solver"]
-        study = open_study(tables, [plugin], overrides, registry)
-        study = replace(study, name=record.name, folder=record.base)
-        settings = study.parse(SizingStudy)
-        with open_desk(folder, settings.execution, 1) as desk:
-            # Conditions that are always new have a failed verification tried again.
-            recipe = Recipe.chosen(study, settings.solver)
-            solver = SolverCalls(replace(recipe, conditions=recipe.token), desk, purpose="verify")
-            try:
-                (answer,) = solver.answer([best["inputs"]])
-                for call in solver.calls:
-                    if call.key in solver.unconfirmed and call.question == best["inputs"]:
-                        answer = solver.again(call).answer or answer
-            except PausedError as error:
-                raise InputError(f"{folder} is not verified. {error}") from None
+        # Conditions that are always new have a failed verification tried again.
+        factory = SolverFactory.chosen(study, settings.solver, goal.outputs)
+        factory = replace(factory, conditions=factory.token)
+        solver = context.solver(factory, purpose="verify", confirm=False)
+        try:
+            (answer,), (call,) = solver.answer([best["inputs"]]), solver.asked.values()
+            if call.key in solver.unconfirmed:
+                answer = solver.again(call).answer or answer
+        except PausedError as error:
+            raise InputError(f"{folder} is not verified. {error}") from None
         check = {
             "solver": plugin,
             "fingerprint": solver.identity[:16],
             "outputs": dict(answer.values),
-            **judged(settings.goal(), best["inputs"], answer.values),
+            **judged(goal, best["inputs"], answer),
         }
-        absent = set(settings.goal().outputs) - {*answer.values, *best["inputs"]}
+        absent = sorted(set(goal.outputs) - {*answer.values, *best["inputs"]})
         check["verdict"] = _verdict(
-            settings.goal(), check, answer.reason or ", ".join(f"no {a}" for a in sorted(absent))
+            goal, check, answer.reason or ", ".join(f"no {a}" for a in absent)
         )
         others = [c for c in summary["verifications"] if c["fingerprint"] != check["fingerprint"]]
         summary["verifications"] = [*others, check]
-        record.publish(folder, summary)
+        outcome = context.publish(record.save(context))
     lines = [
         f"  {name}: {shown(value)} (the study had {shown(best['outputs'].get(name))})"
         for name, value in answer.values.items()
     ]
-    return Outcome(folder, summary, check["feasible"], [check["verdict"], *lines])
+    return replace(outcome, passed=check["feasible"], headlines=[check["verdict"], *lines])
 
 
 def _verdict(goal: Goal, check: dict[str, Any], fault: str) -> str:

@@ -105,10 +105,10 @@ def _responses(findings: Findings) -> Iterator[Block]:
 
 
 def _training(findings: Findings) -> Iterator[Block]:
-    moving = [run for run in findings.pupil.runs if run.q.any()]
+    moving = [run for run in findings.trainer.runs if run.q.any()]
     yield histories.training_motion(moving[0]) if moving else Text("The wing does not move.")
-    if lessons := findings.pupil.lessons:
-        yield Text(f"The ROM was then retrained with {len(lessons)} solved cases of the sweep.")
+    if added_runs := findings.trainer.added_runs:
+        yield Text(f"The ROM was then retrained with {len(added_runs)} solved cases of the sweep.")
     if curves := findings.rom.curves:
         yield histories.losses(curves)
 

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from ....aeroelastic.harmonics import LOCKED, Harmonics
 from ....aeroelastic.loads import LIFT, MOMENT
 from ....report.blocks import Block, Grid, Picture, Section, Text, drawing
-from ..sweep import Result
+from ..sweep import SweepResult
 from ..wing import Wing
 from .histories import frequency_axis
 
@@ -17,7 +17,7 @@ SOURCES = {"solver": "solved", "recorded": "solved (recorded)", "surrogate": "pr
 MARKS = "Filled: solved. Open: predicted. Crossed: predicted, with doubts."
 
 
-def sweep_section(results: Sequence[Result], wing: Wing) -> Section:
+def sweep_section(results: Sequence[SweepResult], wing: Wing) -> Section:
     checked = sum(result.checked for result in results)
     doubted = sum(bool(result.doubts) for result in results)
     blocks: list[Block] = [
@@ -36,7 +36,7 @@ def sweep_section(results: Sequence[Result], wing: Wing) -> Section:
     return Section("Sweep", blocks)
 
 
-def _curves(results: Sequence[Result], mode: int) -> Picture:
+def _curves(results: Sequence[SweepResult], mode: int) -> Picture:
     quantities: dict[str, Callable[[Harmonics], float]] = {
         "Mean lift": lambda h: h.mean[LIFT],
         "RMS root bending moment": lambda h: h.rms[MOMENT],
@@ -65,7 +65,7 @@ def _curves(results: Sequence[Result], mode: int) -> Picture:
         return Picture.of(figure, f"Mode {mode + 1}. Positive damping is stable. {MARKS}")
 
 
-def _lock_in(results: Sequence[Result], mode: int, wing: Wing) -> Picture:
+def _lock_in(results: Sequence[SweepResult], mode: int, wing: Wing) -> Picture:
     cases = [(result.case, result.harmonics) for result in results if result.harmonics]
     factor, label = frequency_axis(wing)
     with drawing(10, 3) as figure:
@@ -92,7 +92,7 @@ def _lock_in(results: Sequence[Result], mode: int, wing: Wing) -> Picture:
 
 def _mark(
     axes: Axes,
-    results: Sequence[Result],
+    results: Sequence[SweepResult],
     values: Sequence[float],
     colours: Sequence[str],
     size: int,
@@ -103,7 +103,7 @@ def _mark(
         axes.plot(result.case.frequency, value, marker, mec=colour, mfc=face, ms=size)
 
 
-def _cases(results: Sequence[Result]) -> Grid:
+def _cases(results: Sequence[SweepResult]) -> Grid:
     header = ["Case", "Source", "Mean lift", "RMS lift", "Peak moment", "Force", "Phase"]
     rows = [
         [
@@ -118,14 +118,14 @@ def _cases(results: Sequence[Result]) -> Grid:
     return Grid([*header, "Expected error", "Doubts, or why it was solved"], rows, "Every case.")
 
 
-def _figures(result: Result) -> Sequence[float | None]:
+def _figures(result: SweepResult) -> Sequence[float | None]:
     if not (h := result.harmonics):
         return [None] * 5
     force = h.forces[result.case.mode]
     return [h.mean[LIFT], h.rms[LIFT], h.peak[MOMENT], abs(force), round(np.angle(force, True), 1)]
 
 
-def _checks(results: Sequence[Result]) -> Grid:
+def _checks(results: Sequence[SweepResult]) -> Grid:
     rows = []
     for r in results:
         assert r.predicted

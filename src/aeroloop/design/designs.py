@@ -1,16 +1,15 @@
-"""Between the rows that optimizers work on and the questions and answers of oracles."""
+"""Between the rows that optimizers work on and the questions and answers of models."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from ...base.arrays import Floats
-from ...data.answer import Answer, Values
-from ...design.goal import Goal, Results
-from ...design.problem import Forecast
-from ...design.space import Space
-from ...execution.ledger import Call
+from ..base.arrays import Floats
+from ..data.answer import Answer, Source, Values
+from .goal import Goal, Results
+from .problem import Forecast
+from .space import Space
 
 
 @dataclass(frozen=True)
@@ -30,9 +29,14 @@ class Designs:
         y = np.full((len(answers), len(self.goal.outputs)), np.nan)
         for row, (question, answer) in enumerate(zip(questions, answers, strict=True)):
             if answer.ok:
-                values = {**question, **answer.values}
-                y[row] = [values.get(name, np.nan) for name in self.goal.outputs]
+                y[row] = self.goal.row(question, answer)
         return y
+
+    def asking(
+        self, answer: Callable[[Sequence[Values]], list[Answer]]
+    ) -> Callable[[Floats], Floats]:
+        """Return a function from designs to their outputs, as `answer` gives them."""
+        return lambda x: self.outputs(questions := self.questions(x), answer(questions))
 
     def deviations(self, answers: Sequence[Answer]) -> Floats:
         rows = [[answer.errors.get(name, 0) for name in self.goal.outputs] for answer in answers]
@@ -41,17 +45,13 @@ class Designs:
     def results(self, questions: Sequence[Values], answers: Sequence[Answer]) -> Results:
         return self.goal.assess(self.rows(questions), self.outputs(questions, answers))
 
-    def solved(self, calls: Sequence[Call]) -> Results:
-        answers = [call.answer for call in calls if call.answer]
-        return self.results([call.question for call in calls if call.answer], answers)
-
-    def predictions(self, forecast: Forecast) -> list[Answer]:
+    def predictions(self, forecast: Forecast, source: Source = "surrogate") -> list[Answer]:
         def named(row: list[float]) -> dict[str, float]:
             return dict(zip(self.goal.outputs, row, strict=True))
 
         return [
-            Answer(named(mean), "surrogate", named(deviation))
+            Answer(named(mean), source, named(deviation))
             if np.isfinite([mean, deviation]).all()
-            else Answer({}, "surrogate", status="failed", reason="designs like it have failed")
+            else Answer({}, source, status="failed", reason="designs like it have failed")
             for mean, deviation in zip(forecast[0].tolist(), forecast[1].tolist(), strict=True)
         ]

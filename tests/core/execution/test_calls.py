@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 from aeroloop import Answer, InputError, SolveError, SolverUnavailableError
-from aeroloop.execution.calls import OVER_BUDGET, PausedError, SolverCalls, open_desk
+from aeroloop.execution.calls import OVER_BUDGET, PausedError, SolverCalls
+from aeroloop.execution.factory import SolverFactory
 from aeroloop.execution.ledger import Ledger
-from aeroloop.execution.workers import Execution, Recipe
+from aeroloop.execution.workers import Execution, open_workers
 
 
 def squares(asked, mesh=1, refusals=(), conditions=""):
@@ -29,12 +30,13 @@ def squares(asked, mesh=1, refusals=(), conditions=""):
                 raise SolveError("negative")
             return Answer({"y": question["x"] ** 2, "process": os.getpid()}, notes={"part": "rib"})
 
-    return Recipe("squares", Squares, conditions)
+    return SolverFactory("squares", Squares, conditions)
 
 
-def ask(folder, recipe, xs, workers=1, execution=None, **options):
-    with open_desk(folder, execution or Execution(retry_delay=0), workers) as desk:
-        calls = SolverCalls(recipe, desk, **options)
+def ask(folder, factory, xs, workers=1, execution=None, **options):
+    execution = execution or Execution(retry_delay=0)
+    with Ledger(folder) as ledger, open_workers(execution, workers, folder) as opened:
+        calls = SolverCalls(factory, ledger, opened, execution, **options)
         return calls, calls.answer([{"x": x} for x in xs])
 
 
@@ -124,7 +126,7 @@ def touching(path, change):
             return Answer({"y": 1.0})
 
     path.write_text("an earlier line\n")
-    return Recipe("touching", Touching)
+    return SolverFactory("touching", Touching)
 
 
 @pytest.mark.parametrize("change", [str.upper, lambda text: text + "4.0\n"])

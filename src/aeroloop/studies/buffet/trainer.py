@@ -1,16 +1,16 @@
 """The ROM of a study: trained once for each set of runs, and kept in the study's folder."""
 
-import shutil
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from ...data.answer import Answer, Values
 from ...data.run import Run
-from ...io.storage import digest
+from ...learning.cache import fitted_once
 from ...learning.fields.fitting import fit_rom
 from ...learning.fields.rom import Rom
 from ...plugin.registry import Registry
@@ -22,11 +22,11 @@ TIMED_VALUES = 4_000_000
 
 
 @dataclass
-class Pupil:
-    """The surrogate as an oracle: it continues `start` under each question's `q`, and can learn.
+class RomTrainer:
+    """The ROM as a model: it continues `start` under each question's `q`.
 
     Attributes:
-        lessons: The solved cases that it has been retrained on.
+        added_runs: The solved cases that it has been retrained on.
         training_seconds: Spent on all its fits.
     """
 
@@ -36,7 +36,7 @@ class Pupil:
     folder: Path
     seed: int
     registry: Registry
-    lessons: list[Run] = field(default_factory=list)
+    added_runs: list[Run] = field(default_factory=list)
     training_seconds: float = 0.0
     _rom: Rom | None = None
 
@@ -47,8 +47,8 @@ class Pupil:
             self.training_seconds += self._rom.training_seconds
         return self._rom
 
-    def learn(self, runs: Sequence[Run]) -> None:
-        self.lessons += runs
+    def add(self, runs: Sequence[Run]) -> None:
+        self.added_runs += runs
         self._rom = None
 
     def answer(self, questions: Sequence[Values]) -> list[Answer]:
@@ -67,18 +67,13 @@ class Pupil:
         return (time.perf_counter() - started) / (len(answers) * (len(q) - len(self.start.q)))
 
     def _trained(self) -> Rom:
-        data = [[run.contents for run in runs] for runs in (self.runs, self.lessons)]
-        key = digest([self.choice.model_dump(), self.seed, data])[:12]
-        checkpoints, path = self.folder / key, self.folder / f"{key}.h5"
-        if not path.exists():
+        def fit(path: Path, checkpoints: Path) -> None:
+            plugin, settings = self.choice.plugin, self.choice.settings
+            options: dict[str, Any] = {"checkpoints": checkpoints, "registry": self.registry}
             fit_rom(
-                self.runs,
-                self.choice.plugin,
-                self.choice.settings,
-                seed=self.seed,
-                also=self.lessons,
-                checkpoints=checkpoints,
-                registry=self.registry,
+                self.runs, plugin, settings, seed=self.seed, also=self.added_runs, **options
             ).save(path)
-            shutil.rmtree(checkpoints, ignore_errors=True)
-        return Rom.load(path, self.registry)
+
+        data = [[run.contents for run in runs] for runs in (self.runs, self.added_runs)]
+        key = [self.choice.model_dump(), self.seed, data]
+        return fitted_once(self.folder, key, fit, lambda path: Rom.load(path, self.registry))

@@ -1,18 +1,20 @@
-"""The surrogate of a sizing study: what it is fitted on, and when it is fitted again."""
+"""A surrogate of designs that learns as they are solved."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from ...base.arrays import Floats
 from ...data.answer import Answer, Values
+from ...design.designs import Designs
 from ...design.goal import Results
 from ...design.problem import Forecast, clearance
 from ...design.space import among
-from ...io.storage import digest, read_tree, write_tree
+from ...io.storage import read_tree, write_tree
 from ...plugin.surrogate import TableSurrogate
-from .designs import Designs
+from ..cache import fitted_once
 
 FEWEST_ROWS = 3
 NEIGHBOURS = 120  # a local fit takes this many designs, or five for each variable
@@ -20,13 +22,14 @@ LEAST_WEIGHT = 0.02
 UNTRAINED = Answer({}, "surrogate", status="unavailable", reason="too few designs are solved")
 
 
-class Learner:
+class DesignLearner:
     """Collects solved designs, and answers from a model of them.
 
     Attributes:
         table: Results from the user's table. They train the model, but are never reported.
-        sampled: The model that `fit_once` made, and the number of its rows.
+        sampled: The model that `fit_once` made, and the designs that it was fitted on.
         growth: The model is fitted again when the data have grown by this factor.
+        centre: The design near which an optimizer has asked for the closest fit.
         recall: Makes a decision once, so that a resumed study need not fit again.
     """
 
@@ -34,8 +37,9 @@ class Learner:
         self.designs, self._make, self._seed = designs, make, seed
         self.table = self.solved = designs.results([], [])
         self.growth = 1.02
-        self.recall: Callable[[Callable[[], object]], object] = lambda decide: decide()
-        self.sampled: tuple[TableSurrogate, int] | None = None
+        self.centre: Floats | None = None
+        self.recall: Callable[[Callable[[], Any]], Any] | None = None
+        self.sampled: tuple[TableSurrogate, Floats] | None = None
         self._seen: set[bytes] = set()
         self._model: TableSurrogate | None = None
         self._rows = 0  # of `solved`, that the model is to be fitted on
@@ -48,6 +52,9 @@ class Learner:
     @property
     def ready(self) -> bool:
         return self._frozen or self._rows > 0
+
+    def learn(self, questions: Sequence[Values], answers: Sequence[Answer]) -> None:
+        self.add(self.designs.results(questions, answers))
 
     def add(self, results: Results) -> None:
         new = []
@@ -64,18 +71,24 @@ class Learner:
         """Have the next prediction come from a model of all that is solved now."""
         if self.successes >= FEWEST_ROWS and (self._frozen or self._rows != len(self.solved)):
             self._model, self._rows, self._frozen = None, len(self.solved), False
+            self.centre = None
+
+    def focus(self, centre: Floats) -> None:
+        """Fit anew near `centre`, and keep that model until told otherwise."""
+        self._model, self._rows, self._frozen, self.centre = None, len(self.solved), True, centre
 
     def fit_once(self, results: Results, cache: Path, settings: object) -> None:
         """Fit on all designs alike and keep that model. Tuning is slow, so it is stored."""
         data = self._with_table(results)
-        path = cache / f"{digest([settings, self._seed, data.x, data.y])[:16]}.h5"
-        self._model, self._frozen = self._make(), True
-        self.sampled = self._model, len(data)
-        if path.exists():
-            self._model.restore(read_tree(path, "surrogate"))
-            return
-        self._model.fit(data.x, data.y, seed=self._seed)
-        write_tree(path, "surrogate", self._model.state())
+        model = self._make()
+
+        def fit(path: Path, _: Path) -> None:
+            model.fit(data.x, data.y, seed=self._seed)
+            write_tree(path, "surrogate", model.state())
+
+        key = [settings, self._seed, data.x, data.y]
+        model.restore(fitted_once(cache, key, fit, lambda path: read_tree(path, "surrogate")))
+        self._model, self._frozen, self.sampled = model, True, (model, data.x)
 
     def fit_near(self, results: Results, centre: Floats) -> TableSurrogate:
         """Fit a new model, giving weight to designs near `centre` and near each limit."""
@@ -97,7 +110,8 @@ class Learner:
     def model(self) -> TableSurrogate:
         if self._model is None:
             data = self.solved[: self._rows]
-            self._model = self.fit_near(data, self._with_table(data).best().x[0])
+            centre = self._with_table(data).best().x[0] if self.centre is None else self.centre
+            self._model = self.fit_near(data, centre)
         return self._model
 
     def predict(self, x: Floats) -> Forecast:
@@ -110,7 +124,8 @@ class Learner:
         if not self.ready:
             return [UNTRAINED] * len(questions)
         x = self.designs.rows(questions)
-        mean, deviation = np.array(self.recall(lambda: np.array(self.predict(x)).tolist()))
+        recall = self.recall or (lambda decide: decide())
+        mean, deviation = np.array(recall(lambda: np.array(self.predict(x)).tolist()))
         return self.designs.predictions((mean, deviation))
 
     def _with_table(self, results: Results) -> Results:

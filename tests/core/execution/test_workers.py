@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from aeroloop import InputError
-from aeroloop.execution.workers import Execution, Recipe, open_workers
+from aeroloop.execution.factory import SolverFactory
+from aeroloop.execution.workers import Execution, open_workers
 
 
 class Greedy:
@@ -23,7 +24,7 @@ class Unloadable:
 
 def call(folder, count, held=None):
     with open_workers(Execution(), count, folder) as workers:
-        future = workers.submit(Recipe("greedy", partial(Greedy, held)), {}, folder / "call")
+        future = workers.submit(SolverFactory("greedy", partial(Greedy, held)), {}, folder / "call")
         return workers.collect(future)[0]
 
 

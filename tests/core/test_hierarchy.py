@@ -1,10 +1,10 @@
 from aeroloop import Answer
 from aeroloop.execution.calls import OVER_BUDGET
-from aeroloop.learning.hierarchy import Policy
+from aeroloop.learning.hierarchy import Hierarchy
 
 
 class Doubling:
-    """A solver of y = 2x, a surrogate that starts as y = x, and their judge."""
+    """A solver of y = 2x, a surrogate that starts as y = x, and its acceptance."""
 
     def __init__(self, budget=99):
         self.slope, self.budget, self.batches = 1, budget, []
@@ -29,16 +29,16 @@ class Doubling:
 
 def asked(mode, job):
     solver = type("Solver", (), {"answer": staticmethod(job.solve)})
-    surrogate = type("Surrogate", (), {"answer": staticmethod(job.predict)})
-    policy = Policy(mode, solver, surrogate, job)
-    return policy, policy.answer([{"x": x} for x in (0, 6, 1, 7)])
+    surrogate = type("Surrogate", (), {"answer": staticmethod(job.predict), "learn": job.learn})
+    hierarchy = Hierarchy(mode, surrogate, solver, job)
+    return hierarchy, hierarchy.answer([{"x": x} for x in (0, 6, 1, 7)])
 
 
 def test_replace_solves_only_what_is_confirmed():
-    policy, answers = asked("replace", Doubling())
+    hierarchy, answers = asked("replace", Doubling())
     assert {answer.source for answer in answers} == {"surrogate"}
-    assert policy.confirm([{"x": 1}])[0].values == {"y": 2}
-    assert [check.predicted.values for check in policy.checks] == [{"y": 1}]
+    assert hierarchy.confirm([{"x": 1}])[0].values == {"y": 2}
+    assert [check.predicted.values for check in hierarchy.checks] == [{"y": 1}]
 
 
 def test_verify_flags_disagreement_and_keeps_the_solved_value():
