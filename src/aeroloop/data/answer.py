@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol, Self, TypeAlias
+from typing import Any, Literal, NamedTuple, Protocol, Self, TypeAlias
 
 import numpy as np
 
@@ -13,6 +13,33 @@ Values: TypeAlias = Mapping[str, Any]
 Source: TypeAlias = Literal["solver", "recorded", "low_fidelity", "surrogate"]
 Status: TypeAlias = Literal["ok", "failed", "unavailable"]
 GRADIENTS = "gradients"
+SEPARATOR = " | "
+
+
+class Member(NamedTuple):
+    """Whose margin an entry is. Its label is ``variable | part | case | number``.
+
+    A bare label, such as ``skin_1``, is that variable's own margin. A field that does not apply
+    is empty. `number` ranks the entries that share the other three, from 1 for the worst.
+    """
+
+    variable: str
+    part: str = ""
+    case: str = ""
+    number: int = 1
+
+    @classmethod
+    def of(cls, label: str) -> Self:
+        match label.split(SEPARATOR):
+            case [variable, part, case, number] if number.isdecimal():
+                return cls(variable, part, case, int(number))
+        return cls(label)
+
+    @property
+    def label(self) -> str:
+        if self == Member(self.variable):
+            return self.variable
+        return SEPARATOR.join(str(name).replace("|", "/") for name in self)
 
 
 @dataclass(frozen=True)
@@ -29,7 +56,7 @@ class Answer:
         seconds: Wall time that the answer took.
         entries: For a value that is the worst of many, all of them by name.
         gradients: By output and then by variable, the derivative of the value or of each of its
-            entries. One that is left out is zero.
+            entries, which may be a list in their order. One that is left out is zero.
     """
 
     values: Values
@@ -80,8 +107,12 @@ class Answer:
         rows = {label: row for row, label in enumerate(self.entries_of(name))}
         matrix = np.zeros((len(rows), len(variables)))
         for column, variable in enumerate(variables):
-            for label, slope in _labelled(self.gradients[name].get(variable, {})).items():
-                matrix[rows[label], column] = slope
+            slopes = self.gradients[name].get(variable, {})
+            if isinstance(slopes, list) and len(slopes) == len(rows):
+                matrix[:, column] = slopes
+            else:
+                for label, slope in _labelled(slopes).items():
+                    matrix[rows[label], column] = slope
         return matrix
 
     def flattened(self) -> dict[str, float]:
