@@ -1,7 +1,7 @@
 """Lagrange quadrilaterals of 4 or 9 nodes, and the surface that their nodes span.
 
 An element's coordinates r and s run from -1 to 1. Nodes and points are listed with r varying
-fastest.
+fastest. A triangle is a 4-node element whose last two nodes are the same.
 """
 
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.polynomial.legendre import leggauss
 
-from ..base.arrays import Floats, Ints
+from ..base.arrays import Bools, Floats, Ints
 
 # Places along r or along s.
 Line: TypeAlias = tuple[float, ...]
@@ -69,6 +69,10 @@ class Quads:
     @property
     def order(self) -> int:
         return isqrt(self.cells.shape[1]) - 1
+
+    @cached_property
+    def triangular(self) -> Bools:
+        return np.asarray(self.cells[:, -1] == self.cells[:, -2])
 
     @property
     def knots(self) -> Line:

@@ -1,12 +1,12 @@
 """A study that is a plugin gets the ledger, pausing, export and report, and can call another."""
 
 import pytest
-from tests.core.sizing.bar import LIGHTEST, bar, logged
 
 import aeroloop
 from aeroloop import Plugin, Registry, Settings, hookimpl
 from aeroloop.plugin.settings import Choice
 from aeroloop.plugin.study import Outcome
+from tests.core.sizing.bar import LIGHTEST, bar, logged
 
 
 class Scan(Settings):

@@ -2,10 +2,10 @@ import csv
 import json
 
 import pytest
-from tests.core.sizing.bar import LIGHTEST, bar, logged
 
 import aeroloop
 from aeroloop import InputError, SolveError, SolverUnavailableError
+from tests.core.sizing.bar import LIGHTEST, bar, logged
 
 
 @pytest.mark.parametrize("optimizer", ["trust_region", "pso", "lshade"])
