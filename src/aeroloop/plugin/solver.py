@@ -1,7 +1,7 @@
 """A solver: the expensive source of truth."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
@@ -13,6 +13,8 @@ from ..data.answer import Answer, Values, plain
 
 if TYPE_CHECKING:
     from ..report.blocks import Picture
+
+REFINEMENT = "mesh_refinement"  # in a question to a `Refinable` solver, beside the variables
 
 
 @runtime_checkable
@@ -48,6 +50,33 @@ class Illustrator(Protocol):
         """Draw the solve that ran in `folder`, and write its ParaView files there."""
 
 
+@runtime_checkable
+class Refinable(Protocol):
+    """A solver with a mesh of its own making. A sizing study checks its optimum on a finer one."""
+
+    def refined(self, factor: float) -> Solver | None:
+        """Return this solver with `factor` times the elements along each direction.
+
+        It is asked before every such solve, so keep the last one. None says that the mesh is fixed.
+        """
+
+
+@runtime_checkable
+class DesignWriter(Protocol):
+    """A solver that can hand a design back in the user's own format."""
+
+    def design_files(self, design: Values) -> Mapping[str, bytes]:
+        """Return files by name, which a sizing study puts beside its report. There may be none."""
+
+
+def on_its_mesh(solver: Solver, question: Values) -> tuple[Solver, Values]:
+    """Take `REFINEMENT` out of a question, and return the solver for the mesh that it asks for."""
+    if REFINEMENT not in question or not isinstance(solver, Refinable):
+        return solver, question
+    design = {name: value for name, value in question.items() if name != REFINEMENT}
+    return solver.refined(question[REFINEMENT]) or solver, design
+
+
 def ask(
     solver: Solver, question: Values, folder: Path, needed: Collection[str] | None = None
 ) -> Answer:
@@ -59,6 +88,7 @@ def ask(
     folder.mkdir(parents=True, exist_ok=True)
     started = time.perf_counter()
     try:
+        solver, question = on_its_mesh(solver, question)
         answer = _finite(solver.solve(question, folder), needed)
     except SolverUnavailableError as error:
         answer = Answer({}, status="unavailable", reason=str(error))
