@@ -1,7 +1,7 @@
 """A solver: the expensive source of truth."""
 
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
@@ -22,7 +22,8 @@ class Solver(Protocol):
     """Answers one question at a time, and may keep what it has set up for the next.
 
     One that runs code which may read anything sets the attribute `opaque`. A study then solves
-    again before it relies on the answers of an earlier run.
+    again before it relies on the answers of an earlier run. One that leaves its work to be run by
+    hand, and is unavailable until then, sets `deferred`: a study then pauses without retrying.
     """
 
     def fingerprint(self) -> object:
@@ -59,14 +60,6 @@ class Refinable(Protocol):
 
         It is asked before every such solve, so keep the last one. None says that the mesh is fixed.
         """
-
-
-@runtime_checkable
-class DesignWriter(Protocol):
-    """A solver that can hand a design back in the user's own format."""
-
-    def design_files(self, design: Values) -> Mapping[str, bytes]:
-        """Return files by name, which a sizing study puts beside its report. There may be none."""
 
 
 def on_its_mesh(solver: Solver, question: Values) -> tuple[Solver, Values]:
