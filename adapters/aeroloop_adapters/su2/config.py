@@ -37,6 +37,9 @@ class Config:
             found = [cls.read(path) for path in paths if b"MACH_N" in opening(path, 10**6).upper()]
             found = [config for config in found if "MACH_NUMBER" in config.keys]
             if found := [config for config in found if config.time_step] or found:
+                if len({config.incidence for config in found}) > 1:
+                    for config in found:
+                        config.keys.pop("AOA", None)
                 told = [(config.flow(), config.pressures()) for config in found]
                 return found[0] if told.count(told[0]) == len(told) else None
         return None
@@ -102,7 +105,33 @@ class Config:
     def flow(self) -> dict[str, Any]:
         """The free stream and the time step, by their names in `Series`."""
         mach, chord = self.number("MACH_NUMBER") or None, self.number("REF_LENGTH") or None
-        return {"mach": mach, "chord": chord, "speed": self.speed, "time_step": self.time_step}
+        return {
+            "mach": mach,
+            "alpha_deg": self.incidence,
+            "reynolds": self.number("REYNOLDS_NUMBER") or None if self.sets_reynolds else None,
+            "chord": chord,
+            "speed": self.speed,
+            "time_step": self.time_step,
+        }
+
+    @property
+    def incidence(self) -> float | None:
+        """In degrees. When SU2 holds the lift fixed, AOA is only its first guess."""
+        if "AOA" not in self.keys or self.word("FIXED_CL_MODE") == "YES":
+            return None
+        try:
+            if abs(angle := float(self.keys["AOA"])) < 180:
+                return angle
+        except ValueError:
+            pass
+        raise InputError(
+            f"{self.path}: AOA is {self.keys['AOA']!r}. Give degrees, with a point for decimals."
+        )
+
+    @property
+    def sets_reynolds(self) -> bool:
+        solver = self.word("SOLVER")
+        return not (solver.endswith("EULER") or self.word("INIT_OPTION") == "TD_CONDITIONS")
 
     def pressures(self) -> tuple[float, float] | None:
         """The static and dynamic pressure of the free stream, in the units of the output."""
@@ -117,7 +146,7 @@ class Config:
         return (static, static * ratio / 2) if static else None
 
     def _pascals(self, speed: float) -> float:
-        if self.word("SOLVER").endswith("EULER") or self.word("INIT_OPTION") == "TD_CONDITIONS":
+        if not self.sets_reynolds:
             return self.number("FREESTREAM_PRESSURE", 101325)
         length = self.number("REYNOLDS_LENGTH", 1)
         density = self.number("REYNOLDS_NUMBER") * self._viscosity() / (speed * length)

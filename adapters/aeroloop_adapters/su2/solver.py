@@ -3,7 +3,8 @@
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ import numpy as np
 
 from aeroloop import Floats, FlowCase, InputError, Series, SolveError
 from aeroloop.base.arrays import Ints
+from aeroloop.data.condition import FREE_STREAM, Condition
 from aeroloop.io.loading import read_series
 from aeroloop.plugin.flow import Advance
 
@@ -20,6 +22,7 @@ from .config import Config
 from .process import child
 
 START = "steady.json"
+KEYS = {"mach": "MACH_NUMBER", "alpha_deg": "AOA", "reynolds": "REYNOLDS_NUMBER"}
 
 
 @dataclass(frozen=True)
@@ -70,7 +73,16 @@ class Su2:
             raise InputError(
                 f"{self.settings.config} must state MACH_NUMBER and REF_LENGTH in SI. Add them."
             )
-        return FlowCase(wall.surface, step, wall.mach, wall.chord, wall.speed)
+        flow = self.config.flow() | {"alpha_deg": self.config.incidence or 0.0}
+        return FlowCase(wall.surface, step, **{name: flow[name] for name in FREE_STREAM})
+
+    def at(self, condition: Condition) -> "Su2":
+        if condition.reynolds and not self.config.sets_reynolds:
+            raise InputError(f"{self.config.path} has no use for a Reynolds number. Leave it out.")
+        other = copy(self)
+        other.given = self.given | {KEYS[k]: repr(float(v)) for k, v in condition.stated.items()}
+        other.config, other._start = replace(self.config, keys=other.given), None
+        return other
 
     @contextmanager
     def march(self, folder: Path, case: FlowCase) -> Iterator[Advance]:

@@ -106,7 +106,18 @@ class Parameters:
             mach, speed = mach or (speed and speed / sound), speed or (mach and mach * sound)
         chord = self.number("reynolds length", "m")
         step = self.number("unsteady physical time step size", "s")
-        return {"mach": mach, "speed": speed, "chord": chord, "time_step": step}
+        condition = {
+            "mach": mach,
+            "alpha_deg": self.incidence,
+            "reynolds": self.number("reynolds number"),
+        }
+        return {**condition, "speed": speed, "chord": chord, "time_step": step}
+
+    @property
+    def incidence(self) -> float | None:
+        """The far field's angle in degrees, unless it is a placeholder or a list of angles."""
+        found = NUMBER.fullmatch(self.values.get("angle alpha (degree)", ""))
+        return float(found[1]) if found and not found[2] and abs(float(found[1])) < 180 else None
 
     def _speed_of_sound(self) -> float | None:
         if kelvin := self.number("reference temperature", "K"):

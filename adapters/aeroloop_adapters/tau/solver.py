@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from aeroloop import Floats, FlowCase, InputError, SolveError, failure, run_program
+from aeroloop.data.condition import free_stream
 from aeroloop.plugin.flow import Advance
 
 from . import TauSettings
@@ -89,7 +90,7 @@ class Tau:
                 f"{settings.parameters} must state `Reference Mach number`, `Reference "
                 "temperature`, `Reynolds length` and `Unsteady physical time step size`. Add them."
             )
-        return FlowCase(wall.surface, step, wall.mach, chord, wall.speed)
+        return FlowCase(wall.surface, step, **free_stream(wall) | {"chord": chord})
 
     @contextmanager
     def march(self, folder: Path, case: FlowCase) -> Iterator[Advance]:

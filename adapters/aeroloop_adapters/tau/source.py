@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from aeroloop import InputError, Series
+from aeroloop.data.condition import free_stream
 from aeroloop.io.loading import read_series
 from aeroloop.io.reading import opening, reading
 
@@ -116,7 +117,7 @@ class TauSource:
             )
             series = replace(series, surface=surface, positions=lambda row: scale * positions(row))
         if flow:
-            series = replace(series, mach=flow.mach, chord=flow.chord, speed=flow.speed)
+            series = replace(series, **free_stream(flow))
             series = series.noting("Read the Tecplot files, as the grid is not here.")
         if geometry := self.settings.geometry:
             return series.on(read_series(geometry))

@@ -60,6 +60,8 @@ def convert(
     field: Annotated[str | None, typer.Option(help="The name of cp, if unusual.")] = None,
     time_step: Annotated[float | None, typer.Option(help="Seconds for one solver step.")] = None,
     mach: Annotated[float | None, typer.Option(help="Default: what the files say.")] = None,
+    alpha_deg: Annotated[float | None, typer.Option(help="The incidence in degrees.")] = None,
+    reynolds: Annotated[float | None, typer.Option(help="The Reynolds number.")] = None,
     chord: Chord = None,
     speed: Annotated[float | None, typer.Option(help="Of the free stream, in m/s.")] = None,
     request: Annotated[
@@ -79,6 +81,8 @@ def convert(
         field=field,
         time_step=time_step,
         mach=mach,
+        alpha_deg=alpha_deg,
+        reynolds=reynolds,
         chord=chord,
         speed=speed,
         request=request,

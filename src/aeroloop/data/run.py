@@ -1,6 +1,6 @@
 """A history of modal motion and surface pressure."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Protocol
@@ -10,6 +10,7 @@ import numpy as np
 from ..base.arrays import Floats, Ints
 from ..base.errors import InputError
 from ..base.hashing import digest
+from .condition import Condition
 from .surface import Surface, require_finite, require_shape
 
 VALUES_PER_BLOCK = 8_000_000
@@ -79,6 +80,7 @@ class Run:
         cp: (T, N). With fewer rows it is a warm start, and the run is a request to predict.
         predicted_from: The first row that came from a surrogate; None if all were solved.
         synthetic: Whether the pressure comes from an analytic stand-in for a flow solver.
+        expected_error, doubts: What the model said of its predicted rows.
     """
 
     surface: Surface
@@ -91,6 +93,10 @@ class Run:
     name: str = "run"
     predicted_from: int | None = None
     synthetic: bool = False
+    alpha_deg: float | None = None
+    reynolds: float | None = None
+    expected_error: float | None = None
+    doubts: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         require_shape("time", self.time, ("T",))
@@ -107,6 +113,10 @@ class Run:
                 f"`time` does not increase at row {stalled[0] + 1}. Sort the snapshots and remove "
                 "repeated ones."
             )
+
+    @property
+    def condition(self) -> Condition:
+        return Condition.of(self)
 
     def excerpt(self, start: int, stop: int | None = None) -> "Run":
         rows = slice(start, stop)

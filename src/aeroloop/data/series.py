@@ -8,6 +8,7 @@ import numpy as np
 
 from ..base.arrays import Floats, Ints
 from ..base.errors import InputError
+from .condition import FREE_STREAM, free_stream
 from .run import Excerpt, Run, Snapshots
 from .surface import Surface
 
@@ -68,10 +69,12 @@ class Series:
     synthetic: bool = False
     notes: Sequence[str] = ()
     lack: str = ""
+    alpha_deg: float | None = None
+    reynolds: float | None = None
 
     @classmethod
     def of(cls, run: Run) -> Self:
-        shared = ("mach", "chord", "speed", "predicted_from", "synthetic")
+        shared = (*FREE_STREAM, "predicted_from", "synthetic")
         facts = {name: getattr(run, name) for name in shared}
         time = run.time[: run.cp.shape[0]]
         surface = run.surface
@@ -148,9 +151,7 @@ class Series:
             point_ids=geometry.point_ids if self.point_ids is None else self.point_ids[columns],
             positions=positions and (lambda row: positions(row)[columns]),
             undeformed=True,
-            mach=self.mach or geometry.mach,
-            chord=self.chord or geometry.chord,
-            speed=self.speed or geometry.speed,
+            **free_stream(self, geometry),
         )
 
     def _columns(self, geometry: "Series", points: Floats) -> Ints:

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..base.arrays import Floats
 from ..base.errors import InputError
+from ..data.condition import FREE_STREAM, free_stream
 from ..data.modes import Modes
 from ..data.run import Run
 from ..data.series import JITTER, Series
@@ -66,7 +67,7 @@ def load_run(
 def assemble(content: Run | Series, source: RunSource, registry: Registry | None) -> Run:
     changes = source.motion or source.modes or source.steps or source.time_step or source.request
     if isinstance(content, Run) and not changes:
-        stated = source.model_dump(include={"mach", "chord", "speed", "name"}, exclude_none=True)
+        stated = source.model_dump(include={*FREE_STREAM, "name"}, exclude_none=True)
         return replace(content, **stated)
     series, table = Series.of(content) if isinstance(content, Run) else content, None
     request = source.request
@@ -87,9 +88,9 @@ def assemble(content: Run | Series, source: RunSource, registry: Registry | None
         surface, q = _moving(series, source, q, registry)
     except InputError as error:
         raise InputError(f"{series.name}: {error}") from None
-    speed = source.speed or series.speed
+    flow = free_stream(source, series)
     if time is None:
-        time, speed = _counted(series, source), None
+        time, flow["speed"] = _counted(series, source), None
     if request:
         time, q = _continued(time, q, table)
     return Run(
@@ -97,12 +98,10 @@ def assemble(content: Run | Series, source: RunSource, registry: Registry | None
         time,
         q,
         series.cp,
-        source.mach or series.mach,
-        source.chord or series.chord,
-        speed,
-        source.name or (content.name if isinstance(content, Run) else _name(source)),
-        series.predicted_from,
-        series.synthetic,
+        name=source.name or (content.name if isinstance(content, Run) else _name(source)),
+        predicted_from=series.predicted_from,
+        synthetic=series.synthetic,
+        **flow,
     )
 
 

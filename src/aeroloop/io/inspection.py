@@ -9,6 +9,7 @@ import numpy as np
 from ..base.arrays import Floats
 from ..base.errors import InputError
 from ..base.progress import track
+from ..data.condition import FREE_STREAM
 from ..data.modes import Modes
 from ..data.run import Run, blocks
 from ..data.series import Series
@@ -64,6 +65,8 @@ def _run(run: Run) -> dict[str, Any]:
         "modes": run.q.shape[1],
         "mode_shapes": run.surface.modes is not None and bool(len(run.surface.modes)),
         "q_peak": _numbers(abs(run.q).max(axis=0, initial=0)),
+        "expected_error": run.expected_error,
+        "doubts": list(run.doubts),
         "notes": notes,
     }
 
@@ -87,7 +90,7 @@ def _series(series: Series) -> dict[str, Any]:
         facts["time_step"] = float(np.median(np.diff(series.time))) if count > 1 else None
     if series.positions and count > 1:
         facts["moves"] = series.moves()
-    flow = {name: getattr(series, name) for name in ("mach", "chord", "speed", "predicted_from")}
+    flow = {name: getattr(series, name) for name in (*FREE_STREAM, "predicted_from")}
     return {**facts, **flow, "synthetic": series.synthetic, "notes": notes}
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..base.arrays import Floats
 from ..base.errors import InputError
+from ..data.condition import FREE_STREAM
 from ..data.run import Run, blocks
 from ..data.surface import Surface, require_finite
 from .storage import StoredArray, create_hdf5, open_hdf5
@@ -15,7 +16,6 @@ from .storage import StoredArray, create_hdf5, open_hdf5
 MOST_POINTS = 5_000_000
 MOST_SNAPSHOTS = 1_000_000
 MOST_VALUES = 250_000_000  # in any array but cp, which is read in blocks
-FLOW = ("mach", "chord", "speed")
 
 
 def read_run(path: str | Path) -> Run:
@@ -37,9 +37,11 @@ def write_run(path: str | Path, run: Run, written_as: str = "") -> None:
         for name, array in {**vars(run.surface), "time": run.time, "q": run.q}.items():
             if array is not None:
                 file[name] = array
-        for name in (*FLOW, "predicted_from", "synthetic"):
+        for name in (*FREE_STREAM, "predicted_from", "synthetic", "expected_error"):
             if getattr(run, name) is not None:
                 file.attrs[name] = getattr(run, name)
+        if run.expected_error is not None:
+            file.attrs["doubts"] = "\n".join(run.doubts)
         cp = file.create_dataset("cp", run.cp.shape, np.float32)
         for rows, block in blocks(run.cp):
             cp[rows] = block
@@ -70,28 +72,39 @@ def _run(path: Path, file: h5py.File) -> Run:
         array("upper", bool) if "upper" in file else None,
     )
     q = array("q", float)
-    mach, chord, speed = (_attribute(file, name) for name in FLOW)
+    facts: dict[str, Any] = {name: _attribute(file, name) for name in FREE_STREAM}
     predicted_from = file.attrs.get("predicted_from")
     return Run(
         surface,
         array("time", float),
         q[:, None] if q.ndim == 1 else q,
         _StoredPressure(path.absolute(), "cp", dataset("cp").shape),
-        mach,
-        chord,
-        speed,
         name=path.stem,
         predicted_from=None if predicted_from is None else int(predicted_from),
         synthetic=bool(file.attrs.get("synthetic", False)),
+        expected_error=_number(file, "expected_error"),
+        doubts=str(file.attrs.get("doubts", "")).splitlines(),
+        **facts,
     )
 
 
-def _attribute(file: h5py.File, name: str) -> float | None:
+def _number(file: h5py.File, name: str) -> float | None:
     if name not in file.attrs:
         return None
-    value = float(np.asarray(file.attrs[name]).item())
-    if not 0 < value < np.inf:
-        raise InputError(f"the attribute `{name}` is {value}. Give a positive number.")
+    try:
+        return float(np.asarray(file.attrs[name]).item())
+    except (TypeError, ValueError):
+        raise InputError(f"the attribute `{name}` is not one number. Correct it.") from None
+
+
+def _attribute(file: h5py.File, name: str) -> float | None:
+    value = _number(file, name)
+    if name == "reynolds" and value in (0, np.inf):  # both are written for inviscid flow
+        return None
+    low, high = (-180, 180) if name == "alpha_deg" else (0, np.inf)
+    if value is not None and not low < value < high:
+        wanted = "an angle in degrees" if low else "a positive number"
+        raise InputError(f"the attribute `{name}` is {value}. Give {wanted}.")
     return value
 
 

@@ -42,6 +42,9 @@ class RunSource(Settings):
     time_step: PositiveFloat | None = None
     """Seconds from one of the solver's steps to the next, where the files carry no time."""
     mach: PositiveFloat | None = None
+    alpha_deg: Annotated[float, Field(gt=-180, lt=180)] | None = None
+    """The incidence in degrees."""
+    reynolds: PositiveFloat | None = None
     chord: PositiveFloat | None = None
     speed: PositiveFloat | None = None
     name: str | None = None

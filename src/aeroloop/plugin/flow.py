@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Protocol, TypeAlias, runtime_checkable
 
 from ..base.arrays import Floats
+from ..data.condition import Condition
 from ..data.surface import Surface
 
 # Takes the modal amplitudes (M,) at the end of the next time step and returns cp (N,) there.
@@ -29,6 +30,12 @@ class FlowCase:
     chord: float
     speed: float
     synthetic: bool = False
+    alpha_deg: float | None = None
+    reynolds: float | None = None
+
+    @property
+    def condition(self) -> Condition:
+        return Condition.of(self)
 
 
 @runtime_checkable
@@ -44,4 +51,15 @@ class FlowSolver(Protocol):
 
         `case` is what `describe` gave, with modes on its surface. A step that fails or does not
         converge raises `SolveError`. Leaving the block stops the solver.
+        """
+
+
+@runtime_checkable
+class Adjustable(Protocol):
+    """A flow solver that can also solve at other flight conditions than its own."""
+
+    def at(self, condition: Condition) -> FlowSolver:
+        """Return the solver with the stated quantities changed, on the same wall and time step.
+
+        Raise `InputError` for a quantity that it cannot change.
         """

@@ -1,5 +1,6 @@
 """Puts runs on one surface, in one point order, and refuses those that do not belong there."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -10,10 +11,25 @@ from ...aeroelastic.planform.frame import Frame
 from ...aeroelastic.planform.planform import Planform
 from ...base.arrays import Bools, Floats, Ints
 from ...base.errors import InputError
-from ...data.run import Excerpt, Run
+from ...data.condition import CONDITIONS, FREE_STREAM, Condition, free_stream
+from ...data.run import Excerpt, Run, Snapshots
 from ...data.surface import Surface
 
-STEP_TOLERANCE = 1e-3
+# Values that are nearer than this are the same: the incidence in degrees, the others as a share.
+SAME = {
+    "step": 1e-3,
+    "mach": 1e-3,
+    "alpha_deg": 5e-3,
+    "reynolds": 0.02,
+    "chord": 1e-3,
+    "speed": 1e-3,
+}
+
+
+def differ(name: str, ours: float | None, theirs: float | None) -> bool:
+    if ours is None or theirs is None:
+        return False
+    return abs(theirs - ours) > SAME[name] * (1 if name == "alpha_deg" else abs(ours))
 
 
 @dataclass(frozen=True)
@@ -26,10 +42,21 @@ class Domain:
     mach: float | None
     chord: float | None
     speed: float | None
+    alpha_deg: float | None = None
+    reynolds: float | None = None
 
     @classmethod
     def given(cls, run: Run) -> Self:
-        return cls(run.surface, run.q.shape[1], run.step, run.mach, run.chord, run.speed)
+        return cls(run.surface, run.q.shape[1], run.step, **free_stream(run))
+
+    @property
+    def condition(self) -> Condition:
+        return Condition.of(self)
+
+    def run(self, name: str, q: Floats, cp: Snapshots, synthetic: bool = False) -> Run:
+        """A run of this domain, whose first row is one step from the start."""
+        time = self.step * np.arange(1, len(q) + 1)
+        return Run(self.surface, time, q, cp, name=name, synthetic=synthetic, **free_stream(self))
 
     @classmethod
     def of(cls, run: Run) -> Self:
@@ -65,17 +92,23 @@ class Domain:
                 f"{run.name} has {run.q.shape[1]} modal amplitudes, and the first training run "
                 f"{self.mode_count}. Give one column of `q` for each mode; zeros if it is at rest."
             )
-        if abs(run.step / self.step - 1) > STEP_TOLERANCE:
+        if differ("step", self.step, run.step):
             raise InputError(
                 f"{run.name} has a time step of {run.step:.6g}, and the model's is "
                 f"{self.step:.6g}. Resample the run to the model's step."
             )
-        for name in ("mach", "chord", "speed"):
-            ours, theirs = getattr(self, name), getattr(run, name)
-            if ours and theirs and abs(theirs / ours - 1) > 1e-3:
+        self.require_same(run.name, free_stream(run))
+
+    def require_same(self, subject: str, stated: Mapping[str, float | None]) -> None:
+        for name in FREE_STREAM:
+            if differ(name, ours := getattr(self, name), theirs := stated.get(name)):
+                remedy = (
+                    f"The model holds for one flow condition: train it on runs at several `{name}`."
+                    if name in CONDITIONS
+                    else "Give every run in the same units, and with the same reference values."
+                )
                 raise InputError(
-                    f"{run.name} has {name} {theirs:g}, and the first training run {ours:g}. "
-                    "A model holds for one flow condition: train one for each."
+                    f"{subject} has {name} {theirs:g}, and the model {ours:g}. {remedy}"
                 )
 
     def _match(self, run: Run) -> Ints:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Mapping, Sequence
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +13,11 @@ from ...base.errors import InputError
 from ...data.run import Run, blocks
 from ...data.surface import require_finite
 from ...plugin.registry import Registry
-from ...plugin.surrogate import FieldSurrogate, Refinable
+from ...plugin.surrogate import FieldSurrogate, Parametric, Refinable
 from .alignment import Domain
+from .conditions import ConditionRange
 from .likeness import likenesses
-from .rom import Rom
+from .rom import Rom, WarmStart, at_condition
 from .scoring import GIVEN, FreeRunScore, rms
 from .trust import HeldOut, TrainingRange
 
@@ -36,7 +38,7 @@ def fit_rom(
     checkpoints: Path | None = None,
     registry: Registry | None = None,
 ) -> Rom:
-    """Train on solved runs of one surface, flow condition and time step.
+    """Train on solved runs of one surface and time step, at one flight condition or several.
 
     Args:
         settings: The plugin's own.
@@ -52,18 +54,31 @@ def fit_rom(
     check_trainable(runs)
     for run in also:
         check_solved(run, GIVEN)
-    domain = Domain.of(runs[0])
-    runs, also = ([domain.adopt(run)[0] for run in some] for some in (runs, also))
+    domain, conditions = Domain.of(runs[0]), ConditionRange.of([*runs, *also])
     surrogate: FieldSurrogate = entry.build(configured)
+    if conditions and not isinstance(surrogate, Parametric):
+        raise InputError(
+            f"The runs span {conditions}, and {plugin} learns one flow condition. Train a model "
+            "for each, or use hybrid_rom or pod_linear."
+        )
+    runs, also = ([adopted(run, domain, conditions) for run in some] for some in (runs, also))
     training, validation = _split(runs, max(GIVEN, surrogate.warm_start))
     training, runs = training + also, runs + also
-    surrogate.fit(
-        training, validation, seed=seed, checkpoint=checkpoints and checkpoints / "fit.h5"
-    )
-    held_out = _measure(surrogate, validation, TrainingRange.of([run.q for run in training]))
+    checkpoint = checkpoints and checkpoints / "fit.h5"
+    if conditions and isinstance(surrogate, Parametric):
+        rows = np.array([conditions.row(run.condition) for run in (*training, *validation)])
+        surrogate.fit_conditions(training, validation, rows, seed=seed, checkpoint=checkpoint)
+    else:
+        surrogate.fit(training, validation, seed=seed, checkpoint=checkpoint)
+    seen = TrainingRange.of([run.q for run in training])
+    held_out, members = _measure(surrogate, validation, seen, conditions), []
     if isinstance(surrogate, Refinable):
+        members.append(entry.build(configured))
+        members[0].restore(deepcopy(surrogate.state()))
         surrogate.refine(runs, seed=seed, checkpoint=checkpoints and checkpoints / "refine.h5")
         training = runs
+    places = [conditions.nearest(run.condition) if conditions else 0 for run in runs]
+    firsts = [runs[places.index(place)] for place in range(max(places) + 1)]
     return Rom(
         plugin,
         configured.model_dump(mode="json"),
@@ -75,7 +90,15 @@ def fit_rom(
         synthetic=any(run.synthetic for run in runs),
         training_seconds=time.perf_counter() - started,
         likenesses=likenesses(runs, surrogate.warm_start),
+        conditions=conditions,
+        starts=[WarmStart.of(run, max(GIVEN, surrogate.warm_start)) for run in firsts],
+        members=members,
     )
+
+
+def adopted(run: Run, domain: Domain, conditions: ConditionRange | None) -> Run:
+    """The run on the domain's points, at its own condition."""
+    return (conditions.domain_at(domain, run.condition) if conditions else domain).adopt(run)[0]
 
 
 def check_solved(run: Run, fewest: int) -> None:
@@ -122,12 +145,25 @@ def _split(runs: Sequence[Run], given: int) -> tuple[list[Run], list[Run]]:
     return training, validation
 
 
-def _measure(surrogate: FieldSurrogate, validation: Sequence[Run], seen: TrainingRange) -> HeldOut:
+def _measure(
+    surrogate: FieldSurrogate,
+    validation: Sequence[Run],
+    seen: TrainingRange,
+    conditions: ConditionRange | None,
+) -> HeldOut:
     given, upper = max(GIVEN, surrogate.warm_start), validation[0].surface.upper
     assert upper is not None
-    whole = [_score(surrogate, run, given, upper) for run in validation]
+    whole = [
+        _score(at_condition(surrogate, conditions, run.condition), run, given, upper)
+        for run in validation
+    ]
     short = [
-        _score(surrogate, run.excerpt(part[0], part[-1] + 1 + given), given, upper)
+        _score(
+            at_condition(surrogate, conditions, run.condition),
+            run.excerpt(part[0], part[-1] + 1 + given),
+            given,
+            upper,
+        )
         for run in validation
         for part in np.array_split(np.arange(len(run.time) - given), SHORT_RUNS)
     ]

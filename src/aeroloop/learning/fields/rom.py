@@ -11,18 +11,42 @@ import numpy as np
 from ...base.arrays import Bools, Floats
 from ...base.errors import InputError
 from ...data.answer import Answer
+from ...data.condition import Condition
 from ...data.run import Excerpt, Joined, Run, Snapshots
 from ...data.surface import Surface
 from ...io.storage import read_tree, write_tree
 from ...plugin.flow import Advance
 from ...plugin.registry import Registry
-from ...plugin.surrogate import Curve, FieldSurrogate, Steppable, Traceable
+from ...plugin.surrogate import Curve, FieldSurrogate, Parametric, Steppable, Traceable
 from .alignment import Domain
+from .conditions import ConditionRange
 from .likeness import FlowLikeness
 from .scoring import GIVEN, Moments, rms
 from .trust import HeldOut, TrainingRange
 
 log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class WarmStart:
+    """The first snapshots of a training run, and that run's mean cp."""
+
+    cp: Floats
+    q: Floats
+    mean: Floats
+
+    @classmethod
+    def of(cls, run: Run, rows: int) -> Self:
+        return cls(run.cp[:rows], run.q[:rows], Moments.of(run.cp).mean.astype(np.float32))
+
+
+def at_condition(
+    surrogate: FieldSurrogate, conditions: ConditionRange | None, condition: Condition
+) -> FieldSurrogate:
+    if conditions is None:
+        return surrogate
+    assert isinstance(surrogate, Parametric)
+    return surrogate.at(conditions.row(condition))
 
 
 @dataclass(frozen=True)
@@ -43,6 +67,51 @@ class Rom:
     synthetic: bool
     training_seconds: float
     likenesses: Sequence[FlowLikeness]
+    conditions: ConditionRange | None = None
+    starts: Sequence[WarmStart] = ()
+    members: Sequence[FieldSurrogate] = ()
+    doubts: Sequence[str] = ()
+    random: None = None
+
+    def at(self, condition: Condition) -> "Rom":
+        """The model at one flight condition. A model of one condition refuses any other."""
+        if (spanned := self.conditions) is None:
+            self.domain.require_same("The request", condition.stated)
+            return self
+        domain = spanned.domain_at(self.domain, condition)
+        domain.require_same("The request", condition.stated)
+        near = self.starts[spanned.nearest(condition)]
+        mean = spanned.weights(condition) @ [start.mean for start in self.starts]
+        return replace(
+            self,
+            surrogate=at_condition(self.surrogate, spanned, condition),
+            members=[at_condition(member, spanned, condition) for member in self.members],
+            domain=domain,
+            conditions=None,
+            starts=[WarmStart((near.cp + mean - near.mean).astype(np.float32), near.q, mean)],
+            doubts=spanned.doubts(condition),
+        )
+
+    @property
+    def start(self) -> Run:
+        """A warm start that is stored in the model, on the points of `domain`."""
+        if self.conditions:
+            return self.at(self.domain.condition).start
+        if not self.starts:
+            raise InputError("This model was saved without a warm start. Fit it again.")
+        return self.domain.run("start", self.starts[0].q, self.starts[0].cp, self.synthetic)
+
+    @property
+    def faults(self) -> list[str]:
+        """Why the model must not be used as if it were sound."""
+        error = self.held_out.error
+        fault = f"the model is worse than the mean field: its held-out error is {error:.3g}"
+        return [fault] * (error > 1)
+
+    def assess(self, q: Floats, start: Run | None = None) -> Answer:
+        """The `errors` and `doubts` of the motion `q` (steps, modes), which follows `start`."""
+        start = start or self.start
+        return replace(self.predict_motions(start, [np.vstack([start.q, q])])[0], values={})
 
     @property
     def upper(self) -> Bools:
@@ -73,8 +142,12 @@ class Rom:
             raise InputError(f"{run.name}: {answer.reason}")
         return answer
 
-    def predict_motions(self, start: Run, motions: Sequence[Floats]) -> list[Answer]:
+    def predict_motions(
+        self, start: Run, motions: Sequence[Floats], seed: int | None = None
+    ) -> list[Answer]:
         """Run many motions at once from one warm start. Each begins with the motion of `start`."""
+        if self.conditions:
+            return self.at(start.condition).predict_motions(start, motions, seed)
         aligned, order = self.domain.adopt(start)
         given, longest = len(start.q), max(len(q) for q in motions)
         first = given - self.surrogate.warm_start
@@ -102,10 +175,25 @@ class Rom:
             cp=answer.values["cp"],
             predicted_from=min(given, earlier),
             synthetic=run.synthetic or self.synthetic,
+            expected_error=answer.errors["relative"],
+            doubts=answer.doubts,
         )
 
-    def march(self, start: Run) -> Advance:
-        """Return a function that steps on from the end of `start`, as a flow solver's does."""
+    def march(
+        self, start: Run | None = None, *, seed: int | None = None, outputs: Floats | None = None
+    ) -> Advance:
+        """Return a function that steps on from the end of `start`, as a flow solver's does.
+
+        Args:
+            seed: Of the random part of the flow, which is left out without one.
+            outputs: (K, points). If given, a step returns ``outputs @ cp``, which is cheaper.
+        """
+        start = start or self.start
+        if self.conditions:
+            return self.at(start.condition).march(start, seed=seed, outputs=outputs)
+        if outputs is not None:
+            whole = self.march(start, seed=seed)
+            return lambda amplitudes: outputs @ whole(amplitudes)
         aligned, order = self.domain.adopt(start)
         length, back = self.surrogate.warm_start, np.argsort(order)
         cp, q = aligned.cp[-length:], aligned.q[-length:]
@@ -140,7 +228,12 @@ class Rom:
         fluctuation = rms(Moments.of(sample).rms[self.upper])
         relative = self.held_out.estimate(steps, self.training_range.novelty(q), fluctuation)
         errors = {"relative": relative, "cp": relative * fluctuation}
-        return Answer({"cp": cp}, "surrogate", errors, unlike + self.training_range.doubts(q))
+        return Answer(
+            {"cp": cp},
+            "surrogate",
+            errors,
+            [*self.faults, *self.doubts, *unlike, *self.training_range.doubts(q)],
+        )
 
     def save(self, path: str | Path) -> None:
         about = {
@@ -163,6 +256,9 @@ class Rom:
             "likenesses": [asdict(likeness) for likeness in self.likenesses],
             "held_out": asdict(self.held_out),
             "state": self.surrogate.state(),
+            "conditions": self.conditions and asdict(self.conditions),
+            "starts": [asdict(start) for start in self.starts],
+            "members": [member.state() for member in self.members],
         }
         write_tree(Path(path), "model", tree, "ROM")
 
@@ -172,12 +268,16 @@ class Rom:
         if tree["job"] != "buffet":
             raise InputError(f"{path} is a model of a table. Give one that was trained on runs.")
         plugin, settings = tree["plugin"], tree["settings"]
-        surrogate = (registry or Registry.installed()).create("surrogate", plugin, settings)
-        surrogate.restore(tree["state"])
+
+        def restored(state: Any) -> Any:
+            surrogate = (registry or Registry.installed()).create("surrogate", plugin, settings)
+            surrogate.restore(state)
+            return surrogate
+
         return cls(
             plugin,
             settings,
-            surrogate,
+            restored(tree["state"]),
             Domain(**{**tree["domain"], "surface": Surface(**tree["domain"]["surface"])}),
             TrainingRange(**tree["envelope"]),
             HeldOut(**tree["held_out"]),
@@ -185,4 +285,7 @@ class Rom:
             tree["about"]["synthetic"],
             tree["about"]["training_seconds"],
             [FlowLikeness(**likeness) for likeness in tree.get("likenesses", ())],
+            ConditionRange(**tree["conditions"]) if tree.get("conditions") else None,
+            [WarmStart(**start) for start in tree.get("starts", ())],
+            [restored(state) for state in tree.get("members", ())],
         )
