@@ -1,12 +1,12 @@
-"""A shell model on ANSYS Mechanical APDL: one self-contained deck, run by PyMAPDL or in batch."""
+"""ANSYS Mechanical APDL as a solver, run by PyMAPDL or in batch."""
 
 import os
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
 from aeroloop.plugin.hookspecs import Plugin, hookimpl
-from aeroloop.plugin.settings import InputPath
+from aeroloop.plugin.settings import InputPath, Listed
 
 from ..fe.source import ProgramSettings
 
@@ -30,6 +30,14 @@ class MapdlSettings(ProgramSettings):
     """Seconds to wait for MAPDL to start or answer."""
     batch: InputPath | None = None
     """A folder in which to leave the deck, and later to find its results. Needs no PyMAPDL."""
+    script: InputPath | None = None
+    """Your own parametric APDL script, in place of the shell model."""
+    outputs: Annotated[list[str], Listed] = Field(default_factory=list)
+    """The script's parameters that are read back."""
+    files: Annotated[list[InputPath], Listed] = Field(default_factory=list)
+    """Meshes and macros that the script reads. Each is put in MAPDL's working folder."""
+    version: str = Field("", coerce_numbers_to_str=True)
+    """Your word that the script's answers stay the same for as long as this and its files do."""
 
     @property
     def connects(self) -> bool:
@@ -43,6 +51,10 @@ class MapdlSettings(ProgramSettings):
     def _has_one_way_to_run(self) -> Self:
         if sum(map(bool, (self.batch, self.connects, self.mapdl_executable))) > 1:
             raise ValueError("give only one of batch, mapdl_executable, and host or port.")
+        if bool(self.script) != bool(self.outputs) or (self.files and not self.script):
+            raise ValueError("give both `script` and `outputs`, the parameters to read back.")
+        if len({path.name for path in self.files}) < len(self.files):
+            raise ValueError("two of `files` have the same name. Rename one.")
         local = self.host in (None, "localhost", "127.0.0.1")
         if not local and self.transport not in ("mtls", "insecure"):
             raise ValueError(
@@ -54,5 +66,5 @@ class MapdlSettings(ProgramSettings):
 
 @hookimpl
 def aeroloop_solvers() -> list[Plugin]:
-    summary = "The parametric wing on ANSYS Mechanical APDL, through PyMAPDL or in batch."
-    return [Plugin("mapdl", summary, f"{__name__}.solver:MapdlSolver", MapdlSettings)]
+    summary = "A shell model or your own script on ANSYS Mechanical APDL."
+    return [Plugin("mapdl", summary, f"{__name__}.solver:mapdl_solver", MapdlSettings)]

@@ -38,10 +38,12 @@ def main(job: str, attempt: Path) -> NoReturn:
     taken = {name: os.environ.pop(name) for name in [*os.environ] if name.startswith(unsafe)}
     with _ending_on_error(UNAVAILABLE, attempt):
         mapdl = _connect(settings) if settings.connects else _launch(settings, attempt, taken)
+        if taken := [path.name for path in settings.files if path.name in mapdl.list_files()]:
+            raise FileExistsError(f"its folder already holds {taken[0]}. Move that away")
     # gRPC can wait for ever for a server that has died.
     check = partial(_check_server, mapdl, settings)
     with _ending_on_error(LOST, attempt), _watching(check, LOST, attempt):
-        _run(mapdl, job)
+        _run(mapdl, job, settings.files)
     if not settings.connects:
         with suppress(Exception):
             mapdl.exit()
@@ -121,8 +123,10 @@ def _transport(settings: MapdlSettings) -> dict[str, str | None]:
     }
 
 
-def _run(mapdl: Any, job: str) -> None:
+def _run(mapdl: Any, job: str, files: list[Path]) -> None:
     former = mapdl.jobname
+    for path in files:
+        mapdl.upload(str(path), progress_bar=False)
     listing = mapdl.input(str(Path(f"{job}.inp").absolute()))
     Path(f"{job}.out").write_text(listing, encoding="utf-8", newline="")
     with suppress(FileNotFoundError):
@@ -132,7 +136,7 @@ def _run(mapdl: Any, job: str) -> None:
     mapdl.clear()
     mapdl.jobname = former
     for name in mapdl.list_files():
-        if name.startswith(job):
+        if name.startswith(job) or name in [path.name for path in files]:
             mapdl.slashdelete(name)
 
 

@@ -1,127 +1,34 @@
-"""The `mapdl` solver: launches MAPDL, connects to one, or leaves a deck for a batch run."""
+"""The `mapdl` solver, for a shell model or for the user's own script."""
 
-import sys
-import tempfile
-import uuid
-from functools import cached_property
-from importlib.util import find_spec
+from functools import cached_property, partial
 from pathlib import Path
 
-from aeroloop.base.errors import InputError, SolveError, SolverUnavailableError
-from aeroloop.base.hashing import digest
 from aeroloop.data.shell_model import SizedModel
-from aeroloop.execution.programs import run_program
-from aeroloop.io.writing import atomic
 
 from ..fe.serendipity import SerendipityMesh
 from ..fe.solution import Solution
 from ..fe.solver import FiniteElementSolver
-from . import MapdlSettings, client
+from . import MapdlSettings
 from .deck import Deck
-from .listing import check_licence, check_messages
 from .results import read_results
+from .runner import Runner
+from .script import ScriptSolver
 
-# Servers die now and then for reasons that have nothing to do with the design.
-ATTEMPTS = 2
-# On Windows, PyMAPDL sends what MAPDL prints to this file.
-WINDOWS_LISTING = ".__tmp__.out"
+
+def mapdl_solver(settings: MapdlSettings) -> "MapdlSolver | ScriptSolver":
+    return ScriptSolver(settings) if settings.script else MapdlSolver(settings)
 
 
 class MapdlSolver(FiniteElementSolver):
     def __init__(self, settings: MapdlSettings) -> None:
         super().__init__(settings, settings.refinement)
-        self.settings = settings
+        self.runner, self.deferred = Runner(settings), bool(settings.batch)
 
     @cached_property
     def deck(self) -> Deck:
         return Deck(SerendipityMesh(self.model))
 
     def analyse(self, sized: SizedModel, folder: Path) -> Solution:
-        name = sized.model.name[:4]
-        if self.settings.batch:
-            job = name + digest([self.fingerprint(), dict(sized.variables)])[:12]
-            folder = self.settings.batch
-            self._await_batch(sized, folder, job)
-        else:
-            job = name + uuid.uuid4().hex[:12]
-            (folder / f"{job}.inp").write_text(self.deck.text(sized, job), encoding="ascii")
-            self._run(folder, job)
-        listing = _read(folder / f"{job}.out")
-        try:
-            results = _read(folder / f"{job}.txt")
-            if job not in results:
-                check_licence(listing)
-            check_messages(listing)
+        case, text = [self.fingerprint(), dict(sized.variables)], partial(self.deck.text, sized)
+        with self.runner.run(sized.model.name, case, text, folder) as (job, results, listing):
             return read_results(results, listing, self.deck, sized, job)
-        except SolveError as error:
-            raise type(error)(f"{error} See {folder / job}.out.") from None
-
-    def _await_batch(self, sized: SizedModel, folder: Path, job: str) -> None:
-        """The job's name stands for the model and the design, so no other results can be read."""
-        deck, lock = folder / f"{job}.inp", folder / f"{job}.lock"
-        command = f"`mapdl -b -j {job} -i {job}.inp -o {job}.out`"
-        if lock.exists():
-            raise SolverUnavailableError(
-                f"MAPDL is still running the deck, or was killed: {lock} exists. Wait for it, or "
-                f"else delete that file and run {command} there. Then repeat this command."
-            )
-        if (folder / f"{job}.out").exists():
-            return
-        if folder.exists() and not folder.is_dir():
-            raise InputError(f"solver.batch: {folder} is a file. Name a folder.")
-        for path, mark in ((deck, f"END {job}"), (folder / f"{job}.txt", "RESULTS")):
-            if path.exists() and mark not in _read(path):
-                raise InputError(
-                    f"{path} was not written by aeroloop or its deck, and is left as it is. "
-                    "Move it, or set `batch` to another folder."
-                )
-        if not deck.exists():
-            with atomic(deck, "MAPDL deck") as scratch:
-                scratch.write_text(self.deck.text(sized, job), encoding="ascii")
-        raise SolverUnavailableError(
-            f"MAPDL has not yet run the deck in {folder}. There, run {command}, and then repeat "
-            "this command."
-        )
-
-    def _run(self, folder: Path, job: str) -> None:
-        if not all(find_spec(name) for name in ("ansys", "ansys.mapdl", "ansys.mapdl.core")):
-            raise SolverUnavailableError(
-                "PyMAPDL is not installed. Run `pip install 'aeroloop[ansys]'`, or set `batch` to "
-                "a folder for the deck."
-            )
-        (folder / client.REQUEST).write_text(self.settings.model_dump_json(), encoding="utf-8")
-        reasons = []
-        for _ in range(ATTEMPTS):
-            # A MAPDL that crashed leaves a lock file, which would stop the next in that folder.
-            attempt = Path(tempfile.mkdtemp(prefix="mapdl-", dir=folder))
-            if not (status := self._run_client(attempt, job)):
-                return
-            _check_start_up(attempt)
-            reasons.append(_read(attempt / client.REASON) or f"the client's status was {status}")
-            if status != client.LOST:
-                break
-        reason = "; then ".join(dict.fromkeys(reasons))
-        raise SolverUnavailableError(
-            f"MAPDL cannot be used (transport {self.settings.transport_mode}): {reason}. "
-            f"See {attempt} and {attempt.name}.log."
-        )
-
-    def _run_client(self, attempt: Path, job: str) -> int:
-        command = [sys.executable, "-m", client.__name__, job, attempt.name]
-        try:
-            return run_program(command, attempt.with_suffix(".log"), self.settings.timeout)
-        except SolveError:
-            _check_start_up(attempt)
-            raise SolveError(
-                f"MAPDL did not finish within its time limit of {self.settings.timeout:g} s. "
-                f"See {attempt.parent}, or raise `timeout`."
-            ) from None
-
-
-def _check_start_up(attempt: Path) -> None:
-    for name in (client.START_UP_LOG, WINDOWS_LISTING):
-        check_licence(_read(attempt / name))
-
-
-def _read(path: Path) -> str:
-    return path.read_text(encoding="utf-8", errors="replace") if path.is_file() else ""

@@ -1,18 +1,20 @@
-"""Runs a program in a fresh folder, where it reads inputs.json and writes outputs.json."""
+"""Runs a program in a fresh folder, with the design in its input files."""
 
 import json
-import shutil
+import re
 import signal
 import sys
 from pathlib import Path
 
 from aeroloop import Answer, InputError, Values, failure, run_program
 from aeroloop.data.answer import GRADIENTS
+from aeroloop.execution.programs import find_program
 
-from . import CommandSettings
+from . import LOG, CommandSettings, Pick
+from .picking import NotFoundError, picked
 from .staging import INPUTS, OUTPUTS, Staging
+from .templates import formulas_in
 
-LOG = "output.log"
 KILLED = (-9, -signal.SIGTERM)
 MOST_BYTES = 50_000_000
 
@@ -24,52 +26,77 @@ class CommandSolver:
 
     def fingerprint(self) -> object:
         settings, staging = self.settings, self.staging
-        return [settings.command, settings.version, staging.scripts, staging.copies]
+        route = settings.model_dump(include={"outputs"}) | {"templates": settings.templates}
+        parts = [settings.command, settings.version, staging.scripts, staging.copies]
+        return [*parts, route]
 
     def solve(self, question: Values, folder: Path) -> Answer:
-        command = self._command()
-        self.staging.copy_to(folder)
-        (folder / OUTPUTS).unlink(missing_ok=True)  # one from a run by hand may have been copied
+        picks = self.settings.outputs
+        self._check_used(question)
+        self.staging.copy_to(folder, question)
         (folder / INPUTS).write_text(json.dumps(dict(question)), encoding="utf-8")
-        status = run_program(command, folder / LOG, self.settings.timeout)
+        command = self._command(folder)
+        status = self._run(command, folder)
         if status in KILLED:  # from outside, which says little about the design
-            (folder / OUTPUTS).unlink(missing_ok=True)
-            status = run_program(command, folder / LOG, self.settings.timeout)
+            status = self._run(command, folder)
         try:
             if status:
-                raise ValueError(f"ended with status {status}")
-            return _read_outputs(folder / OUTPUTS)
-        except ValueError as fault:
+                raise NotFoundError(f"ended with status {status}")
+            return picked(picks, folder, question) if picks else _read_outputs(folder / OUTPUTS)
+        except NotFoundError as fault:
             what = f"{Path(command[0]).name} {fault}"
             raise failure(what, status, folder / LOG, self.settings.unavailable) from None
 
-    def _command(self) -> list[str]:
+    def _run(self, command: list[str], folder: Path) -> int:
+        # Results of a run by hand may have been copied with the inputs.
+        results = [pick.file for pick in self.settings.outputs.values() if isinstance(pick, Pick)]
+        for name in (OUTPUTS, *results):
+            (folder / name).unlink(missing_ok=True)
+        return run_program(command, folder / LOG, self.settings.timeout)
+
+    def _check_used(self, question: Values) -> None:
+        """A deck that lacks a variable would give the same results for all its values."""
+        settings = self.settings
+        if not (settings.templates and settings.outputs):
+            return
+        formulas = " ".join(text for path in settings.templates for text in formulas_in(path))
+        for name in question:
+            if not re.search(rf"(?<!\w){re.escape(name)}(?!\w)", formulas):
+                raise InputError(
+                    f"solver 'command': no template uses the variable {name!r}. Write {{{name}}} "
+                    f"where its value belongs, as in {settings.templates[0].name}."
+                )
+
+    def _command(self, folder: Path) -> list[str]:
         program, *arguments = self.staging.words
-        if program == "python" and not shutil.which(program):
-            program = sys.executable
-        if program.removeprefix("./") not in self.staging.copies and not shutil.which(program):
-            raise InputError(
-                f"solver 'command': {program!r} is not a program that can be run. Give its full "
-                'path, or name its interpreter first, as in ["python", "solve.py"].'
-            )
-        return [program, *arguments]
+        if find_program(program, folder.absolute()):
+            return [program, *arguments]
+        if program == "python":
+            return [sys.executable, *arguments]
+        raise InputError(
+            f"solver 'command': {program!r} is not a program that can be run. Give its full "
+            'path, or name its interpreter first, as in ["python", "solve.py"].'
+        )
 
 
 def _read_outputs(path: Path) -> Answer:
-    """Read numbers as values and text as notes, or raise `ValueError` with the cause."""
+    """Read numbers as values and text as notes, or raise `NotFoundError` with the cause."""
     if not path.is_file():
-        raise ValueError(f"wrote no {OUTPUTS}")
+        raise NotFoundError(f"wrote no {OUTPUTS}")
     if path.stat().st_size > MOST_BYTES:
-        raise ValueError(f"wrote over {MOST_BYTES:,} bytes to {OUTPUTS}")
+        raise NotFoundError(f"wrote over {MOST_BYTES:,} bytes to {OUTPUTS}")
     try:
         content = json.loads(path.read_bytes(), parse_int=float)
     except (ValueError, RecursionError) as error:
-        raise ValueError(f"left {OUTPUTS} unfinished or not JSON ({error})") from None
+        raise NotFoundError(f"left {OUTPUTS} unfinished or not JSON ({error})") from None
     if not isinstance(content, dict):
-        raise ValueError(f'wrote no object such as {{"mass": 12.5}} to {OUTPUTS}')
-    answer = Answer.of({name: value for name, value in content.items() if _is_output(name, value)})
+        raise NotFoundError(f'wrote no object such as {{"mass": 12.5}} to {OUTPUTS}')
+    try:
+        answer = Answer.of({name: v for name, v in content.items() if _is_output(name, v)})
+    except ValueError as error:
+        raise NotFoundError(str(error)) from None
     if not answer.values:
-        raise ValueError(f"wrote no numbers to {OUTPUTS}")
+        raise NotFoundError(f"wrote no numbers to {OUTPUTS}")
     return answer
 
 

@@ -1,8 +1,9 @@
 """Which of the user's files a program gets, and where it finds them."""
 
 import os
+import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -10,23 +11,10 @@ from typing import Self
 from aeroloop import InputError
 
 from . import CommandSettings
+from .templates import filled
 
 INPUTS, OUTPUTS = "inputs.json", "outputs.json"
-SCRIPTS = {
-    ".py",
-    ".sh",
-    ".bash",
-    ".pl",
-    ".rb",
-    ".r",
-    ".jl",
-    ".m",
-    ".js",
-    ".tcl",
-    ".jar",
-    ".bat",
-    ".ps1",
-}
+SCRIPTS = re.compile(r"\.(py|sh|bash|pl|rb|r|jl|m|js|tcl|jar|bat|ps1)", re.IGNORECASE)
 MOST_FILES = 100_000
 
 
@@ -38,18 +26,20 @@ class Staging:
         words: The command, as it is run in the folder of a call.
         copies: The originals, by their paths in that folder.
         scripts: Code that runs where it lies, since it may import its neighbours.
+        templates: Those of the originals that the design is filled into.
     """
 
     words: list[str]
     copies: dict[str, Path]
     scripts: list[Path]
+    templates: list[Path]
 
     @classmethod
     def of(cls, settings: CommandSettings) -> Self:
-        staging, base = cls([], {}, []), settings.base
-        for path in settings.files:
-            if not path.exists():
-                raise InputError(f"solver 'command': files: {path} does not exist. Check the path.")
+        staging, base = cls([], {}, [], settings.templates), settings.base
+        for path in (*settings.files, *settings.templates):
+            if not (path.is_file() if path in settings.templates else path.exists()):
+                raise InputError(f"solver 'command': there is no file {path}. Check the path.")
             place = _place(path, base)
             for file in _files_in(path) if path.is_dir() else [path]:
                 staging._add((place / file.relative_to(path)).as_posix(), file)
@@ -58,10 +48,14 @@ class Staging:
             staging.words.append(f"{option}{'=' * bool(option)}{staging._spelled(name, base)}")
         return staging
 
-    def copy_to(self, folder: Path) -> None:
+    def copy_to(self, folder: Path, design: Mapping[str, float]) -> None:
         for place, path in self.copies.items():
             (folder / place).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(path, folder / place)
+            if path in self.templates:
+                (folder / place).write_bytes(filled(path, design))
+                (folder / place).chmod(path.stat().st_mode | 0o200)
+            else:
+                shutil.copy(path, folder / place)
 
     def _spelled(self, name: str, base: Path) -> str:
         """Return the word that the program gets in place of one that may name a file."""
@@ -109,4 +103,4 @@ def _files_in(folder: Path) -> Iterator[Path]:
 
 def _is_script(path: Path) -> bool:
     with path.open("rb") as file:
-        return path.suffix.lower() in SCRIPTS or file.read(2) == b"#!"
+        return bool(SCRIPTS.fullmatch(path.suffix)) or file.read(2) == b"#!"

@@ -56,6 +56,7 @@ class SolverCalls:
         asked: The calls that have answered a question of this search, inherited or not.
         made: How many of those were made by this process.
         unconfirmed: The calls of earlier runs, if the solver may since have changed unseen.
+        deferred: Whether the solver leaves its work to be run by hand, so that no retry helps.
         restarts: How many of the solver's calls had been set aside when this search began.
         on_spend: Told of each call that is spent, for a progress bar.
     """
@@ -69,14 +70,11 @@ class SolverCalls:
         budget: int | None = None,
         purpose: str = "",
     ) -> None:
-        self.factory, self.ledger, self.workers, self.execution = (
-            factory,
-            ledger,
-            workers,
-            execution,
-        )
+        self.factory, self.ledger = factory, ledger
+        self.workers, self.execution = workers, execution
         self.budget = sys.maxsize if budget is None else budget
         self.solver = factory.make()
+        self.deferred: bool = getattr(self.solver, "deferred", False)
         self._fingerprint = Fingerprint(factory.name, self.solver.fingerprint())
         self.identity, self.purpose = former_names(
             ledger, factory.name, factory.conditions, self._fingerprint.digest, purpose
@@ -220,6 +218,9 @@ class SolverCalls:
                 self._check_set_up()
                 calls = calls[: self.budget - self._paid]
             elif calls:
+                if self.deferred:
+                    others = f" {len(calls) - 1} more wait likewise." * (len(calls) > 1)
+                    raise PausedError(reason + others)
                 retries = 0 if self.made > made else retries
                 if retries == self.execution.retries:
                     raise PausedError(f"The solver {self.factory.name!r} is unavailable: {reason}")
@@ -262,7 +263,9 @@ class SolverCalls:
         deaths: Counter[str] = Counter()
         while True:
             # A refusal idles one worker: there may be fewer licences than workers.
-            free = (workers.count - len(refused)) * (len(self._streak) < STREAK)
+            free = (workers.count - len(refused) * (not self.deferred)) * (
+                len(self._streak) < STREAK
+            )
             while waiting and len(flying) < free:
                 call = waiting.popleft()
                 flying[workers.submit(self.factory, call.question, solves / call.key[:12])] = call
