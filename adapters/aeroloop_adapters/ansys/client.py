@@ -38,8 +38,8 @@ def main(job: str, attempt: Path) -> NoReturn:
     taken = {name: os.environ.pop(name) for name in [*os.environ] if name.startswith(unsafe)}
     with _ending_on_error(UNAVAILABLE, attempt):
         mapdl = _connect(settings) if settings.connects else _launch(settings, attempt, taken)
-        if taken := [path.name for path in settings.files if path.name in mapdl.list_files()]:
-            raise FileExistsError(f"its folder already holds {taken[0]}. Move that away")
+        if held := [path.name for path in settings.files if path.name in mapdl.list_files()]:
+            raise FileExistsError(f"its folder already holds {held[0]}. Move that away")
     # gRPC can wait for ever for a server that has died.
     check = partial(_check_server, mapdl, settings)
     with _ending_on_error(LOST, attempt), _watching(check, LOST, attempt):

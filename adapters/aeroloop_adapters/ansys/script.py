@@ -37,13 +37,8 @@ class ScriptSolver:
         _check_names(settings.outputs)
 
     def fingerprint(self) -> object:
-        settings = self.settings
-        return [
-            self.script,
-            {p.name: p for p in settings.files},
-            settings.outputs,
-            settings.version,
-        ]
+        files = {path.name: path for path in self.settings.files}
+        return [self.script, files, self.settings.outputs, self.settings.version]
 
     def solve(self, question: Values, folder: Path) -> Answer:
         _check_names(question)

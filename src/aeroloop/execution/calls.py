@@ -263,9 +263,8 @@ class SolverCalls:
         deaths: Counter[str] = Counter()
         while True:
             # A refusal idles one worker: there may be fewer licences than workers.
-            free = (workers.count - len(refused) * (not self.deferred)) * (
-                len(self._streak) < STREAK
-            )
+            idle = 0 if self.deferred else len(refused)
+            free = (workers.count - idle) * (len(self._streak) < STREAK)
             while waiting and len(flying) < free:
                 call = waiting.popleft()
                 flying[workers.submit(self.factory, call.question, solves / call.key[:12])] = call

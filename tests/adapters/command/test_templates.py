@@ -103,9 +103,7 @@ def test_a_mistake_in_the_set_up_is_named(tmp_path, pick, deck, words):
 
 def test_only_the_placeholders_change(tmp_path):
     deck = tmp_path / "wing.bdf"
-    deck.write_bytes(
-        b"$ \xe4 {{t}} {\r\nPSHELL,1,1,{t},{a b:.2f},{t:d}\r\nPROD    {t / 3:8}{t:8}\r\n"
-    )
+    deck.write_bytes(b"$ \xe4 {{t}} {\r\nPSHELL,{t},{a b:.2f},{t:d}\r\nPROD    {t / 3:8}{t:8}\r\n")
     assert filled(deck, {"t": 2.0, "a b": 0.1}) == (
         b"$ \xe4 {t} {\r\nPSHELL,2.,0.10,2\r\nPROD    0.666667      2.\r\n"
     )
