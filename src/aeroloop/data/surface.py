@@ -14,7 +14,7 @@ class Surface:
     """An unstructured, undeformed surface whose points may come in any order.
 
     Attributes:
-        points: (N, 3), with x downstream.
+        points: (N, 3), in any axes.
         cells: (C, 3) or (C, 4), zero-based. A triangle among quadrilaterals repeats its last point.
         modes: (M, N, 3) displacement for a unit amplitude of each mode, if known. M is 0 for a
             wing that does not move.

@@ -35,7 +35,6 @@ BY_SUFFIX = {
     ".dat.h5": ("Fluent's data of a whole flow field", WALL),
     ".sim": ("a STAR-CCM+ simulation", WALL),
     ".cdb": ("an ANSYS model without results", SHAPES),
-    ".rst": ("an ANSYS result file", SHAPES),
     ".odb": ("an Abaqus result database", SHAPES),
     ".xdb": ("a Nastran XDB database", "Run with PARAM,POST,-1 and give the OP2 or F06 file."),
     ".cfg": ("a configuration file", "Give the surface files that the solver wrote."),
@@ -61,6 +60,6 @@ def unrecognised(path: Path) -> str:
             held = ", ".join(list(file)[:8]) or "nothing"
         what = f"is an HDF5 file of unknown layout, holding {held}"
     return (
-        f"{path} {what}. Export surfaces as TAU NetCDF, VTU, CGNS or Tecplot; modes as F06, punch, "
-        "OP2 or UFF; tables as CSV or xlsx."
+        f"{path} {what}. Export surfaces as TAU NetCDF, VTU, CGNS, EnSight or Tecplot; modes as "
+        "F06, OP2, RST, FRD or UFF; and anything as a table in CSV or xlsx."
     )
