@@ -31,13 +31,13 @@ def run(study: ToleranceStudy, context: Context) -> Outcome:
     surrogate = partial(context.study.create, "surrogate", study.surrogate)
     learner = DesignLearner(designs, surrogate, context.seed)
     hierarchy = Hierarchy(study.policy, learner, solver, WithinTolerance(solver, 0.005))
-    hierarchy.confirm(parts[: 4 * len(bands)], "sample")
-    answers = hierarchy.answer(parts)
+    first = 4 * len(bands)
+    answers = hierarchy.confirm(parts[:first], "sample") + hierarchy.answer(parts[first:])
 
     values = designs.outputs(parts, answers)[:, 0]
     solved = np.array([answer.source == "solver" for answer in answers])
     rejected = float(np.mean(~(values <= study.limit)))
-    line = f"{rejected:.1%} of {len(parts)} parts are rejected; {solved.sum()} of all were solved."
+    line = f"{rejected:.1%} of {len(parts)} parts are rejected; {solved.sum()} parts were solved."
     with drawing(8, 3) as figure:
         axes = figure.subplots()
         axes.hist([values[solved], values[~solved]], 30, stacked=True, color=[SOLVED, PREDICTED])
