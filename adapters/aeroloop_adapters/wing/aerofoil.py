@@ -1,13 +1,13 @@
 """Aerofoil sections, as the heights of both surfaces at fractions of the chord."""
 
-import re
+from pathlib import Path
 
 import numpy as np
 
 from aeroloop.base.arrays import Floats
 from aeroloop.base.errors import InputError
 
-from .settings import Ordinates
+from .settings import NACA, Ordinates
 
 # The five-digit mean lines by their second digit: where the cubic ends, and its factor.
 FIVE_DIGIT = {
@@ -19,7 +19,7 @@ FIVE_DIGIT = {
 }
 
 
-def surfaces(aerofoil: str | Ordinates, x: Floats) -> tuple[Floats, Floats]:
+def surfaces(aerofoil: str | Path | Ordinates, x: Floats) -> tuple[Floats, Floats]:
     """The lower and the upper surface at `x`. Thickness is laid off vertically."""
     if isinstance(aerofoil, Ordinates):
         from scipy.interpolate import CubicSpline
@@ -28,14 +28,8 @@ def surfaces(aerofoil: str | Ordinates, x: Floats) -> tuple[Floats, Floats]:
         spline = CubicSpline(np.sqrt(aerofoil.x), [aerofoil.lower, aerofoil.upper], axis=1)
         lower, upper = spline(np.sqrt(x))
         return lower, upper
-    named = re.fullmatch(
-        r"(?:naca)?[ -]?([0-9]{2}|[0-9][1-5]0)([0-9]{2})", aerofoil.strip().lower()
-    )
-    if not named:
-        raise InputError(
-            f"aerofoil: {aerofoil!r} is no NACA four-digit or unreflexed five-digit section. "
-            "Give such a name, or a table of x, upper and lower."
-        )
+    if not (named := NACA.fullmatch(str(aerofoil))):
+        raise InputError(f"aerofoil: {aerofoil!r} is no NACA four- or five-digit section.")
     mean = _mean_line([int(digit) for digit in named[1]], x)
     # The last coefficient is the one that closes the trailing edge.
     shape = 0.2969 * np.sqrt(x) + np.polyval([-0.1036, 0.2843, -0.3516, -0.126, 0], x)

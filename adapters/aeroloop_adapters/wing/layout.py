@@ -9,11 +9,13 @@ from aeroloop.base.errors import InputError, SolveError
 
 from .aerofoil import surfaces
 from .axis import Axis
+from .outline import Outline
 from .refinement import Refinement
 from .settings import WingSettings
 
 # Elements at density 1. Buckles are about as long as a panel is wide, and need two elements each.
 PER_BAY = 6
+PER_BUCKLE = 1.25
 PER_PANEL = 2
 PER_CHORD = 12
 PER_WEB = 3
@@ -37,10 +39,16 @@ class WingLayout:
     def __init__(self, wing: WingSettings, refinement: Refinement) -> None:
         self.wing, self._refinement = wing, refinement
         plan, spars, stringers = wing.planform, wing.spars, wing.stringers
+        self.outline = Outline(plan)
         self.ribs = np.array(wing.ribs.stations) * plan.semi_span
         self.webs = np.linspace(spars.front, spars.rear, stringers.count + 2)
+        breaks = wing.ribs.section_breaks
+        self.section_breaks = range(2, len(self.ribs)) if breaks == "all" else breaks
         self.spar_flange = spars.flange / plan.root_chord
         self._check()
+        first, last = wing.tank_ribs or (1, len(self.ribs))
+        self.tank = self.ribs[first - 1], self.ribs[last - 1]
+        self._check_fuel()
         # Rib flanges point outboard, except at the tip.
         self.rib_flanges = np.append(self.ribs[:-1], self.ribs[-1] - wing.ribs.flange)
         self.span = self._span_axis()
@@ -55,17 +63,21 @@ class WingLayout:
     def positions(self, chord: Floats, span: Floats, depth: Floats, across: Floats) -> Floats:
         """The points (N, 3) at these places on the axes: x downstream, y outboard and z up."""
         plan = self.wing.planform
-        length = np.interp(span, [0, plan.semi_span], [plan.root_chord, plan.tip_chord])
         lower, upper = surfaces(self.wing.aerofoil, chord)
-        lines = self.chord.breaks[1:-1]
+        lines = np.setdiff1d(self.chord.breaks, [0, 1])
         band = self.wing.stringers.height / plan.root_chord / self._thickness(lines)
         band = np.interp(chord, lines, np.minimum(band, DEEPEST_STRINGER))
         share = np.interp(depth, range(4), [0, 0, 1, 1])
         share += band * np.interp(depth, range(4), [0, 1, -1, 0])
-        aft = chord + across / plan.root_chord - 0.25
-        x = plan.root_chord / 4 + span * np.tan(np.radians(plan.sweep)) + length * aft
-        z = span * np.tan(np.radians(plan.dihedral)) + length * (lower + share * (upper - lower))
-        return np.column_stack([x, span, z])
+        aft = chord + across / plan.root_chord
+        return self.outline.points(aft, span, lower + share * (upper - lower))
+
+    def mass_centres(self) -> Floats:
+        """(masses, 3) where the point masses lie."""
+        rows = [(mass.chord, mass.station, mass.height) for mass in self.wing.masses]
+        chord, station, height = np.reshape(rows, (-1, 3)).T
+        span = station * self.ribs[-1]
+        return self.outline.points(chord, span, height / self.outline.chord(span))
 
     def chord_nodes(self) -> Floats:
         """Like `chord.nodes`, but the nose's are even in the square root of x, as its shape is."""
@@ -83,15 +95,17 @@ class WingLayout:
         support = self.wing.support
         flanges = [*self.rib_flanges, *(self.rib_flanges + self.wing.ribs.flange)]
         breaks = _merged(self.ribs, [*flanges, support], 1e-5 * self.ribs[-1])
-        bays = np.diff(self.ribs)[np.searchsorted(self.ribs, breaks[1:]) - 1]
+        bay = np.searchsorted(self.ribs, breaks[1:]) - 1
+        bays, per_bay = np.diff(self.ribs)[bay], elements_per_bay(self.wing)[bay]
         lengths, held = np.diff(breaks), breaks[1:] <= support
-        elements = lengths * np.maximum(PER_BAY / bays, held * PER_SUPPORT / (support or np.inf))
+        elements = lengths * np.maximum(per_bay / bays, held * PER_SUPPORT / (support or np.inf))
         return self._axis(breaks, elements * self._refinement.along_span(breaks, bays), lengths)
 
     def _chord_axis(self) -> Axis:
         front, rear, ribs = self.webs[0], self.webs[-1], self.wing.ribs
         flanges = [front + self.spar_flange, rear - self.spar_flange]
-        breaks = _merged(np.array([0, *self.webs, 1]), [*flanges, ribs.start, ribs.end], 1e-4)
+        lines = self.webs if self.wing.skins == "box" else np.array([0, *self.webs, 1])
+        breaks = _merged(lines, [*flanges, ribs.start, ribs.end], 1e-4)
         widths = np.diff(breaks)
         in_box = (breaks[1:] > front) & (breaks[:-1] < rear)
         elements = widths * np.where(in_box, PER_PANEL / (self.webs[1] - front), PER_CHORD)
@@ -116,8 +130,16 @@ class WingLayout:
             "ribs.stations must start at 0 and end at 1",
         )
         _require(
-            all(a < b for a, b in pairwise([1, *wing.ribs.section_breaks, len(stations)])),
+            all(a < b for a, b in pairwise([1, *self.section_breaks, len(stations)])),
             f"ribs.section_breaks must rise, between ribs 1 and {len(stations)}",
+        )
+        _require(
+            wing.planform.kink in (None, *stations),
+            f"a rib must stand at the kink, so add {wing.planform.kink} to ribs.stations",
+        )
+        _require(
+            not wing.tank_ribs or wing.tank_ribs[0] < wing.tank_ribs[1] <= len(stations),
+            f"tank_ribs must be an inner and an outer rib, from 1 to {len(stations)}",
         )
         _require(2 * wing.ribs.flange < np.diff(self.ribs).min(), "ribs.flange fills half a bay")
         _require(wing.support <= self.ribs[-1], "the support is longer than the wing")
@@ -134,13 +156,28 @@ class WingLayout:
             <= DEEPEST_STRINGER * chord * self._thickness(self.webs[1:-1]).min(),
             f"stringers.height is over {DEEPEST_STRINGER:.0%} of the wing's depth",
         )
-        tip, section = wing.planform.tip_chord, self._thickness(np.linspace(0, 1, 100)).mean()
-        volume = section * self.ribs[-1] * (chord**2 + chord * tip + tip**2) / 3
-        if wing.fuel > DENSEST_FUEL * volume:
+
+    def _check_fuel(self) -> None:
+        section = self._thickness(np.linspace(0, 1, 100)).mean()
+        chords = self.outline.chord(np.linspace(*self.tank, 100))
+        volume = section * np.mean(chords**2) * np.ptp(self.tank)
+        fuel = max([self.wing.fuel, *(case.fuel or 0 for case in self.wing.cases.values())])
+        if fuel > DENSEST_FUEL * volume:
             raise InputError(
-                f"fuel: {wing.fuel:g} kg does not fit in a wing of {volume / 1e6:,.3g} litres. "
+                f"fuel: {fuel:g} kg does not fit in a wing of {volume / 1e6:,.3g} litres. "
                 "Give the fuel of one half of the wing, in kg."
             )
+
+
+def elements_per_bay(wing: WingSettings) -> Floats:
+    """Along each bay at density 1. A buckle is about as long as its panel is wide."""
+    ribs = np.array(wing.ribs.stations) * wing.planform.semi_span
+    bays = np.diff(ribs)
+    if wing.mesh.per_bay:
+        return np.full_like(bays, wing.mesh.per_bay)
+    pitch = max(wing.spars.rear - wing.spars.front, 1e-3) / (wing.stringers.count + 1)
+    widths = pitch * Outline(wing.planform).chord(ribs[:-1] + bays / 2)
+    return np.maximum(PER_BUCKLE * bays / widths, PER_BAY)
 
 
 def _require(holds: object, otherwise: str) -> None:

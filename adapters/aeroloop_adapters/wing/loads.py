@@ -1,101 +1,106 @@
-"""The wing's support, its fuel, and its loads as consistent nodal forces."""
+"""The wing's load cases as consistent nodal forces."""
+
+from functools import partial
 
 import numpy as np
 
 from aeroloop.base.arrays import Floats
-from aeroloop.data.quads import Quads, gauss, lagrange
-from aeroloop.data.shell_model import (
-    KG_PER_TONNE,
-    LoadCase,
-    SizedModel,
-    Support,
-    mean_motion,
-    rigid_motions,
-)
+from aeroloop.base.hashing import digest
+from aeroloop.data.shell_model import MM_PER_M, LoadCase, mean_motion
 
-from .mesh import WingMesh
-from .settings import CaseSettings, Force, WingSettings
+from .bands import band, nodal_areas
+from .cases import CaseSettings, Force
+from .fittings import fuel_per_area
+from .load_paths import LoadPaths, PointLoads
+from .manoeuvre import NEWTONS_PER_KG, check_mass, running_lift
+from .outline import Outline
+from .settings import WingSettings
 
 MPA_PER_BAR = 0.1
-GRAVITY = 9806.65  # mm/s2
-REACTIONS = "force ({}, {}, {}) N and moment ({}, {}, {}) N m"
+GRAVITY = NEWTONS_PER_KG * MM_PER_M
 
 
-def root_support(wing: WingSettings, mesh: WingMesh) -> Support:
-    """The whole root section, or the mean motion of the spars' root ends with their flanges."""
-    if not wing.support:
-        return Support(np.flatnonzero(mesh.quads.points[:, 1] == 0))
-    spars = mesh.of_kind("spars", np.where(mesh.flange < 0, mesh.member, mesh.flange))
-    areas = _nodal_areas(mesh.quads[spars], 0, wing.support)
-    return Support(np.flatnonzero(areas), areas[areas != 0])
+class WingCase:
+    """One load case with its files read, ready for any mesh."""
+
+    def __init__(self, name: str, wing: WingSettings) -> None:
+        self.case, outline = wing.cases[name], Outline(wing.planform)
+        self.fuel = wing.fuel if self.case.fuel is None else self.case.fuel
+        check_mass(name, self.case, wing, outline)
+        self._read = _read(self.case, outline)
+
+    def contents(self) -> dict[str, str]:
+        """What stands for the case's files in a fingerprint, wherever they lie."""
+        return {key: digest([each[:3] for each in loads]) for key, loads in self._read.items()}
+
+    def on(self, paths: LoadPaths) -> LoadCase:
+        case, mesh, layout = self.case, paths.mesh, paths.layout
+        forces, start = np.zeros_like(mesh.quads.points), 0.0
+        if manoeuvre := case.manoeuvre:
+            lift = partial(running_lift, manoeuvre, layout.outline)
+            forces += paths.along_span(lift, manoeuvre.centre_of_pressure, 0, layout.ribs[-1])
+        for zone in case.pressure:
+            end = zone.end * layout.ribs[-1]
+            forces += zone.bar * MPA_PER_BAR * _unit_pressure(paths, start, end)
+            start = end
+        for force in case.forces:
+            forces += _remote_force(paths, force)
+        for loads in self._read.get("force_table", ()):
+            forces += paths.through_ribs(loads)
+        for loads in self._read.get("cfd", ()):
+            from .cfd import splined
+
+            forces += paths.through_ribs(splined(loads, layout))
+        more_fuel = mesh.quads.areas * fuel_per_area(mesh, self.fuel - layout.wing.fuel)[:, None]
+        falling = case.scale * np.array([0, 0, -case.gravity * GRAVITY])
+        return LoadCase(case.scale * forces, falling, masses=mesh.quads.gather(more_fuel))
+
+    def __str__(self) -> str:
+        case, parts = self.case, []
+        if given := case.manoeuvre:
+            parts.append(
+                f"{given.load_factor:g} g on {given.mass:g} kg with {given.lift.title()} lift at "
+                f"{given.centre_of_pressure:.0%} chord"
+            )
+        parts += ["pressure on the lower skin"] * bool(case.pressure)
+        parts += [f"{force.newtons:g} N along {force.direction}" for force in case.forces]
+        parts += [each.origin for loads in self._read.values() for each in loads]
+        parts.append(f"{case.gravity:g} g on the wing with {self.fuel:g} kg of fuel")
+        return ", ".join(parts) + f", all times {case.scale:g}" * (case.scale != 1)
 
 
-def fuel_per_area(wing: WingSettings, mesh: WingMesh) -> Floats:
-    floor, fuel = mesh.of_kind("lower skin", mesh.member), np.zeros(len(mesh.quads))
-    floor = floor[(wing.spars.front < mesh.chord[floor]) & (mesh.chord[floor] < wing.spars.rear)]
-    fuel[floor] = wing.fuel / KG_PER_TONNE / mesh.quads.areas[floor].sum()
-    return fuel
+def _read(case: CaseSettings, outline: Outline) -> dict[str, list[PointLoads]]:
+    """The readers are slow to import, and most cases need none."""
+    found = {}
+    if case.force_table:
+        from .force_table import table_loads
+
+        found["force_table"] = [table_loads(table, outline) for table in case.force_table]
+    if case.cfd:
+        from .cfd import surface_loads
+
+        found["cfd"] = [surface_loads(case.cfd, outline)]
+    return found
 
 
-def load_case(wing: WingSettings, mesh: WingMesh, case: CaseSettings) -> LoadCase:
+def _unit_pressure(paths: LoadPaths, start: float, end: float) -> Floats:
+    """On the whole chord, even where there is no skin to take it."""
+    mesh, layout = paths.mesh, paths.layout
+    if layout.wing.skins == "box":
+        return paths.along_span(layout.outline.chord, 0.5, start, end)
     skin = mesh.quads[mesh.of_kind("lower skin", mesh.member)]
-    forces, start = np.zeros_like(skin.points), 0.0
-    for zone in case.pressure:
-        end = zone.end * wing.planform.semi_span
-        shapes, normals = _band(skin, start, end)
-        forces += zone.bar * MPA_PER_BAR * skin.gather(shapes.mT @ normals)
-        start = end
-    for force in case.forces:
-        forces += _remote_force(wing, mesh, force)
-    return LoadCase(case.scale * forces, case.scale * np.array([0, 0, -case.gravity * GRAVITY]))
+    shapes, normals = band(skin, start, end)
+    return skin.gather(shapes.mT @ normals)
 
 
-def describe_loads(wing: WingSettings, sized: SizedModel) -> dict[str, str]:
-    """Each case's resultants, in words. The reactions are those that balance the loads."""
-    model, notes = sized.model, {"load_cases": ", ".join(wing.cases)}
-    metres = (model.quads.points - [wing.planform.root_chord / 4, 0, 0]) / 1000
-    totals = np.tensordot(sized.forces, rigid_motions(metres), ((1, 2), (1, 2)))
-    for (name, case), total in zip(model.cases.items(), totals, strict=True):
-        weight, suffix = case.acceleration[2] * sized.mass + 0, f"_{name}" * (len(wing.cases) > 1)
-        notes[f"total_load{suffix}"] = (
-            f"{total[2]:.6g} N upwards: {total[2] - weight:.6g} N applied "
-            f"and {weight:.6g} N of weight"
-        )
-        notes[f"root_moment{suffix}"] = (
-            f"{total[3]:.6g} N m in bending and {total[4]:.6g} N m nose up, "
-            "about the root's quarter chord"
-        )
-        held = [f"{x:.6g}" for x in np.where(abs(total) > 1e-9 * abs(total).max(), -total, 0)]
-        notes[f"reactions{suffix}"] = REACTIONS.format(*held)
-    return notes
-
-
-def _remote_force(wing: WingSettings, mesh: WingMesh, force: Force) -> Floats:
+def _remote_force(paths: LoadPaths, force: Force) -> Floats:
+    mesh, layout = paths.mesh, paths.layout
+    y, reach = np.array([force.station, force.spread / 2]) * layout.ribs[-1]
+    middle = layout.positions(layout.webs[-1:], np.array([y]), np.array([1.5]), np.zeros(1))
+    target = middle + np.array([force.offset, 0, 0])
+    load = force.newtons * np.eye(3)[["xyz".index(force.direction)]]
+    if force.direction != "z":
+        return paths.through_ribs(PointLoads(target, load, np.zeros((1, 3))))
     web = mesh.quads[mesh.of_kind("rear spar", mesh.member)]
-    y, reach = np.array([force.station, force.spread / 2]) * wing.planform.semi_span
-    centre, means = mean_motion(web.points, _nodal_areas(web, y - reach, y + reach))
-    ends = web.points[[web.cells[0, 0], web.cells[-1, -1]]]
-    target = np.array([np.interp(y, ends[:, 1], ends[:, 0]) + force.offset, y, centre[2]])
-    lift = np.array([0, 0, force.newtons])
-    return np.tensordot(np.append(lift, np.cross(target - centre, lift)), means, 1)
-
-
-def _band(quads: Quads, start: float, end: float) -> tuple[Floats, Floats]:
-    """Integrate over what lies between two span stations, wherever they cut the elements.
-
-    Returns shape functions (E, points, n) and normals (E, points, 3) as long as each point's area.
-    """
-    at, weights = gauss(quads.order + 1)
-    inner, outer = quads.points[quads.cells[:, [0, -1]], 1].T
-    low, high = (np.clip(2 * (y - inner) / (outer - inner) - 1, -1, 1) for y in (start, end))
-    s = (low + high)[:, None] / 2 + (high - low)[:, None] / 2 * np.array(at)
-    along = lagrange(quads.knots, s.ravel()).reshape(len(quads), len(at), -1)
-    shapes = np.einsum("eaj,bi->eabji", along, lagrange(quads.knots, at))
-    shapes = shapes.reshape(len(quads), len(at) ** 2, -1)
-    normals = shapes @ quads.normals(quads.knots, quads.knots)
-    return shapes, normals * np.outer((high - low) / 2, weights)[..., None]
-
-
-def _nodal_areas(quads: Quads, start: float, end: float) -> Floats:
-    shapes, normals = _band(quads, start, end)
-    return quads.gather(np.einsum("epn,ep->en", shapes, np.linalg.norm(normals, axis=-1)))
+    centre, means = mean_motion(web.points, nodal_areas(web, y - reach, y + reach))
+    return np.tensordot(np.append(load, np.cross(target - centre, load)), means, 1)

@@ -27,8 +27,24 @@ class Member(NamedTuple):
         return f"{self.kind}{' ' if self.kind == 'rib' else ', section '}{self.number}"
 
 
-def assign(members: Sequence[Member], groups: Mapping[str, Group]) -> list[str]:
-    """The name of each member's variable."""
+def assign(
+    members: Sequence[Member], groups: Mapping[str, Group]
+) -> tuple[list[str], dict[str, float]]:
+    """The name of each member's variable, and each variable's baseline."""
+    variables: dict[Member, str] = {}
+    made_by: dict[str, str] = {}
+    for part, name in _owners(members, groups).items():
+        variables[part] = variable = f"{name}_{part.number}" if groups[name].each else name
+        if made_by.setdefault(variable, name) != name:
+            raise InputError(
+                f"groups: {made_by[variable]} and {name} both make {variable}. Rename one."
+            )
+    baseline = {variable: groups[name].baseline for variable, name in made_by.items()}
+    return [variables[part] for part in members], baseline
+
+
+def _owners(members: Sequence[Member], groups: Mapping[str, Group]) -> dict[Member, str]:
+    """The name of each member's group, in the order of the groups."""
     owners: dict[Member, str] = {}
     for name, group in groups.items():
         chosen = {part for text in group.parts for part in _select(members, text, name)}
@@ -45,7 +61,7 @@ def assign(members: Sequence[Member], groups: Mapping[str, Group]) -> list[str]:
             f"groups: no variable gives the thickness of {missing[0]}. `groups` replaces all the "
             "default groups, so it must cover every part."
         )
-    return [owners[part] for part in members]
+    return owners
 
 
 def _select(members: Sequence[Member], text: str, group: str) -> list[Member]:

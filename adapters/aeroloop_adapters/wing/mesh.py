@@ -60,11 +60,13 @@ class WingMesh:
         member: (E,) each element's index in `members`.
         flange: (E,) that of the flange bonded to it, or -1.
         chord, span: (E,) each element's position, as a fraction of the chord and in mm.
+        station: (N,) each node's index on the span axis. The last nodes are those of the point
+            masses, and have -1.
         averages: (patches, 4 E) from values at the stress points to their mean over each patch.
     """
 
     def __init__(self, layout: WingLayout) -> None:
-        self._layout = layout
+        self.layout = layout
         sheets = [*self._skins(), *self._spars(), *self._stringers(), *self._ribs()]
         _check_size(sheets)
         across = layout.flange.nodes if layout.flange else np.zeros(1)
@@ -72,8 +74,11 @@ class WingMesh:
         sizes = tuple(len(line) for line in lines)
         keys = np.vstack([sheet.cells(sizes) for sheet in sheets])
         keys, cells = np.unique(keys, return_inverse=True)
-        places = [line[i] for line, i in zip(lines, np.unravel_index(keys, sizes), strict=True)]
-        self.quads = Quads(layout.positions(*places), cells)
+        indices = np.unravel_index(keys, sizes)
+        places = [line[i] for line, i in zip(lines, indices, strict=True)]
+        hung = layout.mass_centres()
+        self.quads = Quads(np.vstack([layout.positions(*places), hung]), cells)
+        self.station: Ints = np.append(indices[1], np.full(len(hung), -1))
         self.chord: Floats = places[0][cells].mean(axis=1)
         self.span: Floats = places[1][cells].mean(axis=1)
         self.averages = sparse.block_diag([sheet.averages() for sheet in sheets], "csr")
@@ -89,14 +94,19 @@ class WingMesh:
         """The elements at which `member` is of this kind or family."""
         return np.flatnonzero(np.array([each.kind in KINDS[kind] for each in self.members])[member])
 
+    def of_box(self, kind: str) -> Ints:
+        """The elements of a skin that lie between the spars."""
+        skin, webs = self.of_kind(kind, self.member), self.layout.webs
+        return skin[(webs[0] < self.chord[skin]) & (self.chord[skin] < webs[-1])]
+
     def _along_span(self, kind: str) -> Ints:
         """The part codes (s, 1) of a member that runs from root to tip."""
-        layout = self._layout
-        starts = layout.ribs[np.array(layout.wing.ribs.section_breaks, int) - 1]
+        layout = self.layout
+        starts = layout.ribs[np.array(layout.section_breaks, int) - 1]
         return _code(kind, 1 + np.searchsorted(starts, layout.span.middles)[:, None])
 
     def _skins(self) -> Iterator[_Sheet]:
-        layout, ribs = self._layout, self._layout.wing.ribs
+        layout, ribs = self.layout, self.layout.wing.ribs
         chord, span = layout.chord, layout.span
         x, y = chord.middles, span.middles
         rib = np.searchsorted(layout.rib_flanges, y)[:, None]
@@ -106,19 +116,19 @@ class WingMesh:
         for kind, start in (("front spar", front), ("rear spar", rear)):
             on_spar = (start < x) & (x < start + layout.spar_flange)
             flange = np.where(on_spar, self._along_span(kind), flange)
-        # The upper skin ends on the lower skin's leading and trailing edge.
-        top = np.pad(np.full(len(chord.nodes) - 2, layout.depth.index(3)), 1)
+        # A whole upper skin ends on the lower skin's leading and trailing edge.
+        top = np.where(np.isin(chord.nodes, [0, 1]), 0, layout.depth.index(3))
         for kind, depth in (("lower skin", 0 * top), ("upper skin", top)):
             nodes = chord.indices, span.indices[:, None], depth, 0
             yield _Sheet(chord, span, nodes, self._along_span(kind), flange)
 
     def _spars(self) -> Iterator[_Sheet]:
-        layout = self._layout
+        layout = self.layout
         for kind, x in (("front spar", layout.webs[0]), ("rear spar", layout.webs[-1])):
             yield self._web(kind, x, layout.depth)
 
     def _stringers(self) -> Iterator[_Sheet]:
-        layout, span = self._layout, self._layout.span
+        layout, span = self.layout, self.layout.span
         for kind, start, edge in (("lower stringers", 0, 1), ("upper stringers", 2, 2)):
             for x in layout.webs[1:-1]:
                 yield self._web(kind, x, layout.depth.stretch(start, start + 1))
@@ -128,12 +138,12 @@ class WingMesh:
                     yield _Sheet(layout.flange, span, nodes, self._along_span(kind))
 
     def _web(self, kind: str, x: float, depth: Axis) -> _Sheet:
-        layout = self._layout
+        layout = self.layout
         nodes = layout.chord.index(x), layout.span.indices[:, None], depth.indices, 0
         return _Sheet(depth, layout.span, nodes, self._along_span(kind))
 
     def _ribs(self) -> Iterator[_Sheet]:
-        layout = self._layout
+        layout = self.layout
         chord = layout.chord.stretch(layout.wing.ribs.start, layout.wing.ribs.end)
         for number, y in enumerate(layout.ribs, start=1):
             nodes = chord.indices, layout.span.index(y), layout.depth.indices[:, None], 0

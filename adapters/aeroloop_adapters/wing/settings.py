@@ -5,45 +5,55 @@ stations, section breaks, flanges and stringer sizes) is assumed. For a wing of 
 `defaults.py` replaces every default that depends on size.
 """
 
-from itertools import pairwise
-from typing import Annotated, Literal, Self
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, PositiveFloat, model_validator
+from pydantic import (
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from aeroloop.plugin.settings import Settings
 
+from .cases import CaseSettings
+from .quantities import Chord, Fraction, Fractions, Length, optional, plausible
 
-def _rising(values: tuple[float, ...]) -> tuple[float, ...]:
-    if any(later <= earlier for earlier, later in pairwise(values)):
-        raise ValueError("each value must be greater than the one before.")
-    return values
-
-
-def _plausible(least: float, most: float, unit: str) -> AfterValidator:
-    """Refuses a number that can only be meant in another unit."""
-
-    def check(value: float) -> float:
-        if not least <= value <= most:
-            raise ValueError(
-                f"{value:g} is not plausible. Give it in {unit}, from {least:,} to {most:,}."
-            )
-        return value
-
-    return AfterValidator(check)
-
-
-Length = Annotated[float, Field(ge=0)]
-Fraction = Annotated[float, Field(ge=0, le=1)]
-Fractions = Annotated[tuple[Fraction, ...], Field(max_length=200), AfterValidator(_rising)]
+NACA = re.compile(r"\s*(?:naca)?[ -]?([0-9]{2}|[0-9][1-5]0)([0-9]{2})\s*", re.IGNORECASE)
+KINK_KEYS = ("kink_chord", "kink_twist", "inner_sweep", "inner_dihedral")
 
 
 class PlanformSettings(Settings):
-    semi_span: Annotated[float, _plausible(100, 100_000, "mm")] = 16955
-    root_chord: Annotated[float, _plausible(25, 50_000, "mm")] = 4400
-    tip_chord: Annotated[float, _plausible(10, 50_000, "mm")] = 1800
+    semi_span: Annotated[float, plausible(100, 100_000, "mm")] = 16955
+    root_chord: Annotated[float, plausible(25, 50_000, "mm")] = 4400
+    tip_chord: Chord = 1800
     sweep: float = Field(25, ge=-60, le=60)
     """Of the quarter-chord line, in degrees."""
     dihedral: float = Field(0, ge=-30, le=30)
+    twist: float = optional(0, ge=-20, le=20)
+    """Of the tip about its quarter chord, in degrees nose up. The root has none."""
+    kink: float | None = optional(gt=0, lt=1)
+    """The fraction of the semi-span at which the inner and the outer wing meet."""
+    kink_chord: Chord | None = optional()
+    kink_twist: float | None = optional(ge=-20, le=20)
+    inner_sweep: float | None = optional(ge=-60, le=60)
+    inner_dihedral: float | None = optional(ge=-30, le=30)
+    """By default these three run straight from root to tip."""
+    fuselage_half_width: Length = optional(0)
+    """From the aircraft's centre line to the root. A manoeuvre's lift there is not the wing's."""
+
+    @model_validator(mode="after")
+    def _has_a_whole_kink(self) -> Self:
+        if self.kink and not self.kink_chord:
+            raise ValueError("a kink needs its `kink_chord`, in mm.")
+        for key in KINK_KEYS:
+            if not self.kink and getattr(self, key) is not None:
+                raise ValueError(f"`{key}` needs a `kink`, as a fraction of the semi-span.")
+        return self
 
 
 class Ordinates(Settings):
@@ -65,7 +75,9 @@ class Ordinates(Settings):
 class Ribs(Settings):
     stations: Fractions = (0, 0.08, 0.16, 0.24, 0.34, 0.44, 0.55, 0.66, 0.77, 0.88, 1)
     """Fractions of the semi-span, from 0 to 1."""
-    section_breaks: tuple[int, ...] = (4, 8, 10)
+    count: int | None = Field(None, ge=2, le=200, exclude=True)
+    """In place of `stations`: so many ribs, evenly spaced."""
+    section_breaks: tuple[int, ...] | Literal["all"] = (4, 8, 10)
     """The ribs, counted from 1, at which a new spanwise section starts."""
     start: Fraction = 0.04
     end: Fraction = 0.97
@@ -89,12 +101,12 @@ class Stringers(Settings):
 
 
 class MaterialSettings(Settings):
-    modulus: Annotated[float, _plausible(500, 1_200_000, "MPa")] = 71016
+    modulus: Annotated[float, plausible(500, 1_200_000, "MPa")] = 71016
     """MPa."""
     poisson: float = Field(0.33, ge=0, lt=0.5)
-    density: Annotated[float, _plausible(30, 25_000, "kg/m3")] = 2823
+    density: Annotated[float, plausible(30, 25_000, "kg/m3")] = 2823
     """kg/m3."""
-    yield_stress: Annotated[float, _plausible(2, 7000, "MPa")] = 441
+    yield_stress: Annotated[float, plausible(2, 7000, "MPa")] = 441
     """MPa."""
 
     @model_validator(mode="after")
@@ -106,42 +118,17 @@ class MaterialSettings(Settings):
         return self
 
 
-class PressureZone(Settings):
-    """Pressure on the lower skin, from where the zone before it ends. PositiveFloat lifts."""
+class PointMass(Settings):
+    """An engine, a landing gear or a store, which hangs on the ribs beside it."""
 
-    end: Fraction
-    bar: Annotated[float, _plausible(-3, 3, "bar (1 bar is 100,000 Pa)")]
-
-
-class Force(Settings):
-    """An upward force behind the rear spar, carried by a length of that spar's web."""
-
-    newtons: float
-    station: Fraction = 0.5
-    offset: float = 200
-    spread: float = Field(1 / 3, ge=0.001, le=1)
-    """That length, as a fraction of the semi-span."""
-
-
-class CaseSettings(Settings):
-    """Loads that act together."""
-
-    pressure: tuple[PressureZone, ...] = ()
-    forces: tuple[Force, ...] = ()
-    gravity: Annotated[float, _plausible(-100, 100, "multiples of g")] = 1
-    """Multiple of g on the structure and the fuel, downwards."""
-    scale: float = 1
-    """Multiplies all of these. 0 switches the case off."""
-    loads_of: str | None = Field(None, exclude=True)
-    """Another case, whose pressure, forces and gravity apply where this one gives none."""
-
-    @model_validator(mode="after")
-    def _zones_follow_each_other(self) -> Self:
-        if any(a >= b for a, b in pairwise([0, *(zone.end for zone in self.pressure)])):
-            raise ValueError("each pressure zone must end further out than the one before.")
-        if 9.8 <= abs(self.gravity) <= 9.81:
-            raise ValueError("gravity is a multiple of g, not m/s2. Write 1 for the wing's weight.")
-        return self
+    kg: PositiveFloat
+    station: Fraction
+    chord: Annotated[float, plausible(-5, 5, "fractions of the local chord")]
+    """Its centre of mass, behind the leading edge."""
+    height: float = 0
+    """The same centre, in mm above the chord line."""
+    inertia: tuple[Length, Length, Length] = (0, 0, 0)
+    """kg m2, about x, y and z through that centre."""
 
 
 class Group(Settings):
@@ -149,6 +136,8 @@ class Group(Settings):
 
     parts: tuple[str, ...] = Field(min_length=1)
     baseline: PositiveFloat
+    each: bool = optional(False)
+    """Make one variable for each rib or section, with its number after the group's name."""
 
 
 class Meshing(Settings):
@@ -156,6 +145,8 @@ class Meshing(Settings):
     """Multiplies the number of elements along each direction."""
     order: Literal[1, 2] = 2
     """1 splits each quadratic element into four linear ones."""
+    per_bay: float | None = Field(None, ge=1, le=200, exclude=True)
+    """Elements from rib to rib at density 1. By default they follow the length of a buckle."""
 
 
 PAPER_GROUPS = {
@@ -174,14 +165,19 @@ PAPER_GROUPS = {
 
 class WingSettings(Settings):
     planform: PlanformSettings = PlanformSettings()
-    aerofoil: str | Ordinates = "NACA 23015"
-    """A NACA four- or five-digit name, or a table of x, upper and lower."""
+    aerofoil: str | Path | Ordinates = "NACA 23015"
+    """A NACA four- or five-digit name, a Selig or Lednicer file, or x, upper and lower."""
+    skins: Literal["whole", "box"] = optional("whole")
+    """With "box", the skins and ribs reach only from spar to spar."""
     ribs: Ribs = Ribs()
     spars: Spars = Spars()
     stringers: Stringers = Stringers()
     material: MaterialSettings = MaterialSettings()
     fuel: float = Field(6400, ge=0)
     """kg, spread evenly over the lower skin between the spars. Another wing has none."""
+    tank_ribs: tuple[PositiveInt, PositiveInt] | None = optional()
+    """The two ribs between which the fuel lies. By default, the first and the last."""
+    masses: tuple[PointMass, ...] = optional((), max_length=100)
     support: float = Field(300, ge=0)
     """Length of both spars that the deformable root support holds.
 
@@ -196,3 +192,11 @@ class WingSettings(Settings):
     stress_length: PositiveFloat = 150
     """Longest side of the patches over which stress is averaged."""
     mesh: Meshing = Meshing()
+
+    @field_validator("aerofoil")
+    @classmethod
+    def _beside_the_study(cls, given: Any, info: ValidationInfo) -> Any:
+        if isinstance(given, Ordinates) or NACA.fullmatch(str(given)):
+            return given
+        folder = info.context["folder"] if info.context else Path()
+        return (folder / Path(given).expanduser()).absolute()

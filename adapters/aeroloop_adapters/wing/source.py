@@ -10,10 +10,13 @@ from aeroloop.base.arrays import Ints
 from aeroloop.data.shell_model import KG_PER_TONNE, MM_PER_M, Material, Part, ShellModel, SizedModel
 
 from .defaults import with_defaults
-from .layout import WingLayout
-from .loads import describe_loads, fuel_per_area, load_case, root_support
+from .fittings import fuel_per_area, point_masses, root_support, tip_probes
+from .layout import PER_BAY, WingLayout, elements_per_bay
+from .load_paths import LoadPaths
+from .loads import WingCase
 from .members import assign
 from .mesh import WingMesh
+from .notes import describe_resultants, describe_wing
 from .refinement import Refinement
 from .settings import WingSettings
 
@@ -26,28 +29,39 @@ FOIL = 0.01
 class ParametricWing:
     def __init__(self, settings: WingSettings, loaded: bool = True) -> None:
         self.wing = with_defaults(settings, loaded)
+        self._cases = {name: WingCase(name, self.wing) for name in self.wing.cases}
 
     def fingerprint(self) -> dict[str, Any]:
-        return self.wing.model_dump(mode="json", include=set(WingSettings.model_fields))
+        stated = self.wing.model_dump(mode="json", include=set(WingSettings.model_fields))
+        for name, case in self._cases.items():
+            stated["cases"][name] |= case.contents()
+        if ((per_bay := elements_per_bay(self.wing)) != PER_BAY).any():
+            stated["mesh"]["per_bay"] = per_bay.round(6).tolist()
+        return stated
 
     def model(self, refinement: Mapping[str, Any]) -> ShellModel:
         wing, plan, mesh = self.wing, self.wing.planform, self._mesh(refinement)
         span, chord = mesh.span / MM_PER_M, mesh.chord
-        parts, part = self._parts(mesh)
+        variables, baseline = assign(mesh.members, wing.groups)
+        (parts, part), paths = self._parts(mesh, variables), LoadPaths(mesh)
+        bodies, links = point_masses(paths)
         return ShellModel(
             name="wing",
             quads=mesh.quads,
             parts=parts,
             part=part,
-            baseline={name: group.baseline for name, group in wing.groups.items()},
+            baseline=baseline,
             limits=(max(THINNEST * plan.root_chord, FOIL), THICKEST * plan.root_chord),
-            spread_masses=fuel_per_area(wing, mesh),
+            spread_masses=fuel_per_area(mesh, wing.fuel),
             point_masses=np.zeros(len(mesh.quads.points)),
-            supports=[root_support(wing, mesh)],
-            cases={name: load_case(wing, mesh, case) for name, case in wing.cases.items()},
+            supports=[root_support(mesh)],
+            cases={name: case.on(paths) for name, case in self._cases.items()},
             patches=mesh.averages,
             panel_length=plan.semi_span / (len(wing.ribs.stations) - 1),
             locate=lambda e: f"{span[e]:.2f} m from the root at {chord[e]:.0%} chord",
+            bodies=bodies,
+            links=links,
+            probes=tip_probes(paths),
         )
 
     def refinement(self, factor: float, hot: Mapping[int, float] | None = None) -> dict[str, Any]:
@@ -60,21 +74,18 @@ class ParametricWing:
         return asdict(Refinement(factors.tolist(), float(in_depth), *places))
 
     def notes(self, sized: SizedModel) -> dict[str, str]:
-        wing, plan, material = self.wing, self.wing.planform, self.wing.material
-        held = f"spars held over {wing.support:g} mm" if wing.support else "root clamped"
-        summary = (
-            f"semi-span {plan.semi_span:g} mm, sweep {plan.sweep:g} degrees, {held}, "
-            f"{wing.fuel:g} kg of fuel, modulus {material.modulus:g} MPa, yield "
-            f"{material.yield_stress:g} MPa, stress averaged over {wing.stress_length:.3g} mm"
-        )
-        return {"model": summary, **describe_loads(wing, sized)}
+        names = list(sized.model.cases)
+        notes = {"model": describe_wing(self.wing), "load_cases": ", ".join(names)}
+        for name, case in self._cases.items():
+            notes["loads" + f"_{name}" * (len(names) > 1)] = str(case)
+        return notes | describe_resultants(self.wing, sized)
 
     def _mesh(self, refinement: Mapping[str, Any]) -> WingMesh:
         return WingMesh(WingLayout(self.wing, Refinement(**refinement)))
 
-    def _parts(self, mesh: WingMesh) -> tuple[list[Part], Ints]:
+    def _parts(self, mesh: WingMesh, variable: list[str]) -> tuple[list[Part], Ints]:
         """Each member is a part, and so is each piece of skin that a flange is bonded to."""
-        given, variable = self.wing.material, assign(mesh.members, self.wing.groups)
+        given = self.wing.material
         density = given.density / KG_PER_TONNE / MM_PER_M**3
         material = Material(given.modulus, given.poisson, density, given.yield_stress)
         pairs, part = np.unique([mesh.flange, mesh.member], axis=1, return_inverse=True)
