@@ -14,8 +14,7 @@ from .refinement import Refinement
 from .settings import WingSettings
 
 # Elements at density 1. Buckles are about as long as a panel is wide, and need two elements each.
-PER_BAY = 6
-PER_BUCKLE = 1.25
+PER_BAY = 6  # at least
 PER_PANEL = 2
 PER_CHORD = 12
 PER_WEB = 3
@@ -170,14 +169,15 @@ class WingLayout:
 
 
 def elements_per_bay(wing: WingSettings) -> Floats:
-    """Along each bay at density 1. A buckle is about as long as its panel is wide."""
+    """At density 1, none is longer than it is wide in a skin panel, or than the webs are deep."""
     ribs = np.array(wing.ribs.stations) * wing.planform.semi_span
-    bays = np.diff(ribs)
+    bays, spars = np.diff(ribs), np.array([wing.spars.front, wing.spars.rear])
     if wing.mesh.per_bay:
         return np.full_like(bays, wing.mesh.per_bay)
-    pitch = max(wing.spars.rear - wing.spars.front, 1e-3) / (wing.stringers.count + 1)
-    widths = pitch * Outline(wing.planform).chord(ribs[:-1] + bays / 2)
-    return np.maximum(PER_BUCKLE * bays / widths, PER_BAY)
+    pitch = np.ptp(spars) / (wing.stringers.count + 1)
+    depth = np.ptp(surfaces(wing.aerofoil, spars), axis=0).mean()
+    chords = Outline(wing.planform).chord(ribs[:-1] + bays / 2)
+    return np.maximum(bays / chords / max(min(pitch / PER_PANEL, depth), 1e-4), PER_BAY)
 
 
 def _require(holds: object, otherwise: str) -> None:

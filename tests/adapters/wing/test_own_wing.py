@@ -55,6 +55,12 @@ def test_a_small_wing_agrees_with_beam_theory(tmp_path):
     assert tip == pytest.approx(144.2, rel=0.02)
 
 
+def test_the_default_mesh_resolves_the_buckles_of_long_bays():
+    """Six elements to a bay give 0.253, and a converged mesh 0.1757."""
+    answer = solve(UAV, {"ribs.stations": [0, 0.5, 1]})
+    assert answer.values["load_factor"] == pytest.approx(0.1757, rel=0.02)
+
+
 def test_every_default_scales_with_the_wing():
     """Under the same stresses, a model a tenth the size has the same factors."""
 

@@ -22,7 +22,7 @@ TOY = {
         "outer": {"parts": ["skins 2"], "baseline": 6},
         "stringers": {"parts": ["stringers"], "baseline": 4},
     },
-    "mesh": {"density": 0.4},
+    "mesh": {"density": 0.4, "per_bay": 6},
 }
 
 
@@ -30,4 +30,5 @@ def toy(plugin="shell_fe", **settings):
     """Each of its cases has the loads of `CRUISE`, unless it gives others."""
     if "cases" in settings:
         settings["cases"] = {name: CRUISE | case for name, case in settings["cases"].items()}
+    settings["mesh"] = TOY["mesh"] | settings.get("mesh", {})
     return Registry.installed().create("solver", plugin, TOY | settings)
