@@ -19,6 +19,8 @@ PER_PANEL = 2
 PER_CHORD = 12
 PER_WEB = 3
 PER_SUPPORT = 2.5
+# A share of the chord. No panel that is narrower gets shorter elements.
+NARROWEST = 0.002
 # Stringers may take this much of the wing's depth from each side.
 DEEPEST_STRINGER = 0.4
 # kg/mm3 of the wing's whole volume: twice water's, so that batteries pass as fuel.
@@ -177,7 +179,7 @@ def elements_per_bay(wing: WingSettings) -> Floats:
     pitch = np.ptp(spars) / (wing.stringers.count + 1)
     depth = np.ptp(surfaces(wing.aerofoil, spars), axis=0).mean()
     chords = Outline(wing.planform).chord(ribs[:-1] + bays / 2)
-    return np.maximum(bays / chords / max(min(pitch / PER_PANEL, depth), 1e-4), PER_BAY)
+    return np.maximum(bays / chords / max(min(pitch / PER_PANEL, depth), NARROWEST), PER_BAY)
 
 
 def _require(holds: object, otherwise: str) -> None:

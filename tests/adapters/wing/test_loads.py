@@ -1,87 +1,13 @@
-"""Load cases against hand sums, and a plain rectangular box against beam theory."""
-
-from dataclasses import replace
+"""Load cases against hand sums."""
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.integrate import quad
 
-from aeroloop import InputError, Registry
+from aeroloop import InputError
 from aeroloop.base.hashing import digest
-from aeroloop.data.run import Run
-from aeroloop.data.shell_model import rigid_motions
-from aeroloop.data.surface import Surface
-from aeroloop.io.run_file import write_run
-from aeroloop.plugin.settings import merged, nested
-from aeroloop_adapters.wing.aerofoil import surfaces
-
-G, SPAN, E = 9.80665, 4000, 70000
-# A tube 200 mm wide and 50 mm deep with 2 mm walls, whose centre lies at x = 200 mm.
-BOX = {
-    "planform": {"semi_span": SPAN, "root_chord": 500, "tip_chord": 500, "sweep": 0},
-    "aerofoil": {"x": [0, 0.3, 0.6, 1], "upper": [0.05] * 4, "lower": [-0.05] * 4},
-    "skins": "box",
-    "spars": {"front": 0.2, "rear": 0.6, "flange": 0},
-    "stringers": {"count": 0},
-    "ribs": {"count": 9, "section_breaks": [], "flange": 0},
-    "material": {"modulus": E, "poisson": 0.3, "density": 2700},
-    "groups": {"wall": {"parts": ["skins", "spars", "ribs"], "baseline": 2}},
-    "mesh": {"density": 0.4, "per_bay": 6},
-}
-EI = E * (2 * 200 * 2 * 25**2 + 2 * 2 * 50**3 / 12)
-GJ = E / 2.6 * 4 * (200 * 50) ** 2 * 2 / 500
-PULLUP = {"load_factor": 2, "mass": 100, "centre_of_pressure": 0.25}
-CRANKED = {
-    "planform": {"root_chord": 900, "tip_chord": 300, "sweep": 25, "dihedral": 4, "twist": -4}
-    | {"kink": 0.375, "kink_chord": 550, "inner_sweep": 10},
-    "aerofoil": "NACA 2412",
-}
-
-
-def box(case, changes=None, **dotted):
-    wing = merged(BOX | {"cases": {"only": case}}, changes or {})
-    return Registry.installed().create("solver", "shell_fe", merged(wing, nested(dotted)))
-
-
-def resultant(solver):
-    """Force and moment about the origin, weight included."""
-    model = solver.model
-    return (rigid_motions(model.quads.points) * model.sized({}).forces[0]).sum(axis=(1, 2))
-
-
-def table(**columns):
-    return {"force_table": {k: np.atleast_1d(v) for k, v in columns.items()}, "gravity": 0}
-
-
-def test_an_elliptic_lift_bends_and_twists_the_box_as_beam_theory_says(tmp_path):
-    case = {"manoeuvre": PULLUP | {"lift": "Elliptic"}, "gravity": 0}
-    values = box(case).solve({}, tmp_path).values
-
-    def lift(y):
-        return 100 * G * 4 / (np.pi * SPAN) * np.sqrt(1 - (y / SPAN) ** 2)
-
-    rise = quad(lambda y: lift(y) * y**2 * (3 * SPAN - y) / 6 / EI, 0, SPAN)[0]
-    turn = quad(lambda y: lift(y) * 75 * y / GJ, 0, SPAN)[0]
-    assert values["tip_deflection"] == pytest.approx(rise, rel=0.02)
-    assert values["tip_twist"] == pytest.approx(np.degrees(turn), rel=0.04)
-
-
-def test_a_force_and_a_torque_at_the_tip_agree_with_beam_theory(tmp_path):
-    values = box(table(x=200, y=SPAN, fz=-300, my=-1e5)).solve({}, tmp_path).values
-    assert values["tip_deflection"] == pytest.approx(300 * SPAN**3 / 3 / EI, rel=0.01)
-    assert values["tip_twist"] == pytest.approx(np.degrees(1e5 * SPAN / GJ), rel=0.03)
-
-
-def test_a_tip_mass_sags_and_swings_as_beam_theory_says(tmp_path):
-    masses = [{"kg": 30, "station": 1, "chord": 0.4}]
-    values = box({"gravity": 1}, masses=masses).solve({}, tmp_path).values
-    own, stiffness = values["structural_mass"], 3 * EI / SPAN**3
-    assert values["mass"] == pytest.approx(own + 30)
-    assert values["tip_deflection"] == pytest.approx(G * (30 + 3 / 8 * own) / stiffness, rel=0.01)
-    hertz = np.sqrt(1e3 * stiffness / (30 + 33 / 140 * own)) / (2 * np.pi)
-    assert values["frequency"] == pytest.approx(hertz, rel=0.01)
+from tests.adapters.wing.tube import CRANKED, PULLUP, SPAN, G, box, resultant, table
 
 
 def test_a_force_between_ribs_makes_no_peak_that_grows_with_the_mesh(tmp_path):
@@ -208,54 +134,3 @@ def test_a_doubtful_table_is_refused(text, message, tmp_path):
 def test_a_doubtful_case_is_refused(case, message):
     with pytest.raises(InputError, match=message):
         _ = box(case).model
-
-
-@pytest.fixture
-def flow():
-    """BOX's planform in metres, with suction that gives a lift coefficient of 0.3 and then 0.9."""
-    x, y = (1 - np.cos(np.linspace(0, np.pi, 31))) / 2, np.linspace(0, 4, 41)
-    lower, upper = surfaces("NACA 0012", x)
-    loop = np.column_stack([np.r_[x[::-1], x[1:]], np.r_[upper[::-1], lower[1:]]]) / 2
-    points = np.array([[a, b, c] for b in y for a, c in loop])
-    grid = np.arange(len(points)).reshape(len(y), -1)
-    cells = np.stack([grid[:-1, :-1], grid[:-1, 1:], grid[1:, 1:], grid[1:, :-1]], -1)
-    cp = -1.8 * (points[:, 2] > 1e-9) * 2 * points[:, 0] * (1 - 2 * points[:, 0])
-    surface = Surface(points, cells.reshape(-1, 4))
-    return Run(surface, np.arange(2.0), np.zeros((2, 0)), np.array([cp, 3 * cp]))
-
-
-def under(flow, folder, points=None, **cfd):
-    surface = flow.surface if points is None else replace(flow.surface, points=points)
-    write_run(folder / "flow.h5", replace(flow, surface=surface))
-    cfd = {"file": folder / "flow.h5", "dynamic_pressure": 1000, **cfd}
-    return box({"cfd": cfd, "gravity": 0})
-
-
-def test_cfd_pressure_keeps_its_lift_and_bends_the_box_as_beam_theory_says(flow, tmp_path):
-    solver = under(flow, tmp_path)
-    assert resultant(solver)[2:5] == pytest.approx(1200 * np.array([1, 2000, -250]), rel=0.005)
-    rise = solver.solve({}, tmp_path).values["tip_deflection"]
-    assert rise == pytest.approx(1200 * SPAN**3 / 8 / EI, rel=0.02)
-    assert resultant(under(flow, tmp_path, snapshot=-1))[2] == pytest.approx(1800, rel=0.005)
-
-
-def test_a_port_wing_model_in_other_axes_gives_the_same_loads(flow, tmp_path):
-    points = flow.surface.points[:, [0, 2, 1]] * [-100, 100, -100] + [30, 5, -20]
-    placed = {"units": "mm", "scale": 0.1, "origin": [30, 5, -20], "aft": "-x", "up": "y"}
-    turned = resultant(under(flow, tmp_path, points, **placed))
-    np.testing.assert_allclose(turned, resultant(under(flow, tmp_path)), rtol=1e-4, atol=1)
-
-
-@pytest.mark.parametrize(
-    ("cfd", "message"),
-    [
-        ({"units": "mm"}, "reaches 4 mm"),
-        ({"origin": [0.2, 0, 0]}, "x = -200 to 300"),
-        ({"origin": [0, 0, 1]}, "lies 10.. mm from the wing"),
-        ({"up": "y"}, "thin along z"),
-        ({"snapshot": 2}, "no snapshot 2"),
-    ],
-)
-def test_a_surface_that_is_not_this_wing_is_refused(cfd, message, flow, tmp_path):
-    with pytest.raises(InputError, match=message):
-        under(flow, tmp_path, **cfd)
