@@ -3,7 +3,7 @@
 import logging
 import os
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import count
@@ -20,9 +20,10 @@ from .writing import atomic
 
 log = logging.getLogger(__name__)
 
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-SIGNED_NUMBER = re.compile(r"[-+](-*|inf|nan|[\d.][\d.,' ]*([ed][-+]?\d+)? ?[%°a-z]*)", re.I)
-IDENTIFIER = r"0\d+|\d{16,}"  # digits that a number would not keep
+SIGNED_NUMBER = r"[-+](-*|inf|nan|[\d.][\d.,' ]*([ed][-+]?\d+)? ?[%°a-z]*)"
+# These search many cells at once, each of which stands between two NULs.
+FORMULA = re.compile(rf"\0(?=[-=+@\t\r])(?!{SIGNED_NUMBER}\0)", re.IGNORECASE)
+IDENTIFIER = re.compile(r"\0(0\d+|\d{16,})\0")  # digits that a number would not keep
 
 
 class Sourced(NamedTuple):
@@ -106,7 +107,7 @@ def beside(table: Table, predicted: pd.DataFrame, *, as_written: bool = False) -
         header = name
         if written := table.written.get(name):
             text = pd.Series(written.cells, index=cells.index, dtype=object)
-            cells = text if as_written or text.str.fullmatch(IDENTIFIER).any() else cells
+            cells = text if as_written or _any_is(IDENTIFIER, written.cells) else cells
             header = written.header if as_written else name
         if name in predicted or header in predicted:
             header = free_name(f"{name}_given", [*table.frame, *predicted, *copied])
@@ -119,9 +120,16 @@ def write_csv(path: Path, kind: str, frame: pd.DataFrame) -> None:
     """Write a table in which no text is a formula to a spreadsheet."""
 
     def inert(cell: Any) -> Any:
-        risky = isinstance(cell, str) and cell.startswith(FORMULA_STARTS)
-        return f"'{cell}" if risky and not SIGNED_NUMBER.fullmatch(cell) else cell
+        return f"'{cell}" if isinstance(cell, str) and _any_is(FORMULA, [cell]) else cell
 
-    frame = frame.apply(lambda cells: cells if cells.dtype.kind in "biuf" else cells.map(inert))
+    def guarded(cells: pd.Series) -> pd.Series:
+        risky = cells.dtype.kind not in "biuf" and _any_is(FORMULA, map(str, cells.tolist()))
+        return cells.map(inert) if risky else cells
+
+    frame = frame.apply(guarded)
     with atomic(path, kind) as scratch:
         frame.rename(columns=inert).to_csv(scratch, index=False, encoding="utf-8")
+
+
+def _any_is(pattern: re.Pattern[str], cells: Iterable[str]) -> bool:
+    return bool(pattern.search("\0".join(["", *cells, ""])))

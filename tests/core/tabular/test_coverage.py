@@ -6,6 +6,7 @@ from scipy.linalg import hadamard
 from scipy.stats import qmc
 
 from aeroloop import fit_table, load_model
+from aeroloop.learning.tables.coverage import Coverage
 
 RANDOM = np.random.default_rng(0)
 A, B = RANDOM.uniform(1, 5, (2, 300))
@@ -74,3 +75,14 @@ def test_a_category_speaks_only_for_the_sizes_that_it_was_tried_at():
 def test_the_interior_of_an_ordinary_plan_is_not_extrapolated(unit):
     new = np.random.default_rng(1).uniform(0.05, 0.95, (200, unit.shape[1]))
     assert not fitted(1 + unit, unit.sum(axis=1)).predict(1 + new).extrapolated.any()
+
+
+def test_many_designs_at_once_are_flagged_as_each_is_alone():
+    random = np.random.default_rng(0)
+    rows = random.random((400, 2))
+    coverage = Coverage(rows[np.hypot(*(rows - 0.5).T) > 0.3])
+    asked = random.random((6000, 2))
+    together = next(coverage.beyond(asked))[1]
+    in_parts = np.concatenate([next(coverage.beyond(part))[1] for part in np.split(asked, 6)])
+    assert together.any()
+    assert np.array_equal(together, in_parts)

@@ -20,6 +20,7 @@ LEVERAGE = 3  # times that of the farthest row
 MOST_LEVERAGE = 0.95  # a row that alone decides a term would otherwise excuse any design
 ROUNDING = 0.01  # of an input's spread: so near to a relation between inputs is still on it
 CHANCE = 0.005  # that inputs which varied freely leave such a gap round a design, in any pair
+CELLS = 48  # along each side of a pair's square, to rule out most of many designs at once
 
 
 @dataclass(frozen=True)
@@ -37,8 +38,7 @@ class Coverage:
         for pair in pairs:
             rows, new = known[:, pair], asked[:, pair]
             crossed = (np.column_stack([part, part.prod(axis=1)]) for part in (rows, new))
-            missing = _missing_around(rows, new)
-            yield pair, _levers(*crossed) | (np.exp(-missing) < CHANCE / len(pairs))
+            yield pair, _levers(*crossed) | _in_gaps(rows, new, np.log(len(pairs) / CHANCE))
         # A sum of inputs may have been held fixed, or a product.
         positive = [at for at in varied if self._levels[at][0] > 0]
         for inputs, scale in ((varied, np.positive), (positive, np.log)):
@@ -75,11 +75,22 @@ def _levers(rows: Floats, new: Floats) -> Bools:
     return outside
 
 
-def _missing_around(rows: Floats, new: Floats) -> Floats:
+def _in_gaps(rows: Floats, new: Floats, most_missing: float) -> Bools:
+    suspect = np.ones(len(new), bool)
+    if len(new) > CELLS**2:
+        centres = (np.indices((CELLS, CELLS)).reshape(2, -1).T + 0.5) * 2 / CELLS - 1
+        # No empty square round a point of a cell reaches more than a cell's width beyond this one.
+        may_lack = _missing_around(rows, centres, 2 / CELLS) > most_missing
+        suspect = may_lack[((new + 1) * (CELLS / 2)).astype(int).clip(max=CELLS - 1) @ [CELLS, 1]]
+    suspect[suspect] = _missing_around(rows, new[suspect]) > most_missing
+    return suspect
+
+
+def _missing_around(rows: Floats, new: Floats, widened: float = 0) -> Floats:
     """How many rows the empty square round each `new` point would hold, had both varied freely."""
     distinct = np.unique(rows[:, 0] + 1j * rows[:, 1])
     tree = KDTree(np.column_stack([distinct.real, distinct.imag]))
-    reach = tree.query(new, p=np.inf)[0] - ROUNDING
+    reach = tree.query(new, p=np.inf)[0] - ROUNDING + widened
     shares = [
         np.searchsorted(known, asked + reach) - np.searchsorted(known, asked - reach)
         for known, asked in zip(np.sort(rows.T), new.T, strict=True)
