@@ -1,8 +1,11 @@
 """Splits a Nastran deck into cards, in any of the three layouts of their fields."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Container, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from math import isfinite
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple, Self
 
@@ -10,6 +13,7 @@ from aeroloop.base.errors import InputError
 from aeroloop.io.text import read_text
 
 BEGIN = re.compile(r"\s*BEGIN\s", re.IGNORECASE)
+MOST_BYTES, MOST_INCLUDES = 500_000_000, 5_000
 BARE_EXPONENT = re.compile(r"(?<=[\d.])(?=[+-])")
 
 
@@ -19,6 +23,28 @@ class Line(NamedTuple):
     text: str
     path: Path
     number: int
+
+
+class Place(NamedTuple):
+    """Where a field stands in its line, and how many characters Nastran reads of it."""
+
+    line: Line
+    start: int
+    stop: int
+    width: int
+    free: bool
+
+    @property
+    def text(self) -> str:
+        return self.line.text[self.start : self.stop]
+
+
+class Include(NamedTuple):
+    """The lines of an INCLUDE statement, the name that it gives, and the file that was found."""
+
+    lines: list[Line]
+    name: str
+    path: Path
 
 
 @dataclass(frozen=True)
@@ -45,17 +71,45 @@ class Card:
             raise self._misread(index, "a whole number") from None
 
     def real(self, index: int, blank: float = 0.0) -> float:
-        try:
-            return float(BARE_EXPONENT.sub("E", self.text(index).replace("D", "E")) or blank)
-        except ValueError:
-            raise self._misread(index, "a number") from None
+        if not self.text(index):
+            return blank
+        with suppress(ValueError):
+            if isfinite(value := number(self.fields[index])):
+                return value
+        raise self._misread(index, "a number")
+
+    def place(self, index: int) -> Place:
+        """Find a field that is not blank."""
+        for line in self.lines:
+            text = line.text.partition("$")[0].rstrip()
+            wide = "*" in _head(text)
+            width = 16 if wide else 8
+            if index >= (count := len(_fields(text, wide))):
+                index -= count
+            elif "," in text:
+                field = list(re.finditer(r",\s*([^,]*?)\s*(?=,|$)", text))[index]
+                return Place(line, *field.span(1), width, free=True)
+            else:
+                columns = [len(text[:at].expandtabs(8)) for at in range(len(text))]
+                ends = (bisect_left(columns, 8 + width * at) for at in (index, index + 1))
+                return Place(line, next(ends), next(ends), width, free=False)
+        raise IndexError(index)
+
+    def error(self, fault: str) -> InputError:
+        _, path, line = self.lines[0]
+        return InputError(f"{self.name} {self.text(0)}, at line {line} of {path.name}, {fault}")
 
     def _misread(self, index: int, expected: str) -> InputError:
-        _, path, number = self.lines[0]
+        _, path, line = self.lines[0]
         return InputError(
             f"{self.name} {self.text(0)} has {self.text(index)!r} for {expected}. Check its "
-            f"columns, at line {number} of {path.name}."
+            f"columns, at line {line} of {path.name}."
         )
+
+
+def number(text: str) -> float:
+    """Read a real in any of Nastran's forms, such as ``1.5-3`` or ``1.5D-3``."""
+    return float(BARE_EXPONENT.sub("E", text.replace("D", "E")))
 
 
 @dataclass(frozen=True)
@@ -64,12 +118,14 @@ class BulkData:
 
     control: list[Line]
     bulk: list[Line]
+    includes: list[Include]
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        lines = list(_lines(path, ()))
+        includes: list[Include] = []
+        lines = list(_lines(path, (), includes))
         start = next((n + 1 for n, line in enumerate(lines) if BEGIN.match(line.text)), 0)
-        return cls(lines[:start], lines[start:])
+        return cls(lines[:start], lines[start:], includes)
 
 
 def cards(lines: Iterable[Line], names: Container[str] | None = None) -> Iterator[Card]:
@@ -78,7 +134,7 @@ def cards(lines: Iterable[Line], names: Container[str] | None = None) -> Iterato
     for line in lines:
         if not (text := line.text.partition("$")[0].rstrip().upper()):
             continue
-        head = (text.partition(",")[0] if "," in text[:10] else text.expandtabs(8)[:8]).strip()
+        head = _head(text)
         if head and head[0] not in "+*":
             if card and head[0] == "=":
                 raise InputError(
@@ -98,6 +154,10 @@ def cards(lines: Iterable[Line], names: Container[str] | None = None) -> Iterato
         yield card
 
 
+def _head(text: str) -> str:
+    return (text.partition(",")[0] if "," in text[:10] else text.expandtabs(8)[:8]).strip()
+
+
 def _fields(text: str, wide: bool) -> list[str]:
     count, width = (4, 16) if wide else (8, 8)
     if "," not in text:
@@ -110,20 +170,26 @@ def _fields(text: str, wide: bool) -> list[str]:
     return fields + [""] * (-len(fields) % count if fields else count)
 
 
-def _lines(path: Path, parents: tuple[Path, ...]) -> Iterator[Line]:
+def _lines(path: Path, parents: tuple[Path, ...], includes: list[Include]) -> Iterator[Line]:
     if path.resolve() in map(Path.resolve, parents):
         raise InputError(f"{path} includes itself. Remove that INCLUDE.")
-    numbered = enumerate(read_text(path).split("\n"), 1)
-    for number, text in numbered:
-        if text.lstrip()[:7].upper() != "INCLUDE":
-            yield Line(text, path, number)
+    if path.stat().st_size > MOST_BYTES or len(includes) > MOST_INCLUDES:
+        raise InputError(
+            f"{path}: a deck may have {MOST_INCLUDES:,} files of {MOST_BYTES:,} bytes at most."
+        )
+    lines = (Line(text, path, n) for n, text in enumerate(read_text(path).split("\n"), 1))
+    for line in lines:
+        if line.text.lstrip()[:7].upper() != "INCLUDE":
+            yield line
             continue
-        name = text.strip()[7:].strip()
-        while name.count("'") == 1 and (more := next(numbered, None)):
-            name += more[1].strip()
+        name, statement = line.text.strip()[7:].strip(), [line]
+        while name.count("'") == 1 and (more := next(lines, None)):
+            name += more.text.strip()
+            statement.append(more)
         quoted = re.match(r"""(['"])(.*?)\1""", name)
         name = quoted[2] if quoted else name.partition("$")[0].strip()
-        yield from _lines(_included(name, (*parents, path)), (*parents, path))
+        includes.append(Include(statement, name, _included(name, (*parents, path))))
+        yield from _lines(includes[-1].path, (*parents, path), includes)
 
 
 def _included(name: str, parents: tuple[Path, ...]) -> Path:

@@ -19,7 +19,7 @@ def solve(
     arguments: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[STUDY.toml] [NAME=VALUE]...",
+            metavar="[STUDY.toml | DECK.bdf] [NAME=VALUE]...",
             help="Default: the wing. Variables left out take their initial value.",
         ),
     ] = None,
@@ -34,7 +34,8 @@ def solve(
     from ..studies.solving import summary
 
     pairs = list(arguments or [])
-    study = pairs.pop(0) if pairs and ("=" not in pairs[0] or pairs[0].endswith(".toml")) else None
+    named = pairs and ("=" not in pairs[0] or pairs[0].endswith((".toml", ".bdf")))
+    study = pairs.pop(0) if named else None
     inputs = assignments(pairs)
     if len(inputs) < len(pairs):
         raise InputError(f"{' '.join(pairs)} sets a variable twice. Give each one value.")

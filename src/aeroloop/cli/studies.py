@@ -44,7 +44,12 @@ def run(
 
 @commands.command()
 def init(
-    template: Annotated[str, typer.Argument(help="buffet, wing, command, su2 or plugin.")],
+    template: Annotated[
+        str,
+        typer.Argument(
+            help="A Nastran deck; or buffet, buffet_sizing, wing, command, calculix, su2 or plugin."
+        ),
+    ],
     folder: Annotated[Path | None, typer.Argument(help="Default: the template's name.")] = None,
 ) -> None:
     """Write a commented study, or a plugin package, to start from."""

@@ -99,7 +99,7 @@ class Nodes:
         points = rows[:, 1:4]
         for number in np.unique(rows[:, 0]):
             among = rows[:, 0] == number
-            points[among] = self._system(int(number)).points(points[among])
+            points[among] = self.system(int(number)).points(points[among])
         if not np.isfinite(points).all():
             raise InputError("a node's coordinate is not a finite number. Correct it.")
         return np.array(list(self.rows)), points
@@ -115,7 +115,7 @@ class Nodes:
         for number in np.unique(numbers):
             among = numbers == number
             # Nastran marks a node of a fluid with -1.
-            directions[among] = self._system(max(int(number), 0)).directions(modes.points[among])
+            directions[among] = self.system(max(int(number), 0)).directions(modes.points[among])
 
         def turned(vectors: Floats) -> Floats:
             return np.asarray(np.einsum("mni,nij->mnj", vectors, directions))
@@ -123,7 +123,7 @@ class Nodes:
         rotations = None if modes.rotations is None else turned(modes.rotations)
         return replace(modes, translations=turned(modes.translations), rotations=rotations)
 
-    def _system(self, number: int, waiting: tuple[int, ...] = ()) -> CoordinateSystem:
+    def system(self, number: int, waiting: tuple[int, ...] = ()) -> CoordinateSystem:
         if number in self.systems:
             return self.systems[number]
         if number in waiting or len(waiting) > 200:
@@ -131,11 +131,11 @@ class Nodes:
         waiting = (*waiting, number)
         if number in self.by_points:
             kind, reference, coordinates, axis = self.by_points[number]
-            corners = list(self._system(reference, waiting).points(coordinates.reshape(3, 3)))
+            corners = list(self.system(reference, waiting).points(coordinates.reshape(3, 3)))
         elif number in self.by_nodes and set(self.by_nodes[number][1]) <= self.rows.keys():
             (kind, nodes), axis = self.by_nodes[number], "z"
             rows = [self.rows[node] for node in nodes]
-            corners = [self._system(r[0], waiting).points(np.array([r[1:4]]))[0] for r in rows]
+            corners = [self.system(r[0], waiting).points(np.array([r[1:4]]))[0] for r in rows]
         else:
             raise InputError(
                 f"coordinate system {number} is used but not defined. Give the whole model as "

@@ -82,6 +82,7 @@ class ShellModel:
         probes: Named outputs, each the sum of the translations (N, 3) times these factors.
         mass_unit: Multiplies a mass to give the number that is reported.
         length_unit: Its name, if that is known.
+        node_ids: (N,) the numbers by which users know the nodes, if not 1 to N.
     """
 
     name: str
@@ -105,6 +106,7 @@ class ShellModel:
     probes: Mapping[str, Floats] = field(default_factory=dict)
     mass_unit: float = KG_PER_TONNE
     length_unit: str = "mm"
+    node_ids: Ints | None = None
 
     @cached_property
     def materials(self) -> Floats:
@@ -130,8 +132,15 @@ class ShellModel:
             rigid = (turns @ carried(points[leaders] - points[follower])).reshape(-1, 6)
             roots = np.sqrt(weights).ravel()
             fit = (np.linalg.pinv(rigid * roots[:, None], 1e-10) * roots).reshape(6, -1, 6)
+            wanted = self._turn(follower)[list(freedoms)]
+            if not np.allclose(wanted @ fit.reshape(6, -1) @ rigid, wanted, atol=1e-4):
+                number = follower + 1 if self.node_ids is None else self.node_ids[follower]
+                raise InputError(
+                    f"The nodes that node {number} follows do not determine its motion. If they "
+                    "lie on one line, let their rotations count too."
+                )
             motion = np.hstack([np.eye(6), -np.einsum("ilj,ljk->ilk", fit, turns).reshape(6, -1)])
-            blocks.append(([follower, *leaders], self._turn(follower)[list(freedoms)] @ motion))
+            blocks.append(([follower, *leaders], wanted @ motion))
         return self._rows(blocks)
 
     @cached_property

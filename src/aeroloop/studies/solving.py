@@ -13,13 +13,12 @@ from ..base.errors import InputError, suggest
 from ..data.answer import Answer, Values
 from ..execution.factory import SolverFactory
 from ..io.storage import write_json
+from ..plugin.model_file import DEFAULT_SOLVER
 from ..plugin.registry import Registry
 from ..plugin.settings import Choice, Number, Settings, validate
 from ..plugin.solver import Illustrator, Solver, ask
 from ..plugin.study import StudyFile
-from .study_file import open_study
-
-DEFAULT_SOLVER = "shell_fe"
+from .study_file import open_study, read_toml
 
 
 class _Variable(Settings):
@@ -53,7 +52,8 @@ def solve(
     """Solve one design. A failure is an answer with a status and a reason.
 
     Args:
-        study: A study file, or its tables as a dict. None solves the wing.
+        study: A study file, its tables as a dict, or a model file such as ``wing.bdf``.
+            None solves the wing.
         inputs: Values of variables, which need not lie within the study's bounds. The others take
             their `initial`, or else the solver's own baseline.
         plugin: The name of a solver to use in place of the study's.
@@ -67,6 +67,8 @@ def solve(
     registry = registry or Registry.installed()
     if plugin:
         registry.find(plugin, "solver")
+    if isinstance(study, str | Path) and _is_model(Path(study)):
+        study = {"solver": {"model": study}}
     opened = open_study(
         {} if study is None else study, [plugin] if plugin else [], overrides, registry
     )
@@ -85,6 +87,14 @@ def solve(
     if out is None:
         return _in_scratch_folder(solver, question)
     return _in_kept_folder(solver, question, Path(out))
+
+
+def _is_model(path: Path) -> bool:
+    """A study file may have any name, so long as it is TOML."""
+    try:
+        return path.suffix.lower() != ".toml" and not read_toml(path)
+    except InputError:
+        return bool(path.suffix) or path.is_file()
 
 
 def _with_solver(study: StudyFile) -> StudyFile:

@@ -1,30 +1,41 @@
 """Starting points for users' own studies and plugins."""
 
 import keyword
+import os
 import pkgutil
 import re
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from ..base.errors import InputError, suggest
+from ..plugin.model_file import DEFAULT_SOLVER, StudyStarter
 from ..plugin.registry import Registry
+from ..plugin.solver import ask
 
 BUNDLED = Path(__file__).parent
 SCAFFOLD = BUNDLED / "plugin"
 
 
-def init(template: str, folder: str | Path | None = None) -> Path:
-    """Write a template into `folder`, by default named after it. No file is overwritten."""
-    target = Path(folder or template)
+def init(template: str | Path, folder: str | Path | None = None) -> Path:
+    """Write a template, or a study of a model file such as ``wing.bdf``, into `folder`.
+
+    By default the folder is named after it. No file is overwritten.
+    """
+    given = Path(template)
+    target = Path(folder or given.stem)
     writers = _writers(target)
-    if template not in writers:
-        raise InputError(f"There is no template named {template!r}. {suggest(template, writers)}")
+    if not (writer := writers.get(str(template))):
+        if not (given.suffix or given.is_file()):
+            hint = suggest(str(template), writers)
+            raise InputError(f"There is no template named {str(template)!r}. {hint}")
+        writer = partial(_study_of_model, given, target)
     with TemporaryDirectory() as scratch:
-        writers[template](Path(scratch))
+        writer(Path(scratch))
         written = (path for path in Path(scratch).rglob("*") if path.is_file())
         copies = {path: target / path.relative_to(scratch) for path in written}
         if taken := [copy for copy in copies.values() if copy.exists()]:
@@ -52,6 +63,25 @@ def _call(writer: str, folder: Path) -> None:
 def _copy(study: Path, folder: Path) -> None:
     ignore = shutil.ignore_patterns("__pycache__")
     shutil.copytree(study, folder, ignore=ignore, dirs_exist_ok=True)
+
+
+def _study_of_model(model: Path, target: Path, folder: Path) -> None:
+    """The study names the user's file where it lies, so that later changes to it count."""
+    entry = Registry.installed().find(DEFAULT_SOLVER, "solver")
+
+    def solve(more: Mapping[str, Any]) -> Mapping[str, Any]:
+        with TemporaryDirectory() as scratch:
+            answer = ask(entry.build(entry.configure({"model": model, **more})), {}, Path(scratch))
+        if not answer.ok:
+            raise InputError(f"{model} cannot be solved as it stands: {answer.reason}")
+        return answer.values
+
+    settings, path, home = entry.configure({"model": model}), model.resolve(), target.resolve()
+    if not isinstance(settings, StudyStarter):
+        raise InputError(f"The solver {DEFAULT_SOLVER!r} reads no model file. Name a template.")
+    related = set(path.parents[:-1]) & {home, *home.parents}
+    reference = Path(os.path.relpath(path, home)) if related else path
+    (folder / "study.toml").write_text(settings.first_study(reference.as_posix(), solve), "utf-8")
 
 
 def _scaffold(name: str, taken: set[str], folder: Path) -> None:
