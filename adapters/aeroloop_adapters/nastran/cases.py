@@ -57,7 +57,7 @@ def case_name(text: str) -> str:
 
 def supports(mesh: Mesh, subcases: list[Subcase]) -> list[Support]:
     held = mesh.held(_support_cards(mesh.deck, subcases))
-    bound = {node: np.flatnonzero(held[node]).tolist() for node in np.flatnonzero(held.any(axis=1))}
+    bound = {node: np.flatnonzero(own).tolist() for node, own in enumerate(held) if own.any()}
     bound |= dict(mesh.between({node: set(own) for node, own in bound.items()}))
     alike: dict[tuple[int, ...], list[int]] = {}
     for node, own in bound.items():

@@ -45,7 +45,7 @@ def beams(mesh: Mesh, lines: list[Card], sections: list[Section]) -> tuple[Beams
 
 def spring(mesh: Mesh, card: Card, properties: Mapping[int, Card]) -> Spring:
     own = properties[card.integer(1, card.integer(0))]
-    stiffnesses = np.zeros(6)
+    stiffnesses: Floats = np.zeros(6)
     for start in range(1, len(own.fields), 8):
         if own.text(start) == "K":
             stiffnesses = vector(own, start + 1, 6)
@@ -139,7 +139,7 @@ def _bar(mesh: Mesh, card: Card, nodes: list[int]) -> tuple[Floats, list[int], l
 def _orientation(mesh: Mesh, card: Card, node: int, basic: bool = False) -> Floats:
     """The vector of a CBAR or CBUSH: towards a GRID, or by its components."""
     if card.text(4).isdecimal() and not card.text(5) + card.text(6):
-        return mesh.deck.position(card, card.integer(4)) - mesh.points[node]
+        return np.asarray(mesh.deck.position(card, card.integer(4)) - mesh.points[node])
     return vector(card, 4) if basic else mesh.globally(node, vector(card, 4))
 
 

@@ -76,8 +76,8 @@ def write_deck(variables: Variables, design: Mapping[str, float], folder: Path) 
 
 def _fields(variables: Variables, design: Mapping[str, float]) -> Iterator[tuple[Card, int, float]]:
     desvars = variables.deck.numbered("DESVAR")
-    for desvar, value in variables.desvars.items():
-        yield desvars[desvar], INITIAL, value.at(design)
+    for desvar, size in variables.desvars.items():
+        yield desvars[desvar], INITIAL, size.at(design)
     for own, size in variables.sizes.items():
         card, value = variables.properties[own], size.at(design)
         yield card, SIZE, value

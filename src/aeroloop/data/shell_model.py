@@ -125,7 +125,7 @@ class ShellModel:
         """(Q, 6 N) sums of global freedoms that links and oblique supports hold at zero."""
         points, blocks = self.quads.points, []
         oblique = self._held & ~self.fixed
-        for node in np.flatnonzero(oblique.any(axis=1)):
+        for node in np.flatnonzero(oblique.any(axis=1)).tolist():
             blocks.append(([node], self._turn(node)[oblique[node]]))
         for follower, freedoms, leaders, weights in self.links:
             turns = np.array([self._turn(node) for node in leaders])
