@@ -1,8 +1,8 @@
 """The generalised forces of small motions, found from a flow model's response to pulses."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Self, TypeAlias
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,12 +10,10 @@ from scipy.signal import periodogram
 
 from ...base.arrays import Floats
 from ...base.errors import InputError
+from ...plugin.flow import Advance
 from .rational import Complexes, Rational
 
-# Takes motions (steps, modes) and a step, and returns each one's forces from that step on.
-Respond: TypeAlias = Callable[[Sequence[Floats], int], Sequence[Floats]]
-
-PERIODS = 64  # of the band's highest frequency, in the record of a pulse
+PERIODS = 40  # of the band's highest frequency, in the record of a pulse
 MOST_STEPS = 8000
 FADING = 9  # a record is weighted by exp(-FADING t / length), so it need not have decayed
 PHASES = 6  # of a flow's own cycle, over which the response is averaged
@@ -46,26 +44,33 @@ class LinearFlow:
     speed: float | None = None
 
     @classmethod
-    def of(cls, respond: Respond, amplitudes: Floats, band: float, step: float) -> Self:
-        """Let the model settle at q = 0, and give each mode a pulse in either direction."""
+    def of(cls, march: Callable[[], Advance], amplitudes: Floats, band: float, step: float) -> Self:
+        """Let a model settle at q = 0, and give each mode a pulse in either direction.
+
+        `march` starts the model afresh, and returns the step from q to the forces.
+        """
         width = 1 / (np.pi * band * step)
         length = int(np.clip(PERIODS / (band * step), 200, max(MOST_STEPS, 40 * width)))
-        pulse = np.exp(-0.5 * (np.arange(length) / width - 5) ** 2)
+        pulse, settling = np.exp(-0.5 * (np.arange(length) / width - 5) ** 2), length // 2
+
+        def run(size: Floats, delay: int) -> Floats:
+            advance, motion = march(), np.outer(np.pad(pulse, (settling + delay, 0)), size)
+            with np.errstate(all="ignore"):
+                work: Floats = np.array([advance(q) for q in motion])[-length:] * amplitudes
+            if not np.isfinite(work).all():
+                raise InputError("The model diverges near rest. Train it on more or longer runs.")
+            return work
 
         def response(delay: int) -> Floats:
             """As (steps, force, mode). Drift, offset and even terms cancel in the difference."""
-            shape, columns = np.pad(pulse, (delay, 0)), []
-            for size in np.diag(amplitudes):
-                up, down = respond([np.outer(shape, size), np.outer(shape, -size)], delay)
-                columns.append((up - down) / 2 * amplitudes)
-            return np.stack(columns, axis=2)
+            pairs = [run(size, delay) - run(-size, delay) for size in np.diag(amplitudes)]
+            return np.stack(pairs, axis=2) / 2
 
-        work = response(length)
-        rest = respond([np.zeros((2 * length, len(amplitudes)))], length)[0] * amplitudes
-        oscillation = _oscillation(rest, NOTICEABLE * abs(work).max(), step)
+        work = response(0)
+        oscillation = _oscillation(run(0 * amplitudes, 0), NOTICEABLE * abs(work).max(), step)
         if oscillation:
             delays = np.rint(np.arange(1, PHASES) / PHASES / oscillation / step).astype(int)
-            work = (work + sum(response(length + delay) for delay in delays)) / PHASES
+            work = (work + sum(response(delay) for delay in delays)) / PHASES
         s = FADING / (length * step) + 2j * np.pi * band * np.linspace(0, 1, 160) ** 1.5
         laplace = np.exp(-np.outer(s, step * np.arange(length)))
         fit, misfit = Rational.fit(s, np.tensordot(laplace / (laplace @ pulse)[:, None], work, 1))
@@ -112,7 +117,7 @@ class LinearFlow:
 
 
 def _oscillation(rest: Floats, noticeable: float, step: float) -> float | None:
-    late = rest[len(rest) // 2 :]
+    late = rest[len(rest) // 3 :]
     frequency, power = periodogram(late, 1 / step, "hann", 16 * len(late), "linear", axis=0)
     peak = float(frequency[power.sum(axis=1).argmax()])
     cycles = peak * step * len(late)

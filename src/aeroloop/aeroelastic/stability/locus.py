@@ -62,14 +62,17 @@ class Onset:
 class Locus:
     """One branch for each mode, and then one for each root of the flow that comes to grow.
 
-    A flow's own oscillation is no instability of the structure, so it has no branch.
+    A flow's own oscillation is no instability of the structure, so it has no branch. Nor has a
+    mode that is too fast for the flow's band.
 
     Attributes:
+        modes: The mode from which each branch starts, as in `Root`.
         values: (pressures, branches), the root of each pair that has a positive frequency.
     """
 
     system: AeroelasticSystem
     pressures: Floats
+    modes: Sequence[int | None]
     values: Complexes
 
     @classmethod
@@ -88,15 +91,18 @@ class Locus:
         growing &= abs(others) < 2 * np.pi * system.flow.band
         if system.flow.oscillation:
             growing &= others.imag == 0
-        values = np.hstack([modes, others[:, growing.any(axis=0)]])
-        return cls(system, pressures, values.real + 1j * abs(values.imag))
+        # A fast mode still counts if it loses its stiffness.
+        known = (system.frequencies <= system.flow.band) | (modes.imag == 0).any(axis=0)
+        values = np.hstack([modes[:, known], others[:, growing.any(axis=0)]])
+        names = [*(np.flatnonzero(known) + 1).tolist(), *[None] * growing.any(axis=0).sum()]
+        return cls(system, pressures, names, values.real + 1j * abs(values.imag))
 
     def roots(self, dynamic_pressure: float) -> list[Root]:
         """The roots at one of the pressures that were asked for."""
         (rows,) = np.nonzero(self.pressures == dynamic_pressure)
         if not rows.size:
             raise InputError(f"{dynamic_pressure:g} is not among `dynamic_pressures`. Add it.")
-        return [self._root(value, branch) for branch, value in enumerate(self.values[rows[0]])]
+        return list(map(Root, self.values[rows[0]].tolist(), self.modes))
 
     @cached_property
     def onset(self) -> Onset | None:
@@ -108,9 +114,6 @@ class Locus:
             if rows.any()
         ]
         return min(onsets, key=lambda onset: onset.dynamic_pressure, default=None)
-
-    def _root(self, value: complex, branch: int) -> Root:
-        return Root(complex(value), branch + 1 if branch < len(self.system.masses) else None)
 
     def _crossing(self, branch: int, growing: int) -> Onset:
         path = self.values[:, branch]
@@ -128,7 +131,7 @@ class Locus:
             found = brentq(lambda pressure: root(pressure).real, *pressures, xtol=1e-300, rtol=1e-9)
         step = 1e-3 * np.ptp(pressures)
         slope = (root(found + step) - root(found)).real / step
-        return Onset(found, self._root(1j * root(found).imag, branch), slope)
+        return Onset(found, Root(1j * abs(root(found).imag), self.modes[branch]), float(slope))
 
 
 def _paths(system: AeroelasticSystem, pressures: Floats) -> Complexes:

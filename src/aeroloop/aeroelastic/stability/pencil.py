@@ -1,18 +1,31 @@
 """The roots that a recorded free response holds, by the matrix pencil (Hua and Sarkar 1990)."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
 
 from ...base.arrays import Floats
+from .rational import Complexes
 
 NOISE = 1e-3  # singular values below this share of the largest are left out
 SIGNIFICANT = 1e-3  # the share of the response's variance that a root must carry
-MOST_SAMPLES = 1200
+FEWEST_SAMPLES, MOST_SAMPLES = 12, 1200
 
 
-def roots_in(signals: Floats, step: float) -> NDArray[np.complex128]:
-    """Return the roots of (steps, channels), one of each pair. An offset is no root."""
+@dataclass(frozen=True)
+class Component:
+    """The motion `shape` exp(`root` t), which carries a `share` of the response's variance."""
+
+    root: complex
+    shape: Complexes
+    share: float
+
+
+def components(signals: Floats, step: float) -> list[Component]:
+    """Take (steps, channels) apart, keeping one root of each pair. An offset is no root."""
+    if len(signals) < FEWEST_SAMPLES or not np.ptp(signals, axis=0).any():
+        return []
     stride = 1 + len(signals) // MOST_SAMPLES
     signals, step = signals[::stride], step * stride
     windows = sliding_window_view(signals, len(signals) // 3, axis=0)
@@ -25,7 +38,9 @@ def roots_in(signals: Floats, step: float) -> NDArray[np.complex128]:
     waves = np.exp(exponents - exponents.real.max(axis=0))
     waves -= waves.mean(axis=0)
     amplitudes = np.linalg.lstsq(waves, signals - signals.mean(axis=0))[0]
-    variances = waves.var(axis=0) * (abs(amplitudes) ** 2).sum(axis=1)
-    kept = (variances > SIGNIFICANT * signals.var(axis=0).sum()) & (roots.imag >= 0)
-    found: NDArray[np.complex128] = roots[kept] / step
-    return found
+    shares = waves.var(axis=0) * (abs(amplitudes) ** 2).sum(axis=1) / signals.var(axis=0).sum()
+    return [
+        Component(complex(root) / step, shape, float(share) * (2 if root.imag else 1))
+        for root, shape, share in zip(roots, amplitudes, shares, strict=True)
+        if share > SIGNIFICANT and root.imag >= 0
+    ]
