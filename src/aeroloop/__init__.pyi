@@ -1,4 +1,6 @@
 from .aeroelastic.spline.thin_plate import Spline as Spline
+from .aeroelastic.stability.locus import Locus as Locus
+from .aeroelastic.stability.system import AeroelasticSystem as AeroelasticSystem
 from .base.arrays import Floats as Floats
 from .base.arrays import Tree as Tree
 from .base.errors import InputError as InputError
@@ -20,12 +22,15 @@ from .execution.workers import earlier_attempts as earlier_attempts
 from .io.assembly import load as load
 from .io.conversion import convert as convert
 from .io.inspection import inspect as inspect
+from .io.linear_models import write_forces as write_forces
+from .io.linear_models import write_state_space as write_state_space
 from .io.loading import read_table as read_table
 from .io.paraview import write_series as write_series
 from .io.run_file import read_run as read_run
 from .io.run_file import write_run as write_run
 from .io.splining import spline_modes as spline_modes
 from .learning.fields.fitting import fit_rom as fit_rom
+from .learning.fields.linearising import linearise as linearise
 from .learning.models import fit as fit
 from .learning.models import load_model as load_model
 from .learning.models import predict as predict

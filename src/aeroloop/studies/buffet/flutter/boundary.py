@@ -1,0 +1,45 @@
+"""The other points of a flutter boundary, each from this study run at another flight condition."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+from ....data.condition import Condition
+from ....execution.context import Context
+from ....learning.fields.rom import Rom
+from ..config import BuffetStudy
+
+
+def at_other_conditions(
+    study: BuffetStudy, context: Context, rom: Rom, own: Condition
+) -> list[dict[str, Any]]:
+    """Return the summary of each. A ROM that spans conditions serves them all."""
+    conditions = list(rom.conditions.trained) if rom.conditions else []
+    if study.flutter.conditions is not None:
+        conditions = [replace(own, **Condition.of(c).stated) for c in study.flutter.conditions]
+    if not (conditions := [other for other in dict.fromkeys(conditions) if other != own]):
+        return []
+    left_out = {"data", "sweep", "motions", "model", "title"}
+    tables = {key: table for key, table in context.study.tables.items() if key not in left_out}
+    tables["flutter"] = {**tables.get("flutter", {}), "conditions": []}
+    tables["response"] = {**tables["response"], "solve": []}
+    if rom.conditions or not study.solver:
+        with context.write("model.h5") as scratch:
+            rom.save(scratch)
+        tables = {key: table for key, table in tables.items() if key != "excitation"}
+        tables["model"] = str((context.folder / "model.h5").resolve())
+    elif study.sweep:
+        amplitude = {"amplitude": max(study.sweep.amplitudes)}
+        tables["excitation"] = amplitude | tables.get("excitation", {})
+    summaries = []
+    for other in conditions:
+        tables["condition"] = other.stated
+        if study.scale and own.mach and other.mach:  # at the same speed of sound
+            speed = study.scale.speed * other.mach / own.mach
+            tables["scale"] = {**tables["scale"], "speed": speed}
+        summaries.append(context.call("buffet", tables, _folder(other)).summary)
+    return summaries
+
+
+def _folder(condition: Condition) -> str:
+    return re.sub(r"[^\w.+-]+", "_", "_".join(f"{k}_{v!r}" for k, v in condition.stated.items()))
