@@ -40,7 +40,7 @@ def timed(solver, question):
 def main(first=0, last=5):
     registry = Registry.installed()
     ours, theirs = (registry.create("solver", name) for name in ("shell_fe", "calculix"))
-    _ = ours.analysis
+    _ = ours.structure
     print(f"| P1 to P10 | Buckles in | {' | '.join(OUTPUTS)} | shell_fe, s | calculix, s |")
     print("|---" * 8 + "|")
     for seed in range(first, last + 1):

@@ -7,13 +7,33 @@ from scipy import sparse
 from scipy.sparse.linalg import eigsh
 
 from aeroloop.data.quads import STRESS_POINTS, Quads, between
+from aeroloop.data.shell_model import LoadCase, Material, Part, ShellModel, Support
 from aeroloop_adapters.shell.analysis import Analysis
-from aeroloop_adapters.shell.assembly import Assembly
-from aeroloop_adapters.shell.element import plane_stress
+from aeroloop_adapters.shell.structure import Structure
 
 X, Y, Z, RX, RY, RZ = range(6)
 ALL = list(range(6))
 SYMMETRY = {X: [X, RY, RZ], Y: [Y, RX, RZ], Z: [Z, RX, RY]}
+
+
+def bare_model(quads, thickness, materials, fixed, forces=None, **more):
+    """A model with no variables, from each element's thickness and material."""
+    walls, part = np.unique(np.column_stack([thickness, materials]), axis=0, return_inverse=True)
+    given = {
+        "name": "shell",
+        "parts": [Part(f"wall {n}", Material(*w[1:]), {}, w[0]) for n, w in enumerate(walls)],
+        "part": part,
+        "baseline": {},
+        "limits": (0, np.inf),
+        "spread_masses": np.zeros(len(quads)),
+        "point_masses": np.zeros(len(quads.points)),
+        "supports": [Support(np.flatnonzero(fixed[:, k]), freedoms=[k]) for k in ALL],
+        "cases": {"load": LoadCase(forces, np.zeros(3))} if np.any(forces) else {},
+        "patches": sparse.kron(sparse.eye_array(len(quads)), np.full((1, 4), 0.25), "csr"),
+        "panel_length": 1,
+        "locate": "element {}".format,
+    }
+    return ShellModel(quads=quads, **given | more)
 
 
 class Shell:
@@ -30,8 +50,8 @@ class Shell:
         grid = number.reshape(len(nodes[1]), len(nodes[0]))
         windows = np.lib.stride_tricks.sliding_window_view(grid, (order + 1, order + 1))
         self.quads = Quads(points, windows[::order, ::order].reshape(-1, (order + 1) ** 2))
-        self.thickness, self.density = (np.full(len(self.quads), x) for x in (thickness, density))
-        self.elasticity = plane_stress(modulus, poisson)
+        self.thickness = np.full(len(self.quads), float(thickness))
+        self.material = Material(modulus, poisson, density)
         self.fixed = np.zeros((len(points), 6), bool)
         self.forces = np.zeros_like(points)
 
@@ -56,12 +76,16 @@ class Shell:
     def load_area(self, traction):
         self.forces += np.outer(self.quads.gather(self.quads.areas), traction)
 
+    def model(self, **more):
+        materials = np.tile(self.material, (len(self.quads), 1))
+        return bare_model(self.quads, self.thickness, materials, self.fixed, self.forces, **more)
+
     def assembly(self):
-        return Assembly(self.quads, self.elasticity, self.fixed)
+        return Structure(self.model()).assembly
 
     def solve(self, modes=0, buckling=False):
-        analysis = Analysis(self.assembly())
-        return analysis.solve(self.thickness, self.density, self.forces[None], modes, buckling)
+        model = self.model()
+        return Analysis(Structure(model), model.sized({})).solve(modes, buckling)
 
     def moves(self, u, v):
         return self.solve().displacements[0][self.at(u, v)[0]]
@@ -82,8 +106,8 @@ class Shell:
 
     def free_frequencies(self, count):
         """Of a shell that is not held, which the solver itself refuses."""
-        assembly = self.assembly()
-        masses = sparse.diags_array(assembly.masses(self.thickness, self.density))
+        structure = Structure(self.model())
+        assembly, masses = structure.assembly, structure.mass(structure.model.sized({}))
         start = np.random.default_rng(0).random(masses.shape[0])
         values = eigsh(self.matrix(assembly), count, masses, sigma=-10, v0=start)[0]
         return np.sqrt(np.abs(np.sort(values))) / (2 * np.pi)

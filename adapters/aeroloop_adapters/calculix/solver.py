@@ -16,7 +16,8 @@ from aeroloop.execution.programs import run_program
 from ..fe.serendipity import SerendipityMesh
 from ..fe.solution import Solution, element_stresses, out_of_plane
 from ..fe.solver import FiniteElementSolver
-from ..shell.solver import analysis_of
+from ..shell.analysis import Analysis
+from ..shell.solver import structure_of
 from . import CalculixSettings
 from .deck import deck
 from .results import read_results
@@ -84,8 +85,8 @@ class CalculixSolver(FiniteElementSolver):
 def hot_spots(model: ShellModel, question: Values) -> dict[int, float]:
     """The elements with the buckle or the peak stress, and how much finer locking makes each."""
     sized, quads = model.sized(question), model.quads
-    found = analysis_of(model).solve(sized.thickness, sized.density, sized.forces, modes=0)
-    bending = out_of_plane(model, found.buckles[np.argmin(found.load_factors)])
+    found = Analysis(structure_of(model), sized).solve(modes=0)
+    bending = out_of_plane(model, found.buckling[np.argmin(found.load_factors)].shapes[0])
     buckled = bending > 0.3 * bending.max()
     used = element_stresses(model, found).max(axis=0) / model.materials[:, 3]
     curved = np.ptp(unit(quads.normals(quads.knots, quads.knots)), axis=1).max(axis=1) > 1e-8

@@ -7,6 +7,11 @@ from aeroloop.plugin.hookspecs import Plugin, hookimpl
 from ..fe.source import ModelSettings
 
 
+class ShellSettings(ModelSettings):
+    derivatives: bool = False
+    """Also give the derivatives of every output, and each variable's own buckles."""
+
+
 class ShellModesSettings(ModelSettings):
     count: int = Field(4, ge=1, le=30)
     thickness: dict[str, PositiveFloat] = Field(default_factory=dict)
@@ -16,7 +21,7 @@ class ShellModesSettings(ModelSettings):
 @hookimpl
 def aeroloop_solvers() -> list[Plugin]:
     summary = "The parametric wing on built-in shell elements. Needs no other program."
-    return [Plugin("shell_fe", summary, f"{__name__}.solver:ShellSolver", ModelSettings)]
+    return [Plugin("shell_fe", summary, f"{__name__}.solver:ShellSolver", ShellSettings)]
 
 
 @hookimpl

@@ -8,7 +8,7 @@ from scipy import sparse
 from aeroloop.base.arrays import Bools, Floats, Ints
 from aeroloop.data.quads import Quads
 
-from .element import Elements
+from .element import Elements, Walls
 from .freedoms import Freedoms, Pattern
 
 # Elements whose intermediate arrays fit in a processor's cache together.
@@ -16,26 +16,20 @@ BATCH = 150
 
 
 class Assembly:
-    """The stiffness, mass and stress operators of one mesh.
+    """The stiffness and stress operators of one mesh of shells. Vectors are rows.
 
     Args:
-        elasticity: (E, 3, 3), or (3, 3) for all elements.
         fixed: (N, 6) translations along and rotations about the global axes that are zero.
         ties: (S, 6, N, 3) sums of translations that are zero. Their Lagrange multipliers follow
             the unknowns, as if they were the freedoms of S more nodes.
+        drilled: (N,) the nodes that need all three rotations.
     """
 
     def __init__(
-        self,
-        quads: Quads,
-        elasticity: Floats,
-        fixed: Bools,
-        ties: Floats | None = None,
-        point_masses: Floats | float = 0,
+        self, quads: Quads, walls: Walls, fixed: Bools, ties: Floats, drilled: Bools
     ) -> None:
-        self.quads, self.freedoms, self._point_masses = quads, Freedoms(quads, fixed), point_masses
+        self.quads, self.freedoms = quads, Freedoms(quads, fixed, drilled)
         count = len(quads.points)
-        ties = np.zeros((0, 6, count, 3)) if ties is None else ties
         self.multipliers, total = 6 * len(ties), count + len(ties)
         tie, tied = np.nonzero(ties.any(axis=(1, 3)))
         tie_pairs = np.append(tied * total + count + tie, np.arange(count, total) * (total + 1))
@@ -52,7 +46,7 @@ class Assembly:
         stored, slots = self.pattern.locate(tie_pairs)
         self._tie_slots, self._tie_values = slots[stored], blocks[stored]
         self._map_entries(pairs, ends)
-        self._integrate(np.broadcast_to(elasticity, (len(quads), 3, 3))[:, None])
+        self._integrate(walls)
 
     def stiffness(self, thickness: Floats) -> Floats:
         """The values of K, bordered by the ties, in the order of `pattern`."""
@@ -61,27 +55,27 @@ class Assembly:
         values[self._tie_slots] = self._tie_values
         return values
 
-    def masses(self, thickness: Floats, density: Floats) -> Floats:
-        """The diagonal of the mass matrix. Lumping costs these elements no order of accuracy."""
-        shares = self.quads.areas * (density * thickness)[:, None]
-        inertia = shares * (thickness**2 / 12)[:, None]
-        nodal = self.quads.gather(np.stack([shares, inertia], axis=-1))
-        nodal[:, 0] += self._point_masses
-        return self._pack(np.repeat(nodal, 3, axis=1))
+    def stiffness_rates(self, thickness: Floats, rates: sparse.csr_array) -> sparse.csc_array:
+        """(values, D) the derivatives of K, given those (E, D) of the thicknesses."""
+        shares = self._linear + self._cubic * (3 * thickness**2).repeat(np.diff(self._starts))
+        return sparse.csc_array(self._by_element(shares) @ rates.tocsc())
 
-    def stresses(self, solution: Floats, thickness: Floats) -> Floats:
-        """Stress (E, 4 points, 2 faces, 3): on the bottom face and on the top."""
-        motion = self.unpack(solution)[self.quads.cells]
-        count = len(thickness)
-        middle = self._membrane @ motion[..., :3].reshape(count, -1, 1)
-        half = self._bending @ motion.reshape(count, -1, 1) * (thickness / 2)[:, None, None]
-        return np.stack([(middle + side * half).reshape(count, 4, 3) for side in (-1, 1)], axis=2)
+    def stresses(self, vectors: Floats, thickness: Floats) -> Floats:
+        """Stress (E, 4 points, 2 faces, 3, vectors): on the bottom face and on the top."""
+        motions, count = self._local(vectors), len(vectors)
+        stresses = np.empty((len(thickness), 4, 2, 3, count))
+        for batch, _ in self._batches():
+            motion = motions[batch]
+            shape = len(motion), 4, 3, count
+            moves = motion.reshape(len(motion), motion.shape[1] // 6, 6, count)[:, :, :3]
+            middle = self._membrane[batch] @ moves.reshape(len(motion), motion.shape[1] // 2, count)
+            half = self._bending[batch] @ motion * (thickness[batch] / 2)[:, None, None]
+            stresses[batch, :, 0] = (middle - half).reshape(shape)
+            stresses[batch, :, 1] = (middle + half).reshape(shape)
+        return stresses
 
     def prestress(self, stresses: Floats, thickness: Floats) -> Floats:
-        """The weighted compressive forces (E, G, 2, 2) that make up the geometric stiffness G.
-
-        The shell buckles where K - factor G is singular.
-        """
+        """The weighted compressive forces (E, G, 2, 2) that make up the geometric stiffness."""
         compression = self._work @ stresses.mean(axis=2) * -thickness[:, None, None]
         return np.asarray(compression[..., [[0, 2], [2, 1]]])
 
@@ -90,28 +84,33 @@ class Assembly:
         shares = np.empty(len(self._slots))
         for batch, entries in self._batches():
             matrices = self._work_of(prestress, batch, self._gradients[batch])
-            shares[entries] = matrices.ravel()[self._picks[entries]]
+            shares[entries] = _merged(self.quads[batch], matrices).ravel()[self._picks[entries]]
         return self._summed(shares, np.ones(len(self.quads)))
 
     def geometric_times(self, prestress: Floats, vectors: Floats) -> Floats:
         """G times each row of `vectors`, which is quicker element by element than by its values."""
-        local = (self._to_elements @ vectors.T).reshape(len(self.quads), -1, len(vectors))
+        local = self._local(vectors)
         for batch, _ in self._batches():
             local[batch] = self._work_of(prestress, batch, self._gradients[batch] @ local[batch])
         return np.ascontiguousarray((self._to_elements.T @ local.reshape(-1, len(vectors))).T)
 
-    def loads(self, forces: Floats) -> Floats:
-        """Turn nodal forces (N, 3) into a right-hand side."""
-        return self._pack(np.pad(forces, ((0, 0), (0, 3))))
+    def work(self, vectors: Floats) -> Floats:
+        """(12 E, vectors) what a unit of each force at each stress point adds to vᵀ G v."""
+        work = np.empty((len(self.quads), 4, 3, len(vectors)))
+        for start in range(0, len(vectors), 32):
+            some = slice(start, start + 32)
+            local = self._local(vectors[some])
+            for batch, _ in self._batches():
+                slopes = self._gradients[batch] @ local[batch]
+                x, y = slopes[:, ::2], slopes[:, 1::2]
+                for component, product in enumerate((x * x, y * y, 2 * x * y)):
+                    work[batch, :, component, some] = self._work[batch].mT @ product
+        return work.reshape(12 * len(self.quads), len(vectors))
 
-    def unpack(self, solution: Floats) -> Floats:
-        """Each node's translations, and its rotations about `freedoms.axes`: (N, 6)."""
-        motion = np.zeros(self.pattern.active.shape)
-        motion[self.pattern.active] = solution
-        return motion[: len(self.quads.points)]
-
-    def _pack(self, nodal: Floats) -> Floats:
-        return np.pad(nodal[self.freedoms.active], (0, self.multipliers))
+    def _local(self, vectors: Floats) -> Floats:
+        """(E, 6n, vectors) each element's own freedoms."""
+        count, nodes = self.quads.cells.shape
+        return np.reshape(self._to_elements @ vectors.T, (count, 6 * nodes, len(vectors)))
 
     def _work_of(self, prestress: Floats, batch: slice, gradients: Floats) -> Floats:
         pairs = gradients.reshape(len(gradients), -1, 2, gradients.shape[-1])
@@ -119,8 +118,11 @@ class Assembly:
         return np.asarray(self._gradients[batch].mT @ forces)
 
     def _summed(self, shares: Floats, by_element: Floats) -> Floats:
+        return np.asarray(self._by_element(shares) @ by_element)
+
+    def _by_element(self, shares: Floats) -> sparse.csc_array:
         shape = (len(self.pattern.indices), len(self.quads))
-        return np.asarray(sparse.csc_array((shares, self._slots, self._starts), shape) @ by_element)
+        return sparse.csc_array((shares, self._slots, self._starts), shape)
 
     def _batches(self) -> Iterator[tuple[slice, slice]]:
         """Some elements, and their entries."""
@@ -130,14 +132,20 @@ class Assembly:
 
     def _map_entries(self, pairs: Ints, ends: Ints) -> None:
         """List the entries to pick from each batch of element matrices, and their slots."""
-        active = self.pattern.active[self.quads.cells].reshape(len(self.quads), -1)
-        sizes, width = active.sum(axis=1), active.shape[1]
+        width = 6 * self.quads.cells.shape[1]
+        active = self.pattern.active[self.quads.cells].reshape(len(self.quads), width)
+        # A triangle's repeated node has no entries of its own.
+        own = np.ones(self.quads.cells.shape, bool)
+        own[self.quads.triangular, -1] = False
+        sizes = (active & own.repeat(6, axis=1)).sum(axis=1)
+        listed = np.take_along_axis(own[None], ends, 2).all(axis=0)
         starts = np.concatenate([[0], (sizes * (sizes + 1) // 2).cumsum()])
         self._starts = starts.astype(np.int32)
         self._slots, self._picks = np.empty((2, starts[-1]), np.int32)
         within = (width * np.arange(6)[:, None] + np.arange(6)).astype(np.int32)
         for batch, entries in self._batches():
             stored, slots = self.pattern.locate(pairs[batch])
+            stored &= listed[batch, :, None, None]
             rows = width * np.arange(len(stored))[:, None] + 6 * ends[0, batch]
             corners = (width * rows + 6 * ends[1, batch]).astype(np.int32)
             self._slots[entries] = slots[stored]
@@ -148,7 +156,7 @@ class Assembly:
             (active.size, self.pattern.size),
         )
 
-    def _integrate(self, elasticity: Floats) -> None:
+    def _integrate(self, walls: Walls) -> None:
         count, nodes = self.quads.cells.shape
         self._linear, self._cubic = np.empty(len(self._slots)), np.empty(len(self._slots))
         self._membrane = np.empty((count, 12, 3 * nodes))
@@ -158,10 +166,19 @@ class Assembly:
         for batch, entries in self._batches():
             quads = self.quads[batch]
             axes = self.freedoms.axes[quads.cells]
-            elements = Elements(quads, self.freedoms.directors[batch], axes)
+            elements = Elements(quads, walls[batch], self.freedoms.directors[batch], axes)
+            parts = elements.stiffness(self.freedoms.drilled[quads.cells])
             self._linear[entries], self._cubic[entries] = (
-                part.ravel()[self._picks[entries]] for part in elements.stiffness(elasticity[batch])
+                _merged(quads, part).ravel()[self._picks[entries]] for part in parts
             )
-            self._membrane[batch], self._bending[batch] = elements.stresses(elasticity[batch])
+            self._membrane[batch], self._bending[batch] = elements.stresses()
             gradients, self._work[batch] = elements.gradients()
             self._gradients[batch] = gradients.reshape(len(quads), -1, 6 * nodes)
+
+
+def _merged(quads: Quads, matrices: Floats) -> Floats:
+    """Add the rows and columns of each triangle's repeated node to those of its twin."""
+    triangles = quads.triangular
+    matrices[triangles, -12:-6] += matrices[triangles, -6:]
+    matrices[triangles, :, -12:-6] += matrices[triangles, :, -6:]
+    return matrices

@@ -4,20 +4,51 @@ Each strain is sampled at the tying points where it cannot lock, and interpolate
 (Bucalem and Bathe, 1993). In-plane strains are tied along the directions of the element's centre,
 so that distorted elements pass the patch test (Wisniewski and Panasz, 2013).
 
+A triangle is a collapsed MITC4. It would lock in shear, so its shear stiffness is that of a thin
+plate's stabilised element (Lyly, Stenberg and Vihinen, 1993), which grows as bending does.
+
 A node has three translations and three rotations. Strains are (xx, yy, 2xy) in `Quads.frames`.
 """
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+
 import numpy as np
 
-from aeroloop.base.arrays import Floats
+from aeroloop.base.arrays import Bools, Floats, Ints
 from aeroloop.data.quads import CENTRE, STRESS_POINTS, Line, Quads, between, gauss
+from aeroloop.data.shell_model import Part
 
 SHEAR_FACTOR = 5 / 6
+# Stands for a wall that is rigid in shear.
+RIGID = 100
+# A triangle's shear flexibility, as a multiple of its area over the cube of its thickness.
+STABILISATION = 0.2
+# Ties a drilling rotation to the membrane's own, as a share of the shear modulus.
+DRILLING = 1e-4
 
 
-def plane_stress(modulus: float, poisson: float) -> Floats:
-    shape = np.array([[1, poisson, 0], [poisson, 1, 0], [0, 0, (1 - poisson) / 2]])
-    return np.asarray(modulus / (1 - poisson**2) * shape)
+@dataclass(frozen=True)
+class Walls:
+    """The `elasticity` (E, 3, 3) of some walls, and their factors (E,) on bending and on shear."""
+
+    elasticity: Floats
+    bending: Floats
+    shear: Floats
+
+    @classmethod
+    def of(cls, parts: Sequence[Part]) -> "Walls":
+        elasticity = np.zeros((len(parts), 3, 3))
+        for matrix, (modulus, poisson, *_) in zip(
+            elasticity, (p.material for p in parts), strict=True
+        ):
+            matrix[:2, :2] = modulus / (1 - poisson**2) * np.array([[1, poisson], [poisson, 1]])
+        elasticity[:, 2, 2] = [part.material.shear_modulus for part in parts]
+        shear = [(part.shear or RIGID) * (part.bending > 0) for part in parts]
+        return cls(elasticity, np.array([part.bending for part in parts], float), np.array(shear))
+
+    def __getitem__(self, which: slice | Ints) -> "Walls":
+        return Walls(self.elasticity[which], self.bending[which], self.shear[which])
 
 
 def _inverse(matrices: Floats) -> Floats:
@@ -43,8 +74,9 @@ class Elements:
         axes: (E, n, 3, 3) the axes, as rows, about which each node's rotations turn.
     """
 
-    def __init__(self, quads: Quads, directors: Floats, axes: Floats) -> None:
-        self.quads, self.directors = quads, directors
+    def __init__(self, quads: Quads, walls: Walls, directors: Floats, axes: Floats) -> None:
+        self.quads, self.walls, self.directors, self.axes = quads, walls, directors, axes
+        self.elasticity, self.plates = walls.elasticity[:, None], walls.bending[:, None, None] > 0
         # How the tip of each director moves for each of its node's rotations.
         self.swing = np.cross(axes, directors[:, :, None])
         reduced = gauss(quads.order)[0]
@@ -63,27 +95,36 @@ class Elements:
             [self._transverse(a, *self.shear_tying[a]) for a in (0, 1)], axis=1
         )
 
-    def stiffness(self, elasticity: Floats) -> tuple[Floats, Floats]:
-        """The parts (E, n, 6, n, 6) of the stiffness that grow with thickness and with its cube."""
+    def stiffness(self, drilled: Bools) -> tuple[Floats, Floats]:
+        """The parts (E, 6n, 6n) of the stiffness that grow with thickness and with its cube."""
+        (count, nodes), walls, triangles = drilled.shape, self.walls, self.quads.triangular
         spread = self._spread_in_plane(self.gauss)
-        in_plane = self._integral(spread, elasticity @ spread)
+        in_plane = self._integral(spread, self.elasticity @ spread)
+        cubic = self.bending.mT @ (in_plane * walls.bending[:, None, None] / 12 @ self.bending)
         spread = _spread(_inverse(self.jacobian), self.shear_tying, self.gauss)
-        transverse = self._integral(spread, SHEAR_FACTOR * elasticity[..., 2:, 2:] * spread)
-        count, nodes = self.quads.cells.shape
-        shape = (count, nodes, 6, nodes, 6)
-        linear = (self.shear.mT @ (transverse @ self.shear)).reshape(shape)
+        transverse = self._integral(spread, SHEAR_FACTOR * self.elasticity[..., 2:, 2:] * spread)
+        areas = self.weights.sum(axis=1)
+        factors = np.where(triangles, walls.bending / (STABILISATION * areas), walls.shear)
+        linear = self.shear.mT @ (transverse * factors[:, None, None] @ self.shear)
+        cubic[triangles] += linear[triangles]
+        linear[triangles] = 0
+        if drilled.any():
+            slips = self._drilling() * drilled[..., None] * self.plates
+            weights = DRILLING * walls.elasticity[:, 2, 2] * areas / nodes
+            linear += slips.mT @ slips * weights[:, None, None]
         stretching = self.membrane.mT @ (in_plane @ self.membrane)
-        linear[:, :, :3, :, :3] += stretching.reshape(count, nodes, 3, nodes, 3)
-        return linear, (self.bending.mT @ (in_plane / 12 @ self.bending)).reshape(shape)
+        by_node = linear.reshape(count, nodes, 6, nodes, 6)
+        by_node[:, :, :3, :, :3] += stretching.reshape(count, nodes, 3, nodes, 3)
+        return linear, cubic
 
-    def stresses(self, elasticity: Floats) -> tuple[Floats, Floats]:
+    def stresses(self) -> tuple[Floats, Floats]:
         """Stress at the four stress points, and its rate through the thickness.
 
         The first (E, 12, 3n) acts on translations, and the second (E, 12, 6n) on all freedoms.
         """
-        spread = elasticity @ self._spread_in_plane(STRESS_POINTS)
+        spread = self.elasticity @ self._spread_in_plane(STRESS_POINTS)
         spread = spread.reshape(len(self.quads), 12, -1)
-        return spread @ self.membrane, spread @ self.bending
+        return spread @ self.membrane, spread @ self.bending * self.plates
 
     def gradients(self) -> tuple[Floats, Floats]:
         """The displacement gradients on which membrane forces do work when the shell buckles.
@@ -105,6 +146,17 @@ class Elements:
             np.repeat(np.linalg.det(jacobian)[..., None] * np.eye(4), 2, axis=1),
         ]
         return np.concatenate(operators, axis=1), np.concatenate(weights, axis=1)
+
+    def _drilling(self) -> Floats:
+        """(E, n, 6n) how far each node turns about the normal, beyond the element's centre."""
+        count, nodes = self.quads.cells.shape
+        x, y = np.moveaxis(self.quads.frames(CENTRE, CENTRE), 2, 0)
+        slopes = (_inverse(self.centre) @ self.quads.slopes(CENTRE, CENTRE))[:, 0, :, :, None]
+        slips = np.zeros((count, nodes, nodes, 6))
+        slips[..., :3] = (slopes[:, 1] * x - slopes[:, 0] * y)[:, None] / 2
+        own = np.arange(nodes)
+        slips[:, own, own, 3:] = np.vecdot(self.axes, np.cross(x, y)[:, None])
+        return slips.reshape(count, nodes, -1)
 
     def _jacobian(self, r: Line, s: Line) -> Floats:
         return self.quads.tangents(r, s) @ self.quads.frames(r, s).mT
@@ -143,7 +195,8 @@ class Elements:
         points = self.gauss, self.gauss
         tied = between(self.shear_tying[a], *points) @ self._transverse(a, *self.shear_tying[a])
         squareness = np.linalg.det(self.centre) / (self.centre[:, :, a] ** 2).sum(axis=-1)
-        higher = np.minimum(squareness, 1)[..., None] * (tied - self._transverse(a, *points))
+        share = np.minimum(squareness, 1)[..., None] * self.plates
+        higher = share * (tied - self._transverse(a, *points))
         return np.asarray(self._transverse(a, *points, turning=False) + higher)
 
     def _swing_along(self, directions: Floats) -> Floats:

@@ -11,8 +11,8 @@ class Freedoms:
     """Numbers each node's translations and rotations.
 
     Where the shell is smooth, its elements share one director and the node has no rotation about
-    it. At a fold each element keeps its own, and all three rotations are stiff. So no artificial
-    drilling stiffness is needed.
+    it. At a fold each element keeps its own, and all three rotations are stiff. So only the
+    `drilled` nodes, whose rotations something else acts on, need a drilling stiffness.
 
     Attributes:
         directors: (E, n, 3).
@@ -20,8 +20,10 @@ class Freedoms:
         active: (N, 6) which freedoms are unknowns. They are numbered in this order.
     """
 
-    def __init__(self, quads: Quads, fixed: Bools) -> None:
-        normals = unit(quads.normals(quads.knots, quads.knots))
+    def __init__(self, quads: Quads, fixed: Bools, drilled: Bools) -> None:
+        normals = quads.normals(quads.knots, quads.knots)
+        normals[quads.triangular] = normals[quads.triangular, :1]
+        normals = unit(normals)
         scatter, principal = np.linalg.eigh(
             quads.gather(normals[..., :, None] * normals[..., None, :])
         )
@@ -32,10 +34,22 @@ class Freedoms:
         self.directors: Floats = np.where(smooth[quads.cells, None], shared, normals)
 
         free = ~fixed[:, 3:]
-        stiff = np.eye(3) - mean[:, :, None] * mean[:, None]
+        self.drilled: Bools = drilled & smooth
+        stiff = np.eye(3) - mean[:, :, None] * mean[:, None] * ~drilled[:, None, None]
         kept, axes = np.linalg.eigh(stiff * free[:, :, None] * free[:, None])
         self.axes: Floats = axes.mT
         self.active: Bools = np.hstack([~fixed[:, :3], kept > 0.1])
+
+    def motions(self, size: int) -> sparse.csr_array:
+        """(6 N, size) from the unknowns to the nodes' global freedoms."""
+        count = len(self.axes)
+        blocks = np.tile(np.eye(6), (count, 1, 1))
+        blocks[:, 3:, 3:] = self.axes.mT
+        nodal = sparse.bsr_array((blocks, np.arange(count), np.arange(count + 1))).tocsr()
+        motions = sparse.csr_array(nodal[:, np.flatnonzero(self.active)])
+        motions.resize((6 * count, size))
+        motions.eliminate_zeros()
+        return motions
 
 
 class Pattern:

@@ -1,5 +1,6 @@
 """A shell model as a source of modes."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -25,12 +26,13 @@ class ShellModes:
         # Every source is asked about every file, so the solver is imported only here.
         from aeroloop.data.shell_model import KG_PER_TONNE, MM_PER_M
 
-        from .solver import analysis_of
+        from .analysis import Analysis
+        from .solver import structure_of
 
         source, count = self.settings.source(loaded=False), self.settings.count
-        model = source.model(source.refinement(1))
+        model = replace(source.model(source.refinement(1)), cases={})
         sized = model.sized(self.settings.thickness)
-        found = analysis_of(model).solve(sized.thickness, sized.density, sized.forces[:0], count)
+        found = Analysis(structure_of(model), sized).solve(count)
         points = model.quads.points / MM_PER_M
         largest = [mode.flat[np.abs(mode).argmax()] for mode in found.modes]
         return Modes(

@@ -3,7 +3,6 @@
 from functools import cached_property
 from pathlib import Path
 
-import numpy as np
 import psutil
 
 from aeroloop.base.errors import InputError
@@ -11,29 +10,32 @@ from aeroloop.data.shell_model import ShellModel, SizedModel
 
 from ..fe.solution import FREQUENCIES, Solution
 from ..fe.solver import LESS_MEMORY, FiniteElementSolver
+from . import ShellSettings
 from .analysis import Analysis
-from .assembly import Assembly
-from .element import plane_stress
+from .sensitivity import Sensitivity
+from .structure import Structure
 
 # At the peak of one analysis. Meshes of 9,000 to 60,000 nodes take 42 to 47 kB a node.
 GB_PER_NODE = 5e-5
 
 
 class ShellSolver(FiniteElementSolver):
+    def __init__(self, settings: ShellSettings) -> None:
+        super().__init__(settings)
+        self.derivatives = settings.derivatives
+
     @cached_property
-    def analysis(self) -> Analysis:
-        return analysis_of(self.model)
+    def structure(self) -> Structure:
+        return structure_of(self.model)
 
     def analyse(self, sized: SizedModel, folder: Path | None = None) -> Solution:
-        found = self.analysis.solve(sized.thickness, sized.density, sized.forces, FREQUENCIES)
-        found.mass = sized.mass
-        return found
+        analysis = Sensitivity if self.derivatives else Analysis
+        return analysis(self.structure, sized).solve(FREQUENCIES)
 
 
-def analysis_of(model: ShellModel) -> Analysis:
+def structure_of(model: ShellModel) -> Structure:
     _check_memory(len(model.quads.points))
-    elasticity = np.array([plane_stress(*part.material[:2]) for part in model.parts])[model.part]
-    return Analysis(Assembly(model.quads, elasticity, model.fixed, model.ties, model.point_masses))
+    return Structure(model)
 
 
 def _check_memory(nodes: int) -> None:

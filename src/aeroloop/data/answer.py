@@ -20,26 +20,29 @@ class Member(NamedTuple):
     """Whose margin an entry is. Its label is ``variable | part | case | number``.
 
     A bare label, such as ``skin_1``, is that variable's own margin. A field that does not apply
-    is empty. `number` ranks the entries that share the other three, from 1 for the worst.
+    is empty. `number` ranks the entries that share the other three, from 1 for the worst. A
+    `bound`, whose number is written ``~1``, is no solved value: the true one is at most that.
     """
 
     variable: str
     part: str = ""
     case: str = ""
     number: int = 1
+    bound: bool = False
 
     @classmethod
     def of(cls, label: str) -> Self:
         match label.split(SEPARATOR):
-            case [variable, part, case, number] if number.isdecimal():
-                return cls(variable, part, case, int(number))
+            case [variable, part, case, number] if number.removeprefix("~").isdecimal():
+                return cls(variable, part, case, int(number.lstrip("~")), number[0] == "~")
         return cls(label)
 
     @property
     def label(self) -> str:
         if self == Member(self.variable):
             return self.variable
-        return SEPARATOR.join(str(name).replace("|", "/") for name in self)
+        names = [name.replace("|", "/") for name in self[:3]]
+        return SEPARATOR.join([*names, f"{'~' * self.bound}{self.number}"])
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,8 @@ class Answer:
         notes: Facts that are not numbers, such as the part that is critical.
         status: ``failed`` blames the question; ``unavailable`` blames the machine or licence.
         seconds: Wall time that the answer took.
-        entries: For a value that is the worst of many, all of them by name.
+        entries: For a value that is the worst of many, all of them by name. The output
+            ``NAME_CASE`` shares those entries of ``NAME``, and their gradients, that are in CASE.
         gradients: By output and then by variable, the derivative of the value or of each of its
             entries, which may be a list in their order. One that is left out is zero.
     """
@@ -98,10 +102,15 @@ class Answer:
 
     def entries_of(self, name: str) -> dict[str, float]:
         """Return an output's entries: by their names, counted from 1, or the one named ""."""
+        if parent := self._parent(name):
+            return {label: self.entries[parent[0]][label] for label in parent[1].values()}
         return _labelled(self.entries.get(name, self.values[name]))
 
     def jacobian(self, name: str, variables: Sequence[str]) -> Floats | None:
         """Return the derivatives (entries, variables) of an output, if the answer has them."""
+        if parent := self._parent(name):
+            whole = self.jacobian(parent[0], variables)
+            return None if whole is None else whole[list(parent[1])]
         if name not in self.gradients:
             return None
         rows = {label: row for row, label in enumerate(self.entries_of(name))}
@@ -122,6 +131,16 @@ class Answer:
             for name, value in self.values.items()
             for label, number in _labelled(value).items()
         }
+
+    def _parent(self, name: str) -> tuple[str, dict[int, str]] | None:
+        """The output of which this one is a single load case, and that case's labels by row."""
+        for parent, entries in self.entries.items():
+            if name.startswith(f"{parent}_") and name not in {*self.entries, *self.gradients}:
+                case = name.removeprefix(f"{parent}_").replace("|", "/")
+                own = {n: label for n, label in enumerate(entries) if Member.of(label).case == case}
+                if self.values[name] in [entries[label] for label in own.values()]:
+                    return parent, own
+        return None
 
 
 class Model(Protocol):

@@ -8,8 +8,8 @@ from mapdl_archive import Archive
 
 from aeroloop.data.quads import STRESS_POINTS, Quads, between
 from aeroloop_adapters.shell.analysis import Analysis
-from aeroloop_adapters.shell.assembly import Assembly
-from aeroloop_adapters.shell.element import plane_stress
+from aeroloop_adapters.shell.structure import Structure
+from benchmarks.wing_shells import bare_model
 
 FREEDOMS = ["UX", "UY", "UZ", "ROTX", "ROTY", "ROTZ"]
 FORCES = ["FX", "FY", "FZ", "MX", "MY", "MZ"]
@@ -102,16 +102,18 @@ class Interpreter:
             (self.folder / f"{self.job}.{extension}").write_text("the wing's")
         if self.kind == "MODAL":
             self._assemble()
-            found = self.analysis.solve(self.thickness, self.density, np.zeros((0, 0, 3)), 4)
+            found = self._analyse(None, 4)
             self._found("  MODE    FREQUENCY (HERTZ)", found.frequencies, found.modes)
         elif self.kind == "STATIC":
             forces = np.zeros_like(self.quads.points)
             forces[: len(self.forces)] = self.forces
-            self.found = self.analysis.solve(self.thickness, self.density, forces[None], 0)
+            self.found = self._analyse(forces, 0)
             self.shapes = self.found.displacements
         else:
             factors = self.multipliers(self.found.load_factors[0])
-            self._found("  SHAPE NUMBER   LOAD MULTIPLIER", factors, self.found.buckles * 4)
+            self._found(
+                "  SHAPE NUMBER   LOAD MULTIPLIER", factors, [self.found.buckling[0].shapes[0]] * 4
+            )
 
     def do_set(self, step, substep=1):
         self.shape = self.shapes[int(substep) - 1]
@@ -194,7 +196,6 @@ class Interpreter:
         self.quads = Quads(points, cells)
         sections = [self.sections[section] for section in shells[:, 3]]
         self.thickness = np.array([thickness for thickness, _ in sections])
-        self.density = np.array([material["DENS"] for _, material in sections])
         self.terms, self.pilot_terms = np.zeros((2, len(self.equations), 6))
         fixed, ties = np.zeros((len(points), 6), bool), []
         leaders = {terms[0][:2] for terms in self.equations.values()}
@@ -208,10 +209,15 @@ class Interpreter:
                 fixed |= row != 0
             else:
                 ties.append(row[:, :3])
-        elasticity = np.array([plane_stress(m["EX"], m["PRXY"]) for _, m in sections])
+        materials = [(m["EX"], m["PRXY"], m["DENS"]) for _, m in sections]
         masses = np.bincount(list(self.masses), list(self.masses.values()), len(points))
         ties = np.reshape(ties, (-1, 6, len(points), 3))
-        self.analysis = Analysis(Assembly(self.quads, elasticity, fixed, ties, masses))
+        self.walls, self.ties, self.point_masses = (self.thickness, materials, fixed), ties, masses
+
+    def _analyse(self, forces, modes):
+        model = bare_model(self.quads, *self.walls, forces, point_masses=self.point_masses)
+        vars(model)["ties"] = self.ties
+        return Analysis(Structure(model), model.sized({})).solve(modes)
 
     def _reaction(self):
         """What the equations pass to the pilot node when they balance the loads."""

@@ -5,7 +5,8 @@ from scipy import linalg
 from aeroloop import SolveError
 from aeroloop.data.quads import STRESS_POINTS, Quads
 from aeroloop.data.shell_model import rigid_motions
-from aeroloop_adapters.shell import analysis
+from aeroloop_adapters.shell import buckling
+from aeroloop_adapters.shell.element import Walls
 from benchmarks.wing_shells import ALL, CASES, Shell, X, Y, Z, cylinder, folded, plate
 
 ORDERS = pytest.mark.parametrize("order", [1, 2])
@@ -48,11 +49,11 @@ def test_a_distorted_patch_holds_constant_stress(order, state):
         motion = [zero, zero, (x * x + x * y + 2 * y * y) / 2], [x / 2 + 2 * y, -x - y / 2, zero]
         strain = -0.005 * np.array([1, 2, 1])
     exact = unknowns(assembly, *map(np.column_stack, motion))
-    forces = assembly.unpack(shell.matrix(assembly) @ exact)
+    forces = (assembly.freedoms.motions(len(exact)) @ shell.matrix(assembly) @ exact).reshape(-1, 6)
     assert np.abs(forces[inner]).max() < 1e-6 * np.abs(forces).max()
     frames = shell.quads.frames(STRESS_POINTS, STRESS_POINTS)[..., :2]
-    top = assembly.stresses(exact, shell.thickness)[:, :, 1][..., [[0, 2], [2, 1]]]
-    expected = (shell.elasticity @ strain)[[[0, 2], [2, 1]]]
+    top = assembly.stresses(exact[None], shell.thickness)[:, :, 1, :, 0][..., [[0, 2], [2, 1]]]
+    expected = (Walls.of(shell.model().parts).elasticity[0] @ strain)[[[0, 2], [2, 1]]]
     np.testing.assert_allclose(frames.mT @ top @ frames, np.broadcast_to(expected, top.shape))
 
 
@@ -104,7 +105,7 @@ def test_the_load_factor_is_the_lowest_positive_eigenvalue(seed):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_a_poor_first_guess_cannot_hide_the_lowest_mode(seed, monkeypatch):
-    monkeypatch.setattr(analysis, "ROUGH_RESIDUAL", 100)
+    monkeypatch.setattr(buckling, "ROUGH_RESIDUAL", 100)
     shell = loaded_panel(seed)
     assert shell.load_factor() == pytest.approx(dense_factors(shell), rel=1e-5)
 

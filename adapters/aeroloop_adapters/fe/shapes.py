@@ -1,0 +1,53 @@
+"""What is kept of a solution beside its numbers: where it is critical, and shapes to draw."""
+
+import numpy as np
+
+from aeroloop.base.arrays import Floats, Tree
+
+from .margins import Entry
+from .outputs import FACTORS
+from .places import Places
+from .solution import Solution, element_stresses
+
+# By the order of the elements. With fewer in a half-wave, plates buckle over 3 % too late.
+FEWEST_PER_HALF_WAVE = {1: 5, 2: 1.5}
+
+
+def notes_on(places: Places, found: Solution, outputs: dict[str, list[Entry]]) -> dict[str, str]:
+    worst = {name: outputs[name][0] for name in FACTORS if name in outputs}
+    notes = {name: places.describe(e.element, e.member.case) for name, e in worst.items()}
+    model = places.model
+    if stable := [n for n, f in zip(model.cases, found.load_factors, strict=True) if f == np.inf]:
+        notes["buckling"] = f"no multiple of the load buckles the model in {', '.join(stable)}"
+    if (lowest := worst.get("load_factor")) and lowest.element < len(model.quads):
+        count = places.elements_per_half_wave(found.buckling[lowest.case].shapes[0])
+        if count < (fewest := FEWEST_PER_HALF_WAVE[model.quads.order]):
+            notes["mesh"] = (
+                f"too coarse for its buckles: the lowest has {count:.2g} elements in a half-wave "
+                f"and needs {fewest:g}, so the true load factor may be well below this one"
+            )
+    return notes
+
+
+def shapes_of(places: Places, found: Solution, outputs: dict[str, list[Entry]]) -> Tree:
+    shapes: Tree = {"frequencies": found.frequencies, "modes": list(map(_compact, found.modes))}
+    if moved := outputs.get("displacement"):
+        shapes["displacement"] = found.displacements[moved[0].case].astype(np.float32)
+        shapes["stress"] = element_stresses(places.model, found).max(axis=0).astype(np.float32)
+    if buckles := outputs.get("load_factor"):
+        shapes["buckle"] = _compact(found.buckling[buckles[0].case].shapes[0])
+    shapes["margins"] = {
+        name: _by_part(places, outputs[name]) for name in FACTORS if name in outputs
+    }
+    return shapes
+
+
+def _by_part(places: Places, entries: list[Entry]) -> Floats:
+    lowest = np.full(len(places.members), np.inf)
+    np.minimum.at(lowest, places.part[[e.element for e in entries]], [e.value for e in entries])
+    return lowest
+
+
+def _compact(shape: Floats) -> Floats:
+    """Scale a shape so that its largest component is 1. Three digits are enough to draw it."""
+    return np.asarray(shape / (shape.flat[np.abs(shape).argmax()] or 1), np.float16)
