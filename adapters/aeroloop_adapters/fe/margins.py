@@ -62,28 +62,24 @@ def safety_factors(places: Places, found: Solution) -> Iterator[Entry]:
                 fibre = np.abs(normal[case][beam]).argmax(keepdims=True)
                 at = found.stresses[case].size + beam * normal[case].shape[1] + fibre
                 rates = -safety / normal[case][beam, fibre]
-            member = places.member(element, name)._replace(number=int(ranks[index]) + 1)
+            member = places.member(element, name)
             yield Entry(member, safety, "stresses", case, at.ravel(), rates.ravel(), element)
 
 
 def load_factors(places: Places, found: Solution) -> Iterator[Entry]:
     for case, (name, buckles) in enumerate(zip(places.model.cases, found.buckling, strict=True)):
         owners = [None] * (len(buckles.factors) - len(buckles.owners)) + list(buckles.owners)
-        taken: set[Member] = set()
-        for mode in np.argsort(buckles.factors, kind="stable"):
+        for mode, owner in enumerate(owners):
             element = places.buckled(buckles.shapes[mode])
             member = places.member(element, name)
-            if (owner := owners[mode]) is not None:
+            if owner is not None:
                 member = member._replace(variable=owner, bound=True)
-            while member in taken:
-                member = member._replace(number=member.number + 1)
-            taken.add(member)
             yield Entry(member, buckles.factors[mode], "buckling", case, [mode], [1], element)
 
 
 def frequencies(found: Solution) -> Iterator[Entry]:
     for mode, hertz in enumerate(found.frequencies):
-        yield Entry(Member("", "mode", "", mode + 1), hertz, "frequencies", 0, [mode], [1])
+        yield Entry(Member("", "mode"), hertz, "frequencies", 0, [mode], [1])
 
 
 def displacements(places: Places, found: Solution) -> Iterator[Entry]:

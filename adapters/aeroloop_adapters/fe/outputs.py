@@ -1,7 +1,7 @@
 """Names what a solution says, as the values, entries and gradients of an answer."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from operator import attrgetter
 
 import numpy as np
@@ -46,7 +46,7 @@ def answer_of(
 ) -> Answer:
     values = {name: float(entries[0].value) for name, entries in outputs.items()}
     labelled = {
-        name: {entry.member.label: float(entry.value) for entry in entries}
+        name: dict(_labelled(entries))
         for name, entries in outputs.items()
         if entries[0].member.label
     }
@@ -56,6 +56,13 @@ def answer_of(
             values.setdefault(f"{name}_{entry.member.case}", float(entry.value))
     gradients = {} if changes is None else _gradients(outputs, changes, variables)
     return Answer(values, entries=labelled, gradients=gradients)
+
+
+def _labelled(entries: list[Entry]) -> Iterator[tuple[str, float]]:
+    counts: Counter[Member] = Counter()
+    for member, value, *_ in entries:
+        counts[member] += 1
+        yield member._replace(number=counts[member]).label, float(value)
 
 
 def _alone(entry: Entry) -> Entry:

@@ -196,6 +196,7 @@ class Interpreter:
         self.quads = Quads(points, cells)
         sections = [self.sections[section] for section in shells[:, 3]]
         self.thickness = np.array([thickness for thickness, _ in sections])
+        self.density = np.array([material["DENS"] for _, material in sections])
         self.terms, self.pilot_terms = np.zeros((2, len(self.equations), 6))
         fixed, ties = np.zeros((len(points), 6), bool), []
         leaders = {terms[0][:2] for terms in self.equations.values()}
