@@ -33,7 +33,14 @@ class Entry(NamedTuple):
 
 
 def safety_factors(places: Places, found: Solution) -> Iterator[Entry]:
-    """The worst patch or beam of each part, in each case."""
+    for entry in stresses(places, found, places.yield_stress, runners_up=True):
+        yield entry._replace(value=1 / entry.value, rates=np.divide(entry.rates, -(entry.value**2)))
+
+
+def stresses(
+    places: Places, found: Solution, allowable: Floats, runners_up: bool
+) -> Iterator[Entry]:
+    """The worst patch or beam of each part in each case, as a share of each element's allowable."""
     model, count = places.model, places.model.patches.shape[0]
     patches, beams = model.patches, np.arange(len(model.beams) if found.beam_stresses else 0)
     owners = abs(patches).argmax(axis=1) // 4 if count else np.zeros(0, int)
@@ -43,27 +50,27 @@ def safety_factors(places: Places, found: Solution) -> Iterator[Entry]:
     peaks = [
         np.append(von_mises(m), abs(n).max(axis=1)) for m, n in zip(means, normal, strict=True)
     ]
-    used = np.reshape(peaks, (len(means), len(elements))) / places.yield_stress[elements]
+    used = np.reshape(peaks, (len(means), len(elements))) / allowable[elements]
     worst = used.max(initial=0)
-    most = 1 if found.changes is None else max(4, RUNNERS_UP // len(places.members))
+    most = max(4, RUNNERS_UP // len(places.members)) if runners_up and found.changes else 1
     for case, name in enumerate(model.cases):
         ranks = _ranks(places.part[elements], used[case])
         nearly = (ranks < most) & (used[case] > NEARLY * worst)
         for index in np.flatnonzero((nearly | (ranks == 0)) & (used[case] > UNSTRESSED * worst)):
-            safety, element = 1 / used[case, index], int(elements[index])
+            share, element = used[case, index], int(elements[index])
             if index < 2 * count:
                 (xx, yy, xy), (patch, face) = means[case][index], divmod(index, 2)
                 row = slice(*patches.indptr[patch : patch + 2])
                 at = 6 * patches.indices[row, None] + 3 * face + np.arange(3)
                 slopes = np.array([xx - yy / 2, yy - xx / 2, 3 * xy]) / peaks[case][index] ** 2
-                rates = -safety * np.outer(patches.data[row], slopes)
+                rates = share * np.outer(patches.data[row], slopes)
             else:
                 beam = index - 2 * count
                 fibre = np.abs(normal[case][beam]).argmax(keepdims=True)
                 at = found.stresses[case].size + beam * normal[case].shape[1] + fibre
-                rates = -safety / normal[case][beam, fibre]
+                rates = share / normal[case][beam, fibre]
             member = places.member(element, name)
-            yield Entry(member, safety, "stresses", case, at.ravel(), rates.ravel(), element)
+            yield Entry(member, share, "stresses", case, at.ravel(), rates.ravel(), element)
 
 
 def load_factors(places: Places, found: Solution) -> Iterator[Entry]:

@@ -32,6 +32,9 @@ def outputs_of(places: Places, found: Solution) -> dict[str, list[Entry]]:
         "structural_mass": [mass._replace(value=mass.value - carried)],
         "displacement": sorted(margins.displacements(places, found), key=value, reverse=True),
     }
+    # A limit goes on the safety factor where there is one, so only that needs the runners-up.
+    peaks = margins.stresses(places, found, np.ones(len(places.part)), not outputs["safety_factor"])
+    outputs["stress"] = sorted(peaks, key=value, reverse=True)
     outputs |= {f"frequency_{n}": [_alone(mode)] for n, mode in enumerate(modes[1:], start=2)}
     for probe in model.probes:
         signed = list(margins.readings(places, found, probe))

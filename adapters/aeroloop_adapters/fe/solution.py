@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from aeroloop.base.arrays import Floats
+from aeroloop.base.errors import SolveError
 from aeroloop.data.quads import CENTRE, unit
 from aeroloop.data.shell_model import ShellModel
 
@@ -59,6 +60,8 @@ class Solution:
 
     def add_buckle(self, factors: Floats, shapes: Floats) -> None:
         """Keep a case's positive factors. A negative one belongs to the reversed load."""
+        if not (factors > 0).any():
+            raise SolveError("no positive buckling factor was found.")
         rising = np.argsort(factors)[np.count_nonzero(factors <= 0) :]
         self.buckling.append(Buckles(factors[rising], shapes[rising]))
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from aeroloop.base.errors import InputError
 from aeroloop.data.answer import Answer, Values
@@ -35,6 +35,8 @@ class FiniteElementSolver(ABC):
         self.source = settings.source()
         self.refinement = self.source.refinement(factor)
         self._meshing = settings.model_dump(mode="json", include={"refinement", "focus"})
+        self._settings = settings
+        self._finer: dict[float, Self | None] = {}
 
     @cached_property
     def model(self) -> ShellModel:
@@ -75,6 +77,15 @@ class FiniteElementSolver(ABC):
             raise InputError(f"{folder} was solved on another mesh. Use the same settings.")
         write_vtk(model, shapes, folder / f"{model.name}.vtu")
         return draw(model, shapes)
+
+    def refined(self, factor: float) -> Self | None:
+        """A finer mesh only checks designs, so it gives no derivatives."""
+        if factor not in self._finer:
+            finer = self._settings.refined(factor)
+            if finer and "derivatives" in type(finer).model_fields:
+                finer = finer.model_copy(update={"derivatives": False})
+            self._finer = {factor: type(self)(finer) if finer else None}
+        return self._finer[factor]
 
     def as_written(self, design: Mapping[str, float]) -> dict[str, float]:
         source = self.source

@@ -9,8 +9,8 @@ from aeroloop.base.arrays import Bools, Floats
 from aeroloop.base.errors import InputError
 from aeroloop.data.shell_model import ShellModel, SizedModel
 
+from ..fe.beams import BeamElements
 from .assembly import Assembly
-from .beams import BeamElements
 from .element import Walls
 from .elimination import independent, stiff_directions
 from .factor import Factor, analyse
