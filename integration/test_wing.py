@@ -3,10 +3,14 @@
 import os
 import shutil
 
+import h5py
+import numpy as np
 import pytest
 
 import aeroloop
-from aeroloop import SolveError, SolverUnavailableError
+from aeroloop import Registry, SolveError, SolverUnavailableError
+from aeroloop.data.shell_model import rigid_motions
+from aeroloop.io.loading import read_modes
 from aeroloop.plugin.solver import ask
 from aeroloop_adapters.ansys.listing import check_licence, check_messages, eigenvalues
 from tests.adapters.shell.strip import on_strip
@@ -63,6 +67,47 @@ def test_calculix_finds_factors_far_below_one(tmp_path):
     for factor in ("load_factor", "safety_factor"):
         assert values[factor] == pytest.approx(values[f"{factor}_light"] / 1e4, rel=1e-3)
     assert values["load_factor"] < 0.01
+
+
+@pytest.mark.parametrize(
+    ("file", "row"), [("harmonic_k06_full.h5", 0), ("native/surface_00040.vtu", 41)]
+)
+def test_cfd_pressure_gives_the_lift_that_su2_reports(shared, file, row):
+    folder = shared / "cfd/euler_wing"
+    cfd = {"file": folder / file, "dynamic_pressure": 50_000, "snapshot": 0}
+    wing = {
+        "planform": {"semi_span": 1196, "root_chord": 806, "tip_chord": 453, "sweep": 26.7},
+        "aerofoil": "NACA 0010",
+        "cases": {"transonic": {"cfd": cfd, "gravity": 0}},
+        "mesh": {"density": 0.1},
+    }
+    model = Registry.installed().create("solver", "shell_fe", wing).model
+    arms = rigid_motions(model.quads.points - [470, 0, 0])
+    total = (arms * model.cases["transonic"].forces).sum(axis=(1, 2))
+    with h5py.File(folder / "harmonic_k06_full.h5") as run:
+        force, alpha = 50_000 * run.attrs["area"], np.radians(run.attrs["alpha_deg"])
+        lift = total[2] * np.cos(alpha) - total[0] * np.sin(alpha)
+        assert lift / force == pytest.approx(run["cl"][row], rel=0.01)
+        assert total[4] / force / (1000 * run.attrs["chord"]) == pytest.approx(
+            run["cmy"][row], abs=0.002
+        )
+
+
+def test_the_box_of_the_simple_transonic_wing_lies_where_its_published_mesh_does(shared):
+    """Outboard of the fuselage, seen from above."""
+    theirs = 1000 * read_modes(shared / "data/shell_models/stw_tacs/wingbox-L2-Order2.bdf").points
+    wing = {
+        "planform": {"semi_span": 12500, "root_chord": 4625, "tip_chord": 1500, "sweep": 25.32},
+        "skins": "box",
+        "spars": {"front": 0.15, "rear": 0.65},
+        "cases": {"weight": {"gravity": 1}},
+        "mesh": {"density": 0.1},
+    }
+    ours = Registry.installed().create("solver", "shell_fe", wing).model.quads.points
+    ours = ours + np.array([7500 * 1.5 / 14, 1500, 0])
+    for y in (1500, 14000):
+        own, other = (points[abs(points[:, 1] - y) < 2, 0] for points in (ours, theirs))
+        assert [own.min(), own.max()] == pytest.approx([other.min(), other.max()], abs=5)
 
 
 @needs_mapdl

@@ -7,7 +7,7 @@ import numpy as np
 from aeroloop.base.arrays import Floats
 from aeroloop.base.errors import InputError
 
-from .settings import NACA, Ordinates
+from .settings import NACA, Ordinates, WingSettings
 
 # The five-digit mean lines by their second digit: where the cubic ends, and its factor.
 FIVE_DIGIT = {
@@ -17,6 +17,16 @@ FIVE_DIGIT = {
     4: (0.29, 6.643),
     5: (0.391, 3.23),
 }
+
+
+def blended(wing: WingSettings, x: Floats, span: Floats | float) -> Floats:
+    """Both surfaces at `x`, `span` mm from the root."""
+    root = np.array(surfaces(wing.aerofoil, x))
+    if wing.tip_aerofoil is None:
+        return root
+    return np.asarray(
+        root + span / wing.planform.semi_span * (surfaces(wing.tip_aerofoil, x) - root)
+    )
 
 
 def surfaces(aerofoil: str | Path | Ordinates, x: Floats) -> tuple[Floats, Floats]:

@@ -8,7 +8,6 @@ import re
 from pathlib import Path
 
 import numpy as np
-from scipy.interpolate import PchipInterpolator
 
 from aeroloop.base.arrays import Floats
 from aeroloop.base.errors import InputError
@@ -106,6 +105,8 @@ def _ordinates(outline: Floats) -> Ordinates:
 
 def _side(points: Floats) -> Floats:
     """The heights at `STATIONS` of a side that is listed from the nose."""
+    from scipy.interpolate import PchipInterpolator
+
     x = points[:, 0]
     if x.max() < REACH:
         raise InputError(

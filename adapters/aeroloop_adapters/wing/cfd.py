@@ -21,6 +21,8 @@ from .load_paths import PointLoads
 from .outline import Outline
 
 MPA_PER_PA = 1e-6
+# The spline's own. On the ribs alone it would miss the bending moment of a wing with few of them.
+STATIONS = 101
 # How far the surface may be from the wing: in span, and in root chords at its edges and anywhere.
 SPAN_TOLERANCE, EDGE_TOLERANCE, FARTHEST = 0.05, 0.08, 0.5
 
@@ -49,8 +51,9 @@ def surface_loads(cfd: Cfd, outline: Outline) -> PointLoads:
 
 
 def splined(loads: PointLoads, layout: WingLayout) -> PointLoads:
-    """The same loads where the ribs meet the spars, by the transpose of the thin-plate spline."""
-    nodes = np.vstack([layout.outline.points(x, layout.ribs) for x in layout.webs[[0, -1]]])
+    """The same loads along both spars, by the transpose of the thin-plate spline."""
+    span = np.linspace(0, layout.ribs[-1], STATIONS)
+    nodes = np.vstack([layout.outline.points(x, span) for x in layout.webs[[0, -1]]])
     spline = Spline(nodes, loads.points, rotations=True, dimension=2)
     return PointLoads(nodes, *spline.gather(loads.forces))
 

@@ -18,6 +18,7 @@ SIZES = ("semi_span", "root_chord", "tip_chord")
 ZONES = {5851.67: 0.25, 11503.34: 0.15, 16955: 0.02}
 PRESSURE = tuple(PressureZone(end=end / AIRLINER.semi_span, bar=bar) for end, bar in ZONES.items())
 FORCES = (Force(newtons=3000),)
+AEROFOILS = ("aerofoil", "tip_aerofoil")
 LIFTS = ("manoeuvre", "pressure", "cfd")
 LENGTHS = ["support", "stress_length", "ribs.flange", "spars.flange"]
 LENGTHS += ["stringers.height", "stringers.flange", "planform.fuselage_half_width"]
@@ -54,7 +55,7 @@ def with_defaults(wing: WingSettings, loaded: bool) -> WingSettings:
 
 
 def _with_geometry(wing: WingSettings) -> WingSettings:
-    ribs, plan, mesh, aerofoil = wing.ribs, wing.planform, wing.mesh, wing.aerofoil
+    ribs, plan, mesh = wing.ribs, wing.planform, wing.mesh
     if ribs.count:
         if "stations" in ribs.model_fields_set:
             raise InputError("ribs: `count` and `stations` both place the ribs. Keep one.")
@@ -66,10 +67,12 @@ def _with_geometry(wing: WingSettings) -> WingSettings:
             plan = plan.model_copy(update={"kink": station})
     if _panels(wing, ribs.stations) == _panels(default := WingSettings(), default.ribs.stations):
         mesh = _filled(mesh, per_bay=PER_BAY)
-    if isinstance(aerofoil, Path):
-        aerofoil = read_aerofoil(aerofoil)
-    parts = {"ribs": ribs, "planform": plan, "mesh": mesh, "aerofoil": aerofoil}
-    return wing.model_copy(update=parts)
+    read = {
+        key: read_aerofoil(given)
+        for key, given in wing
+        if key in AEROFOILS and isinstance(given, Path)
+    }
+    return wing.model_copy(update={"ribs": ribs, "planform": plan, "mesh": mesh, **read})
 
 
 def _panels(wing: WingSettings, stations: tuple[float, ...]) -> tuple[object, ...]:

@@ -7,7 +7,7 @@ import numpy as np
 from aeroloop.base.arrays import Floats, Ints
 from aeroloop.base.errors import InputError, SolveError
 
-from .aerofoil import surfaces
+from .aerofoil import blended
 from .axis import Axis
 from .outline import Outline
 from .refinement import Refinement
@@ -64,7 +64,7 @@ class WingLayout:
     def positions(self, chord: Floats, span: Floats, depth: Floats, across: Floats) -> Floats:
         """The points (N, 3) at these places on the axes: x downstream, y outboard and z up."""
         plan = self.wing.planform
-        lower, upper = surfaces(self.wing.aerofoil, chord)
+        lower, upper = blended(self.wing, chord, span)
         lines = np.setdiff1d(self.chord.breaks, [0, 1])
         band = self.wing.stringers.height / plan.root_chord / self._thickness(lines)
         band = np.interp(chord, lines, np.minimum(band, DEEPEST_STRINGER))
@@ -114,9 +114,8 @@ class WingLayout:
         elements *= self._refinement.along_chord(breaks)
         return self._axis(breaks, elements, widths * self.wing.planform.root_chord)
 
-    def _thickness(self, chord: Floats) -> Floats:
-        lower, upper = surfaces(self.wing.aerofoil, chord)
-        return upper - lower
+    def _thickness(self, chord: Floats, span: float = 0) -> Floats:
+        return np.asarray(np.diff(blended(self.wing, chord, span), axis=0)[0])
 
     def _check(self) -> None:
         wing, front, rear = self.wing, self.webs[0], self.webs[-1]
@@ -148,7 +147,10 @@ class WingLayout:
         _require(2 * self.spar_flange < rear - front, "the spars' flanges overlap")
         _require(wing.stringers.flange < pitch, "stringers.flange reaches the next web")
         _require(
-            self._thickness(np.linspace(0.001, 0.999, 500)).min() > 0,
+            all(
+                self._thickness(np.linspace(0.001, 0.999, 500), y).min() > 0
+                for y in self.ribs[[0, -1]]
+            ),
             "the aerofoil's upper surface is not above its lower one",
         )
         _require(
@@ -175,11 +177,12 @@ def elements_per_bay(wing: WingSettings) -> Floats:
     ribs = np.array(wing.ribs.stations) * wing.planform.semi_span
     bays, spars = np.diff(ribs), np.array([wing.spars.front, wing.spars.rear])
     if wing.mesh.per_bay:
-        return np.full_like(bays, wing.mesh.per_bay)
+        return np.full(len(bays), wing.mesh.per_bay)
     pitch = np.ptp(spars) / (wing.stringers.count + 1)
-    depth = np.ptp(surfaces(wing.aerofoil, spars), axis=0).mean()
-    chords = Outline(wing.planform).chord(ribs[:-1] + bays / 2)
-    return np.maximum(bays / chords / max(min(pitch / PER_PANEL, depth), NARROWEST), PER_BAY)
+    middles = ribs[:-1] + bays / 2
+    depths = np.array([np.ptp(blended(wing, spars, y), axis=0).mean() for y in middles])
+    sizes = np.maximum(np.minimum(pitch / PER_PANEL, depths), NARROWEST)
+    return np.asarray(np.maximum(bays / sizes / Outline(wing.planform).chord(middles), PER_BAY))
 
 
 def _require(holds: object, otherwise: str) -> None:

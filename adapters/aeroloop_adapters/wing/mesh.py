@@ -97,7 +97,7 @@ class WingMesh:
     def of_box(self, kind: str) -> Ints:
         """The elements of a skin that lie between the spars."""
         skin, webs = self.of_kind(kind, self.member), self.layout.webs
-        return skin[(webs[0] < self.chord[skin]) & (self.chord[skin] < webs[-1])]
+        return np.asarray(skin[(webs[0] < self.chord[skin]) & (self.chord[skin] < webs[-1])])
 
     def _along_span(self, kind: str) -> Ints:
         """The part codes (s, 1) of a member that runs from root to tip."""

@@ -167,6 +167,8 @@ class WingSettings(Settings):
     planform: PlanformSettings = PlanformSettings()
     aerofoil: str | Path | Ordinates = "NACA 23015"
     """A NACA four- or five-digit name, a Selig or Lednicer file, or x, upper and lower."""
+    tip_aerofoil: str | Path | Ordinates | None = optional()
+    """The same for the tip, if it differs. The sections between are blended."""
     skins: Literal["whole", "box"] = optional("whole")
     """With "box", the skins and ribs reach only from spar to spar."""
     ribs: Ribs = Ribs()
@@ -193,10 +195,10 @@ class WingSettings(Settings):
     """Longest side of the patches over which stress is averaged."""
     mesh: Meshing = Meshing()
 
-    @field_validator("aerofoil")
+    @field_validator("aerofoil", "tip_aerofoil")
     @classmethod
     def _beside_the_study(cls, given: Any, info: ValidationInfo) -> Any:
-        if isinstance(given, Ordinates) or NACA.fullmatch(str(given)):
+        if isinstance(given, Ordinates | None) or NACA.fullmatch(str(given)):
             return given
         folder = info.context["folder"] if info.context else Path()
         return (folder / Path(given).expanduser()).absolute()

@@ -89,6 +89,17 @@ def test_the_edges_follow_kink_sweep_dihedral_and_twist():
         np.testing.assert_allclose(ends, np.outer([-0.25, 0.75], aft) + np.array([x, z]), atol=1e-2)
 
 
+def test_the_section_blends_into_that_of_the_tip():
+    thick, thin, both = (
+        toy(
+            aerofoil=root, tip_aerofoil=tip, stringers={"count": 1, "height": 30}
+        ).model.quads.points
+        for root, tip in (("0018", None), ("0010", None), ("0018", "0010"))
+    )
+    depths = [[p[p[:, 1] == y, 2].max() for y in (0, 2000, 4000)] for p in (thick, thin, both)]
+    assert depths[2] == pytest.approx([depths[0][0], np.mean(depths[:2], 0)[1], depths[1][2]])
+
+
 def test_a_kink_needs_its_chord_and_a_rib():
     with pytest.raises(InputError, match="kink_chord"):
         toy(planform=TOY["planform"] | {"kink": 0.37})
