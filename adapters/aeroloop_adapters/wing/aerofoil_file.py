@@ -6,6 +6,7 @@ each side, and then lists both from the nose.
 
 import re
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 
@@ -41,10 +42,10 @@ def read_aerofoil(path: Path) -> Ordinates:
 
 def _fields(line: str) -> list[str]:
     """A comma parts the numbers if nothing else does, and is otherwise a decimal mark."""
-    text = line.partition("#")[0].lower().replace("\u2212", "-")
+    text = normalize("NFKC", line).partition("#")[0].lower().replace("\u2212", "-")
     fields = [part for field in re.split(r"[\s;|\"]+", text) if (part := field.strip(","))]
     fields = fields[0].split(",") if len(fields) == 1 else fields
-    return [field.replace(",", ".").replace("d", "e") for field in fields]
+    return [field.replace(",", ".").replace("d", "e") for field in fields if field]
 
 
 def _rows(text: str) -> Floats:

@@ -1,22 +1,16 @@
 """Tables of forces, from a file or from the study itself."""
 
-from pathlib import Path
-
 import numpy as np
 
 from aeroloop.base.arrays import Floats
 from aeroloop.base.errors import InputError
-from aeroloop.data.units import split_header
-from aeroloop.io.columns import Column, find, has
+from aeroloop.io.force_columns import NAMES, force_columns
 from aeroloop.io.frames import as_table, naming
 
 from .cases import ForceTable
 from .load_paths import PointLoads
 from .outline import Outline
 
-UNITS = dict.fromkeys(["x", "y", "z"], "mm") | dict.fromkeys(["fx", "fy", "fz"], "N")
-UNITS |= dict.fromkeys(["mx", "my", "mz"], "N mm")
-LABELS = {"", "id", "no", "node", "grid", "point", "rib", "name", "label", "comment", "note"}
 # In root chords: an engine or a wheel lies nearer to the wing than this.
 FARTHEST = 2
 # A share of the semi-span. A table that stays nearer to the root than this is in metres.
@@ -24,46 +18,20 @@ NEAREST = 0.002
 
 
 def table_loads(table: ForceTable, outline: Outline) -> PointLoads:
-    if table.file is None:
-        columns = {name: np.array(values) for name, values in table.columns.items()}
-    else:
-        columns = _read(table.file)
-    with naming(table.file or "force_table"):
+    read = table.file and as_table(table.file)
+    with naming(str(table.file or "force_table")):
+        inline = {name: np.array(values) for name, values in table.columns.items()}
+        columns = force_columns(read, "mm") if read else inline
         if not {"x", "y"} <= columns.keys() or columns.keys() <= {"x", "y", "z"}:
             raise InputError("it needs x, y and at least one of fx, fy, fz, mx, my and mz.")
         y = columns["y"]
         columns.setdefault("z", outline.points(0.25, y)[:, 2])
-        rows = np.column_stack([columns.get(name, np.zeros_like(y)) for name in UNITS])
+        rows = np.column_stack([columns.get(name, np.zeros_like(y)) for name in NAMES])
         _check_places(rows[:, :3], outline)
     origin = (
         f"{len(y):,} force{'s' * (len(y) > 1)} from {table.file.name if table.file else 'a table'}"
     )
     return PointLoads(rows[:, :3], rows[:, 3:6], rows[:, 6:], origin)
-
-
-def _read(path: Path) -> dict[str, Floats]:
-    table = as_table(path)
-    with naming(path):
-        headings = {name: find(table, name) for name in UNITS if has(table, name)}
-        for other in table.frame.columns.difference(list(headings.values())):
-            if split_header(other)[0].lower().strip(" .#") not in LABELS:
-                raise InputError(
-                    f"the column {other!r} would be left out. Remove it, or name it as one of "
-                    f"{', '.join(UNITS)}. Each load case needs a table of its own."
-                )
-        columns = {}
-        for name, heading in headings.items():
-            if name.startswith("m") and not Column.of(table, heading).unit:
-                raise InputError(
-                    f"{heading!r} has no unit. Write `{name} [N m]` or `{name} [N mm]`."
-                )
-            columns[name] = Column(name, heading, UNITS[name]).encode(table)[:, 0]
-            if (empty := ~np.isfinite(columns[name])).any():
-                raise InputError(
-                    f"row {empty.argmax() + 1} of {heading!r} has no number. Write 0 if that is "
-                    "meant, or remove the row."
-                )
-    return columns
 
 
 def _check_places(points: Floats, outline: Outline) -> None:

@@ -77,7 +77,7 @@ class ParametricWing:
         names = list(sized.model.cases)
         notes = {"model": describe_wing(self.wing), "load_cases": ", ".join(names)}
         for name, case in self._cases.items():
-            notes["loads" + f"_{name}" * (len(names) > 1)] = str(case)
+            notes["case" + f"_{name}" * (len(names) > 1)] = str(case)
         return notes | describe_resultants(self.wing, sized)
 
     def _mesh(self, refinement: Mapping[str, Any]) -> WingMesh:

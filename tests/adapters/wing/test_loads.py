@@ -56,7 +56,7 @@ def test_a_manoeuvre_is_relieved_by_its_own_fuel_and_masses(tmp_path):
     )
     answer = bare.solve({}, tmp_path)
     assert resultant(bare)[2] == pytest.approx(G * (100 - 2 * answer.values["mass"]))
-    assert answer.notes["loads"].startswith("2 g on 100 kg with Schrenk lift at 25% chord, 2 g")
+    assert answer.notes["case"].startswith("2 g on 100 kg with Schrenk lift at 25% chord, 2 g")
 
 
 def test_the_fuselage_takes_the_lift_that_falls_on_it():

@@ -1,6 +1,8 @@
 """A wing of the user's own takes nothing from the airliner, and says what it carries."""
 
 import re
+import tomllib
+from pathlib import Path
 from types import SimpleNamespace
 
 import meshio
@@ -59,6 +61,16 @@ def test_the_default_mesh_resolves_the_buckles_of_long_bays():
     """Six elements to a bay give 0.253, and a converged mesh 0.1757."""
     answer = solve(UAV, {"ribs.stations": [0, 0.5, 1]})
     assert answer.values["load_factor"] == pytest.approx(0.1757, rel=0.02)
+
+
+def test_the_manuals_light_aircraft_carries_its_share_of_the_lift():
+    page = (Path(__file__).parents[3] / "docs/wing.md").read_text("utf-8")
+    wing = tomllib.loads(page.split("```toml")[1].split("```")[0])["solver"]
+    answer, hidden = solve(wing), 550 / 5550
+    on_fuselage = 2 / np.pi * (np.arcsin(hidden) + hidden * np.sqrt(1 - hidden**2)) + 0.88 / 8.255
+    lift, weight = 500 * (1 - on_fuselage / 2), answer.values["structural_mass"]
+    wanted = 5.7 * 9.80665 * np.array([lift - weight, lift, -weight])
+    assert numbers(answer.notes["total_load_pullup"]) == pytest.approx(wanted, rel=1e-5)
 
 
 def test_every_default_scales_with_the_wing():
