@@ -32,17 +32,17 @@ class Assembly:
         count = len(quads.points)
         self.multipliers, total = 6 * len(ties), count + len(ties)
         tie, tied = np.nonzero(ties.any(axis=(1, 3)))
-        tie_pairs = np.append(tied * total + count + tie, np.arange(count, total) * (total + 1))
+        tie_pairs, diagonal = tied * total + count + tie, np.arange(total) * (total + 1)
 
         ranked = np.argsort(quads.cells, axis=1)
         ends = np.stack([ranked[:, end] for end in np.triu_indices(ranked.shape[1])])
         first, second = (np.take_along_axis(quads.cells, end, 1) for end in ends)
         pairs = first.astype(np.int64) * total + second
         active = np.vstack([self.freedoms.active, np.ones((len(ties), 6), bool)])
-        self.pattern = Pattern(active, np.append(pairs, tie_pairs))
+        self.pattern = Pattern(active, np.hstack([pairs.ravel(), tie_pairs, diagonal]))
 
         blocks = np.zeros((len(tie_pairs), 6, 6))
-        blocks[: len(tied), :3] = ties[tie, :, tied].mT
+        blocks[:, :3] = ties[tie, :, tied].mT
         stored, slots = self.pattern.locate(tie_pairs)
         self._tie_slots, self._tie_values = slots[stored], blocks[stored]
         self._map_entries(pairs, ends)

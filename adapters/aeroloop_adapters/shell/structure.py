@@ -10,9 +10,9 @@ from aeroloop.base.errors import InputError
 from aeroloop.data.shell_model import ShellModel, SizedModel
 
 from ..fe.beams import BeamElements
+from ..fe.elimination import independent, stiff_directions
 from .assembly import Assembly
 from .element import Walls
-from .elimination import independent, stiff_directions
 from .factor import Factor, analyse
 
 # The share of a case's load that may act where nothing is stiff, as rounding makes it do.
