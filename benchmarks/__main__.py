@@ -22,14 +22,14 @@ imported = cpu()
 ready = cpu()
 resource.setrlimit(resource.RLIMIT_CPU, (int(ready + {cap}),) * 2)
 peak = lambda: open("/proc/self/status").read().split("VmHWM:")[1].split()[0]
-atexit.register(lambda: print(imported + {repeats} * (cpu() - ready), peak()))
+atexit.register(lambda: print(imported + cpu() - ready, peak()))
 {work}
 """
 
 
-def measure(folder, work, cap=9999, imports="", untimed="", repeats=1):
+def measure(folder, work, cap=9999, imports="", untimed=""):
     """Return CPU seconds and peak megabytes, or None if the process was stopped at `cap`."""
-    script = CHILD.format(work=work, cap=cap, imports=imports, untimed=untimed, repeats=repeats)
+    script = CHILD.format(work=work, cap=cap, imports=imports, untimed=untimed)
     paths = [str(Path(__file__).parents[1]), *filter(None, [os.environ.get("PYTHONPATH")])]
     environment = {**os.environ, "PYTHONPATH": os.pathsep.join(paths), "OMP_NUM_THREADS": "1"}
     done = subprocess.run(
@@ -47,9 +47,7 @@ def row(name, feature, folder, cap):
     cells = [name, feature.size, *(f"{s:.3g} s, {mb:,.0f} MB" for s, mb in (command, call))]
     if not feature.baseline:
         return [*cells, "", "", ""]
-    if found := measure(
-        folder, feature.work, cap, feature.imports, feature.untimed, feature.repeats
-    ):
+    if found := measure(folder, feature.work, cap, feature.imports, feature.untimed):
         seconds = found[0]
         beside = f"{seconds:,.1f} s, {found[1]:,.0f} MB", f"{seconds / command[0]:.3g}"
     else:

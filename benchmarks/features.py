@@ -1,4 +1,7 @@
-"""Every feature as a command, a Python call and a baseline, at `scale` times its usual size."""
+"""Every feature as a command and a Python call, at `scale` times its usual size.
+
+A baseline is given only where a library does the same job, used as its own users would use it.
+"""
 
 import shlex
 from dataclasses import dataclass
@@ -11,7 +14,7 @@ from . import inputs
 
 @dataclass(frozen=True)
 class Feature:
-    """All three run in one folder. The baseline is `imports` and `repeats` times `work`."""
+    """All three run in one folder. The baseline is timed for `imports` and `work`."""
 
     size: str
     command: str
@@ -19,7 +22,6 @@ class Feature:
     baseline: str = ""
     imports: str = ""
     work: str = ""
-    repeats: float = 1
     untimed: str = ""
 
     @property
@@ -28,7 +30,7 @@ class Feature:
 
 
 def start(command, call, folder, scale):
-    return scale == 1 and Feature("", command, call, "importing torch", work="import torch")
+    return scale == 1 and Feature("", command, call)
 
 
 def inspect_table(folder, scale):
@@ -42,21 +44,31 @@ def inspect_table(folder, scale):
     )
 
 
+COPY = """
+with h5py.File('c.h5', 'w') as file:
+    paths = sorted(glob.glob('case/a*'))
+    cp = file.create_dataset('cp', (len(paths), 168_686), 'f4')
+    for row, path in enumerate(paths):
+        cp[row] = {}
+"""
+READERS = {
+    inputs.tau: ("netCDF4", "netCDF4.Dataset(path)['cp'][:]"),
+    inputs.vtu: ("pyvista", "pyvista.read(path)['cp']"),
+    inputs.tecplot: ("pyvista", "pyvista.TecplotReader(path).read()[0]['cp']"),
+}
+
+
 def convert(write, usual, folder, scale):
     (folder / "case").mkdir()
     write(folder / "case", usual * scale)
-    grid = "case/wing.grid" if write is inputs.tau else None
+    grid, (library, read) = "case/wing.grid" if write is inputs.tau else None, READERS[write]
     return Feature(
         f"{usual * scale:,} snapshots",
         "convert case --time-step 1 --out a.h5" + (f" --geometry {grid}" if grid else ""),
         f"convert('case', 'b.h5', time_step=1, geometry={grid!r})",
-        "`griddata`, from one snapshot",
-        "import numpy as np; from scipy.interpolate import griddata; "
-        "from benchmarks.inputs import CP, WING; plan = WING.points[:, :2]; "
-        "plan = plan + np.random.default_rng(0).normal(0, 1e-6, plan.shape); "
-        "image = np.meshgrid(*np.linspace(plan.min(0), plan.max(0), 256).T)",
-        "griddata(plan, CP, tuple(image))",
-        usual * scale,
+        f"copying cp with {library} and h5py",
+        f"import glob, h5py, {library}",
+        COPY.format(read),
     )
 
 
@@ -67,15 +79,16 @@ def modes(folder, scale):
         f"{5 * scale} modes",
         "modes m.f06 --surface a_1.vtu --out a.h5",
         "spline_modes('m.f06', 'a_1.vtu', out='b.h5')",
-        "a bare `RBFInterpolator`",
-        "import numpy as np; from scipy.interpolate import RBFInterpolator",
-        "RBFInterpolator(m.points, np.hstack(list(m.translations)))(WING.points)",
-        untimed="import aeroloop; from benchmarks.inputs import WING; m = read_modes('m.f06')",
+        "PyVista, `RBFInterpolator` and h5py, with the modes already read",
+        "import h5py, numpy as np, pyvista; from scipy.interpolate import RBFInterpolator",
+        "spline = RBFInterpolator(m.points, np.hstack(list(m.translations))); "
+        "h5py.File('c.h5', 'w')['modes'] = spline(pyvista.read('a_1.vtu').points)",
+        "from aeroloop.io.loading import read_modes; m = read_modes('m.f06')",
     )
 
 
 BOTORCH = (
-    "import pandas as pd; from benchmarks.surrogate_peers import botorch; fit = botorch(); "
+    "import pandas as pd; from benchmarks.surrogate_peers import botorch; fit = botorch(True); "
     "t = pd.read_csv('t.csv').to_numpy(); x, y = t[:, :12], t[:, 14:15]"
 )
 SIZES = [f"t{number}" for number in range(12)]
@@ -87,7 +100,7 @@ def fit_table(folder, scale):
         f"{300 * scale:,} rows",
         f"fit t.csv --inputs {','.join(SIZES)} --outputs buckling --out a.h5",
         f"fit('t.csv', inputs={SIZES}, outputs=['buckling'])",
-        "BoTorch",
+        "BoTorch on logarithms",
         BOTORCH,
         "fit(x, y, 0)",
     )
@@ -100,46 +113,28 @@ def predict_table(folder, scale):
     return Feature(
         f"{10_000 * scale:,} rows",
         "predict m.h5 new.csv --out a.csv",
-        "predict('m.h5', 'new.csv')",
-        "BoTorch, in batches of 500",
-        f"{BOTORCH}; new = pd.read_csv('new.csv').to_numpy()[:, :12]",
-        "for k in range(0, len(new), 500): predict(new[k : k + 500])",
+        "predict('m.h5', 'new.csv', out='b.csv')",
+        "BoTorch in batches of 500, and pandas",
+        f"{BOTORCH}; import numpy as np",
+        "new = pd.read_csv('new.csv'); x = new.to_numpy()[:, :12]; "
+        "found = np.hstack([predict(x[k : k + 500]) for k in range(0, len(x), 500)]); "
+        "new.assign(mean=found[0], deviation=found[1]).to_csv('c.csv')",
         untimed="predict = fit(x, y, 0)",
     )
 
 
-PLAIN_LOOP = (
-    "import torch; from aeroloop_plugins.rom.paper.networks import Autoencoder, Stepper; "
-    "net, stepper = Autoencoder(512, 128).to(memory_format=torch.contiguous_format), Stepper(2); "
-    "codes, q, images = torch.rand(1, 32, 256), torch.rand(1, 32, 2), torch.rand(8, 1, 512, 128)"
-)
-PLAIN_FIELDS = "with torch.no_grad():\n for _ in range(30): net.eval().decoder(stepper(codes, q))"
-
-
 def fit_rom(folder, scale):
     inputs.synthetic_run(folder / "run.h5", 128, 257, 200 * scale)
-    return Feature(
-        f"{200 * scale:,} snapshots",
-        "fit run.h5 --out a.h5",
-        "fit('run.h5')",
-        "one plain epoch of the published autoencoder",
-        PLAIN_LOOP,
-        "net.loss(images).backward()",
-        200 * scale / 8,
-    )
+    return Feature(f"{200 * scale:,} snapshots", "fit run.h5 --out a.h5", "fit('run.h5')")
 
 
 def predict_rom(folder, scale):
     training = inputs.synthetic_run(folder / "run.h5", 128, 257, 200 * scale)
-    aeroloop.fit_rom([training.excerpt(0, 200)], settings={"steps": 10}).save(folder / "m.h5")
+    aeroloop.fit_rom([training.excerpt(0, 200)]).save(folder / "m.h5")
     return Feature(
         f"{200 * scale:,} steps",
         "predict m.h5 run.h5 --out a.h5",
         "predict('m.h5', 'run.h5', out='b.h5')",
-        "the published networks, plain",
-        PLAIN_LOOP,
-        PLAIN_FIELDS,
-        200 * scale / 30,
     )
 
 
@@ -147,19 +142,9 @@ def sweep(folder, scale):
     inputs.synthetic_run(folder / "run.h5", 128, 257, 400)
     frequencies = [0.5 + 0.3 * k / (8 * scale) for k in range(8 * scale)]
     (folder / "s.toml").write_text(
-        f"data.train = 'run.h5'\nsurrogate.steps = 10\n"
-        f"sweep = {{ frequencies = {frequencies}, amplitudes = 0.003 }}"
+        f"data.train = 'run.h5'\nsweep = {{ frequencies = {frequencies}, amplitudes = 0.003 }}"
     )
-    steps = sum(2 * 6 * 32 * 0.6 / frequency for frequency in frequencies)
-    return Feature(
-        f"{16 * scale} cases",
-        "run s.toml --out a",
-        "run('s.toml', out='b')",
-        "the published networks, plain",
-        PLAIN_LOOP,
-        PLAIN_FIELDS,
-        steps / 30,
-    )
+    return Feature(f"{16 * scale} cases", "run s.toml --out a", "run('s.toml', out='b')")
 
 
 def solve_wing(folder, scale):
@@ -183,11 +168,6 @@ def size_by_command(folder, scale):
         f"{100 * scale:,} calls",
         f"run s/study.toml --plugin pso --out a {flags}",
         f"run('s/study.toml', plugins=['pso'], out='b', overrides={settings})",
-        "the solver's calls alone",
-        "import subprocess, sys; open('inputs.json', 'w').write("
-        """'{"diameter": 99, "wall": 2, "sleeve": 1}')""",
-        "for _ in range(20): subprocess.run([sys.executable, 's/solve.py'], check=True)",
-        100 * scale / 20,
     )
 
 

@@ -16,6 +16,7 @@ from aeroloop.testing.subject import ConformanceError
 from tests.adapters.flow.test_tau import FLOW, STAND_IN
 from tests.adapters.surfaces import cases
 from tests.adapters.wing.toy_wing import TOY
+from tests.core.sizing.bar import bar
 from tests.synthetic import SMALL
 
 TUNED = {"trials": 2, "folds": 3}
@@ -89,6 +90,17 @@ def command(folder):
     return {"command": [sys.executable, str(script)]}, {"diameter": 80, "wall": 2, "sleeve": 1}
 
 
+SIZING = {
+    "variables": {"a": {"min": 1, "max": 5}, "b": {"min": 0.5, "max": 4}},
+    "objective": {"minimize": "mass"},
+    "constraints": {"stiffness": {"min": 3}},
+    "solver": {"function": bar, "version": 1},
+}
+BUFFET = {
+    "solver": {"plugin": "buffet_model", **SMALL},
+    "surrogate": {"plugin": "pod_linear"},
+    "excitation": {"steps": 200, "amplitude": 0.001, "frequencies": [0.4, 0.7]},
+}
 SAMPLES = {
     ("data_source", "tau"): tau_reader,
     ("data_source", "mesh"): mesh,
@@ -102,6 +114,8 @@ SAMPLES = {
     ("solver", "tau"): tau_solver,
     ("solver", "command"): command,
     ("solver", "shell_fe"): lambda folder: (TOY, {"ribs": 6.0}),
+    ("study", "sizing"): lambda folder: ({}, SIZING),
+    ("study", "buffet"): lambda folder: ({}, BUFFET),
 }
 
 
