@@ -1,11 +1,12 @@
 """How far the default mesh is from finer ones, at designs that fail in different ways.
 
 Usage: python -m benchmarks.wing_convergence [DENSITY...]. The last density is the reference.
+With `own` in place of the densities, it takes small wings with long bays, at densities 1 and 2.
 """
 
 import sys
 
-from aeroloop import Registry
+from aeroloop import Registry, solve
 from benchmarks.wing_calculix import BOUNDS, OUTPUTS, design, timed
 
 DESIGNS = {
@@ -16,6 +17,32 @@ DESIGNS = {
     "1 mm outer ribs": {"P3": 1},
     "1 mm stringers under thick skins": design([15, 10, 10, 25, 10, 25, 13, 10, 15, 1]),
 }
+UAV = {
+    "planform": {"semi_span": 1500, "root_chord": 260, "tip_chord": 260, "sweep": 0},
+    "aerofoil": "NACA 0012",
+    "spars": {"front": 0.25, "rear": 0.65, "flange": 10},
+    "stringers": {"count": 1, "height": 8, "flange": 4},
+    "ribs": {"count": 3, "section_breaks": [], "flange": 5},
+    "cases": {"pullup": {"manoeuvre": {"load_factor": 9, "mass": 25, "centre_of_pressure": 0.25}}},
+}
+# Each has its skins, and the thickness of those and of its webs.
+OWN = {"Whole skins": ("whole", 0.5, 1), "Box": ("box", 0.5, 1), "Thin webs": ("box", 2, 0.2)}
+
+
+def own_wings():
+    print("| Wing | Six to a bay | Default mesh | Density 2 |\n|---|---|---|---|")
+    for name, (skins, sheet, web) in OWN.items():
+        groups = {
+            "sheet": {"parts": ["skins", "stringers"], "baseline": sheet},
+            "web": {"parts": ["spars", "ribs"], "baseline": web},
+        }
+        wing, meshes = (
+            UAV | {"skins": skins, "groups": groups},
+            [{"per_bay": 6}, {}, {"density": 2}],
+        )
+        found = [solve({"solver": wing | {"mesh": mesh}}).values["load_factor"] for mesh in meshes]
+        cells = [f"{value:.4g} ({value / found[-1] - 1:+.1%})" for value in found]
+        print(f"| {' | '.join([name, *cells])} |", flush=True)
 
 
 def solve_all(density):
@@ -38,4 +65,7 @@ def main(*densities):
 
 
 if __name__ == "__main__":
-    main(*map(float, sys.argv[1:]))
+    if sys.argv[1:] == ["own"]:
+        own_wings()
+    else:
+        main(*map(float, sys.argv[1:]))

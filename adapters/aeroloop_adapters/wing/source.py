@@ -92,7 +92,9 @@ class ParametricWing:
         parts = []
         for flange, member in pairs.T:
             own = mesh.members[member]
-            name = str(own) if flange < 0 else f"flange of {mesh.members[flange]}"
+            name = (
+                str(own) if flange < 0 else f"flange of {mesh.members[flange]}, on the {own.kind}"
+            )
             layers = [variable[i] for i in (flange, member) if i >= 0]
             thickness = {layer: layers.count(layer) for layer in layers}
             parts.append(Part(name, material, thickness, cover=own.kind == "upper skin"))

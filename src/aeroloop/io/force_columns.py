@@ -11,7 +11,8 @@ from ..data.units import split_header
 from .columns import Column, find, has
 
 NAMES = ("x", "y", "z", "fx", "fy", "fz", "mx", "my", "mz")
-LABELS = {"", "id", "no", "node", "grid", "point", "rib", "name", "label", "comment", "note"}
+LABELS = {"", "id", "no", "node", "grid", "point", "rib", "name", "label", "description"}
+LABELS |= {"comment", "comments", "note", "notes", "remark", "remarks"}
 
 
 def force_columns(table: Table, length: str, others: Collection[str] = ()) -> dict[str, Floats]:

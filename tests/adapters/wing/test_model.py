@@ -43,6 +43,7 @@ def test_the_default_wing_has_the_papers_parts_and_variables():
     model = Registry.installed().create("solver", "shell_fe", {"mesh": {"density": 0.2}}).model
     owners = {p.name: next(iter(p.thickness)) for p in model.parts if "flange" not in p.name}
     assert len(owners) == 11 + 6 * 4
+    assert len({part.name for part in model.parts}) == len(model.parts)
     assert [owners[f"rib {i}"] for i in range(1, 12)] == ["P1"] * 2 + ["P2"] * 2 + ["P3"] * 7
     assert [owners[f"upper skin, section {i}"] for i in (1, 2, 3, 4)] == ["P6", "P7", "P8", "P8"]
     assert [owners[f"rear spar, section {i}"] for i in (1, 2, 4)] == ["P4", "P5", "P5"]
