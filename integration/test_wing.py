@@ -14,7 +14,8 @@ from aeroloop.io.loading import read_modes
 from aeroloop.plugin.solver import ask
 from aeroloop_adapters.ansys.listing import check_licence, check_messages, eigenvalues
 from tests.adapters.shell.strip import on_strip
-from tests.adapters.wing.toy_wing import toy
+from tests.adapters.wing.toy_wing import TOY, toy
+from tests.adapters.wing.tube import BOX, EI, SPAN, table
 
 TOLERANCES = {"mass": 0.001, "frequency": 0.02, "load_factor": 0.05, "safety_factor": 0.05}
 needs_ccx = pytest.mark.skipif(not shutil.which("ccx"), reason="needs CalculiX")
@@ -50,6 +51,24 @@ def test_calculix_agrees_on_a_clamped_root(tmp_path):
     settings = {"support": 0, "stringers": {"count": 1, "height": 40, "flange": 0}}
     other = ask(toy("calculix", mesh={"density": 1}, **settings), {}, tmp_path / "ccx")
     assert_agree(other, ask(toy(mesh={"density": 2}, **settings), {}, tmp_path / "own"))
+
+
+@needs_ccx
+def test_calculix_agrees_on_a_cranked_box(tmp_path):
+    planform = TOY["planform"] | {"kink": 0.5, "kink_chord": 1600, "inner_sweep": 10, "twist": -4}
+    pullup = {"load_factor": 2.5, "mass": 6000, "centre_of_pressure": 0.3}
+    settings = {
+        "planform": planform,
+        "skins": "box",
+        "support": 0,
+        "stringers": {"count": 1, "height": 40, "flange": 0},
+        "cases": {"pullup": {"manoeuvre": pullup, "fuel": 0, "pressure": [], "forces": []}},
+    }
+    other = ask(toy("calculix", mesh={"density": 1}, **settings), {}, tmp_path / "ccx")
+    own = ask(toy(mesh={"density": 2}, **settings), {}, tmp_path / "own")
+    assert_agree(other, own)
+    for tip in ("tip_deflection", "tip_twist"):
+        assert other.values[tip] == pytest.approx(own.values[tip], rel=0.02)
 
 
 @needs_ccx
@@ -108,6 +127,18 @@ def test_the_box_of_the_simple_transonic_wing_lies_where_its_published_mesh_does
     for y in (1500, 14000):
         own, other = (points[abs(points[:, 1] - y) < 2, 0] for points in (ours, theirs))
         assert [own.min(), own.max()] == pytest.approx([other.min(), other.max()], abs=5)
+
+
+def test_a_study_thickens_the_wall_until_the_tip_stays_within_its_limit(tmp_path):
+    study = {
+        "variables": {"wall": {"min": 1, "max": 6}},
+        "objective": {"minimize": "mass"},
+        "constraints": {"tip_deflection": {"max": 100 * SPAN**3 / EI / 1.5}},
+        "solver": BOX | {"plugin": "shell_fe", "mesh": {"density": 0.2}},
+    }
+    study["solver"]["cases"] = {"down": table(x=200, y=SPAN, fz=-300)}
+    summary = aeroloop.run(study, out=tmp_path).summary
+    assert summary["best"]["inputs"]["wall"] == pytest.approx(3, rel=0.02)
 
 
 @needs_mapdl

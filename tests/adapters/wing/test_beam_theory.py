@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 from scipy.integrate import quad
 
-import aeroloop
-from tests.adapters.wing.tube import BOX, EI, GJ, PULLUP, SPAN, G, box, table
+from tests.adapters.wing.tube import EI, GJ, PULLUP, SPAN, G, box, table
 
 
 def test_an_elliptic_lift_bends_and_twists_the_box_as_beam_theory_says(tmp_path):
@@ -41,18 +40,5 @@ def test_a_tip_mass_sags_and_swings_as_beam_theory_says(tmp_path):
 def test_an_engine_between_ribs_twists_the_box_by_its_weight(support, tmp_path):
     masses = [{"kg": 30, "station": 0.3, "chord": -0.4, "height": -100}]
     values = box({"gravity": 2}, masses=masses, support=support).solve({}, tmp_path).values
-    free = 1200 - support / 2
-    turn = np.degrees(2 * G * 30 * 400 * free / GJ)
-    assert values["tip_twist_only"] == pytest.approx(-turn, rel=0.05)
-
-
-def test_a_study_thickens_the_wall_until_the_tip_stays_within_its_limit(tmp_path):
-    study = {
-        "variables": {"wall": {"min": 1, "max": 6}},
-        "objective": {"minimize": "mass"},
-        "constraints": {"tip_deflection": {"max": 100 * SPAN**3 / EI / 1.5}},
-        "solver": BOX | {"plugin": "shell_fe", "mesh": {"density": 0.2}},
-    }
-    study["solver"]["cases"] = {"down": table(x=200, y=SPAN, fz=-300)}
-    summary = aeroloop.run(study, tmp_path)
-    assert summary["best"]["inputs"]["wall"] == pytest.approx(3, rel=0.02)
+    turn = np.degrees(2 * G * 30 * 400 * 1200 / GJ)
+    assert values["tip_twist_only"] == pytest.approx(-turn, rel=0.03)
