@@ -52,14 +52,21 @@ class LinearStep:
     stride: int = 1
 
     @classmethod
-    def fits(cls, known: Sequence[History], rank: int, delays: int, stride: int) -> Iterator[Self]:
-        """One for each of the `PENALTIES`."""
+    def fits(
+        cls,
+        known: Sequence[History],
+        rank: int,
+        delays: int,
+        stride: int,
+        penalties: Sequence[float],
+    ) -> Iterator[Self]:
+        """One for each penalty."""
         inputs, targets = [], []
         for z, q, basis in known:
             past = windows(z[:-stride, :rank], delays, stride, every=stride)
             inputs.append(np.kron(basis, np.hstack([past, _drive(q, delays, stride, stride)])))
             targets.append(z[delays * stride :: stride, :rank])
-        for weights in ridge_path(np.vstack(inputs), np.vstack(targets), PENALTIES):
+        for weights in ridge_path(np.vstack(inputs), np.vstack(targets), penalties):
             yield cls(weights.reshape(len(basis), -1, rank), delays, stride)
 
     @property
@@ -137,27 +144,27 @@ class PodLinear:
 
     def fit_coordinates(
         self, pod: Pod, runs: Sequence[tuple[Floats, Floats]], conditions: Floats, count: int
-    ) -> float:
-        """Fit to the first `count` runs' coordinates and amplitudes, and choose by the others.
-
-        Return the error on those others, in the units of the coordinates.
-        """
+    ) -> None:
+        """Fit to the first `count` runs' coordinates and amplitudes, and choose by the others."""
         self.pod, self.basis = pod, ConditionBasis.of(conditions[:count])
         motion = np.vstack([q for _, q in runs[:count]])
-        self.q_scale, span = scale_of(motion) / MOTION_SIZE, span_of(motion)
-        bases, scale = self.basis(conditions), pod.spread[0]
-        means = [z.mean(axis=0, dtype=float) for z, _ in runs[:count]]
-        self.means = np.linalg.lstsq(bases[:count], np.array(means))[0] * bool(conditions.size)
-        histories = [
-            History((z - basis @ self.means) / scale, q / self.q_scale @ span, basis)
-            for (z, q), basis in zip(runs, bases, strict=True)
-        ]
-        self.step = self._choose(histories[:count], histories[count:], self.basis)
-        error = self.step.error(histories[count:]) * float(scale)
-        self.warm_start = max(self.settings.delays or USUAL_START, self.step.reach)
+        self.q_scale, self._span = scale_of(motion) / MOTION_SIZE, span_of(motion)
+        self._bases, self._probes = self.basis(conditions), self.basis(self.basis.probes)
+        means = np.array([z.mean(axis=0, dtype=float) for z, _ in runs[:count]])
+        self.means = np.linalg.lstsq(self._bases[:count], means)[0] * bool(conditions.size)
         if not conditions.size:
-            self.step, self.basis = self.step.at(bases[0]), None
-        return error
+            self.basis = None
+        histories = self._histories(runs)
+        self._adopt(self._choose(histories[:count], histories[count:]))
+
+    def refine(self, runs: Sequence[Run], *, seed: int = 0, checkpoint: Path | None = None) -> None:
+        """Fit the chosen model to the whole runs, unless that would make it grow."""
+        with threadpool_limits(1):
+            histories = self._histories([(self.pod.history(run), run.q) for run in runs])
+            size = self.step.weights.shape[-1], self.step.delays, self.step.stride
+            (step,) = LinearStep.fits(histories, *size, [self._penalty])
+            if self._is_bounded(step):
+                self._adopt(step)
 
     def at(self, condition: Floats) -> "PodLinear":
         if self.basis is None:
@@ -174,16 +181,13 @@ class PodLinear:
         return [PodSnapshots(self.pod, z * scale) for z in cases]
 
     def march(self, cp: Floats, q: Floats) -> Advance:
-        scale = self.pod.spread[0]
-        z = self.pod.coordinates(cp)[:, : self.step.weights.shape[1]] / scale
+        advance = self._march_coordinates(cp, q)
+        return lambda amplitudes: self.pod.fields(advance(amplitudes))
 
-        def advance(amplitudes: Floats) -> Floats:
-            nonlocal z, q
-            q = np.vstack([q[-len(z) :], amplitudes])
-            z = np.vstack([z[1:], self.step.run(z, q[None] / self.q_scale)[0]])
-            return self.pod.fields(z[-1] * scale)
-
-        return advance
+    def march_outputs(self, cp: Floats, q: Floats, weights: Floats) -> Advance:
+        advance, rank = self._march_coordinates(cp, q), self.step.weights.shape[1]
+        mean, modes = weights @ self.pod.mean, self.pod.modes[:rank] @ weights.T
+        return lambda amplitudes: mean + advance(amplitudes) @ modes
 
     def state(self) -> Tree:
         state = {"pod": asdict(self.pod), "q_scale": self.q_scale, "step": asdict(self.step)}
@@ -196,19 +200,47 @@ class PodLinear:
         if "basis" in state:
             self.basis, self.means = ConditionBasis(**state["basis"]), state["means"]
 
-    def _choose(
-        self, known: Sequence[History], unseen: Sequence[History], basis: ConditionBasis
-    ) -> LinearStep:
-        scored = [
-            (step.error(unseen) * PRICE_OF_GAIN ** -np.log10(penalty), step)
-            for size in self._sizes(known)
-            for penalty, step in zip(PENALTIES, LinearStep.fits(known, *size), strict=True)
+    def _march_coordinates(self, cp: Floats, q: Floats) -> Advance:
+        step, scale = self.step, self.pod.spread[0]
+        z = self.pod.coordinates(cp[-step.reach :])[:, : step.weights.shape[1]] / scale
+        q = q[-step.reach :] / self.q_scale
+
+        def advance(amplitudes: Floats) -> Floats:
+            nonlocal z, q
+            q = np.vstack([q[-step.reach :], amplitudes / self.q_scale])
+            past = np.concatenate([z[:: step.stride], q[:: step.stride], 1], axis=None)
+            z = np.vstack([z[1:], np.clip(past @ step.weights, -1e9, 1e9)])
+            coordinates: Floats = z[-1] * scale
+            return coordinates
+
+        return advance
+
+    def _histories(self, runs: Sequence[tuple[Floats, Floats]]) -> list[History]:
+        scale = self.pod.spread[0]
+        return [
+            History((z - basis @ self.means) / scale, q / self.q_scale @ self._span, basis)
+            for (z, q), basis in zip(runs, self._bases, strict=False)
         ]
-        scored.sort(key=lambda pair: pair[0])
-        rivals = (step for score, step in scored if score <= PRICE_OF_GROWTH * scored[0][0])
-        probes = basis(basis.probes)
-        bounded = (step for step in rivals if not any(step.at(probe).grows for probe in probes))
-        return next(bounded, scored[0][1])
+
+    def _adopt(self, step: LinearStep) -> None:
+        self.step = step if self.basis else step.at(self._bases[0])
+        self.warm_start = max(self.settings.delays or USUAL_START, step.reach)
+
+    def _is_bounded(self, step: LinearStep) -> bool:
+        return not any(step.at(probe).grows for probe in self._probes)
+
+    def _choose(self, known: Sequence[History], unseen: Sequence[History]) -> LinearStep:
+        scored = [
+            (step.error(unseen) * PRICE_OF_GAIN ** -np.log10(penalty), penalty, step)
+            for size in self._sizes(known)
+            for penalty, step in zip(
+                PENALTIES, LinearStep.fits(known, *size, PENALTIES), strict=True
+            )
+        ]
+        scored.sort(key=lambda entry: entry[0])
+        rivals = (entry for entry in scored if entry[0] <= PRICE_OF_GROWTH * scored[0][0])
+        _, self._penalty, step = next((r for r in rivals if self._is_bounded(r[2])), scored[0])
+        return step
 
     def _sizes(self, known: Sequence[History]) -> list[tuple[int, int, int]]:
         """The ranks, delays and strides that are worth trying, smallest first."""

@@ -18,13 +18,13 @@ def stride_of(histories: Sequence[tuple[Floats, Floats]]) -> int:
     """
     pressures, motions = zip(*histories, strict=True)
     modes = ([q[:, [mode]] for q in motions] for mode in range(motions[0].shape[1]))
-    period = min(_mean_period(signal) for signal in (pressures, *modes))
+    period = min(mean_period(signal) for signal in (pressures, *modes))
     # However slow the flow, the shortest run must still hold a warm start and some steps.
     most = min(len(z) for z in pressures) // LONGEST_START
     return max(int(min(period / STEPS_PER_PERIOD, most)), 1)
 
 
-def _mean_period(runs: Sequence[Floats]) -> float:
+def mean_period(runs: Sequence[Floats]) -> float:
     """Rice's mean period in snapshots, 2 pi RMS(signal) / RMS(its rate), without white noise."""
 
     def mean_square(parts: Sequence[Floats]) -> float:

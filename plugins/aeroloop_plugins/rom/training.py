@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import scipy.linalg  # noqa: F401  (its BLAS must be loaded to be limited)
 import torch
+from threadpoolctl import ThreadpoolController
 from torch import Tensor, nn
 
 from aeroloop import Floats, InputError, Tree
@@ -17,6 +19,7 @@ from aeroloop.io.storage import read_tree, write_tree
 from aeroloop.plugin.surrogate import Curve
 
 SECONDS_BETWEEN_CHECKPOINTS = 20
+_THREAD_POOLS = ThreadpoolController()
 
 
 def choose_device(name: str, required: bool = True) -> torch.device:
@@ -40,6 +43,18 @@ def repeatable() -> Iterator[None]:
     """Keep a GPU to convolutions that give the same bits each time, in full precision."""
     with torch.backends.cudnn.flags(True, benchmark=False, deterministic=True, allow_tf32=False):
         yield
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Make sums round alike on any machine. Products this small gain nothing from more threads."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        with _THREAD_POOLS.limit(limits=1):
+            yield
+    finally:
+        torch.set_num_threads(threads)
 
 
 @contextmanager

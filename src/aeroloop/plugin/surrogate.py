@@ -76,6 +76,22 @@ class Steppable(Protocol):
 
 
 @runtime_checkable
+class Projectable(Protocol):
+    """A steppable field surrogate that can give loads without building the field."""
+
+    def march_outputs(self, cp: Floats, q: Floats, weights: Floats) -> Advance:
+        """As `march`, but each step returns `weights @ cp`, for weights (outputs, points)."""
+
+
+@runtime_checkable
+class Ensemble(Protocol):
+    """A field surrogate whose prediction is the mean of several. Their spread shows its error."""
+
+    def members(self) -> Sequence[FieldSurrogate]:
+        """Return equally plausible models with the same `warm_start`, or none."""
+
+
+@runtime_checkable
 class Parametric(Protocol):
     """A field surrogate that spans flow conditions.
 

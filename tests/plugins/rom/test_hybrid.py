@@ -10,10 +10,23 @@ from aeroloop.aeroelastic.planform.planform import Planform
 from aeroloop.learning.fields.scoring import free_run_error
 from aeroloop_plugins.rom import training
 from aeroloop_plugins.rom.hybrid.recurrence import Recurrence
+from aeroloop_plugins.rom.linear import PodLinear
 from aeroloop_plugins.rom.pod import Pod
 from tests.synthetic import harmonic_run, shuffled, training_run
 
+HYBRID = "aeroloop_plugins.rom.hybrid"
 QUICK = {"steps": 12, "device": "cpu"}
+
+
+@pytest.fixture(scope="module", autouse=True)
+def networks_always():
+    """After so few steps the linear model would be chosen. Two networks share the steps."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(f"{HYBRID}.model._error", lambda model, *_: isinstance(model, PodLinear))
+        patch.setattr("aeroloop_plugins.rom.linear.RANKS", (8,))
+        patch.setattr(f"{HYBRID}.training.MEMBERS", 2)
+        patch.setattr(f"{HYBRID}.training.FEWEST_STEPS", 6)
+        yield
 
 
 def forecast(rom):
@@ -34,13 +47,13 @@ def test_the_recurrence_is_pytorchs_lstm_and_its_gradient_is_right():
     torch.manual_seed(0)
     shapes = [(2, 5), (2, 2), (5, 3), (5, 8), (4, 2, 3), (4, 2, 8)]
     inputs = [torch.randn(shape, dtype=torch.double, requires_grad=True) for shape in shapes]
-    assert torch.autograd.gradcheck(lambda *given: Recurrence.apply(*given)[0], inputs)
+    assert torch.autograd.gradcheck(lambda *given: Recurrence.apply(*given), inputs)
     state, memory, _, gates, _, gate_drive = inputs
     theirs = [0, 1, 2, 3, 6, 7, 4, 5]  # PyTorch orders its gates i, f, g, o
     weight = torch.cat([gates[:3], torch.eye(8)]).T[theirs]
     x = torch.cat([state[:, :3], gate_drive[0]], dim=1)
     h, _ = torch.lstm_cell(x, (state[:, 3:], memory), weight, gates[3:].T[theirs])
-    torch.testing.assert_close(Recurrence.apply(*inputs)[0][0, :, 3:], h)
+    torch.testing.assert_close(Recurrence.apply(*inputs)[0, :, 3:], h)
 
 
 def test_the_streamed_pod_is_the_svd(monkeypatch):
@@ -51,13 +64,14 @@ def test_the_streamed_pod_is_the_svd(monkeypatch):
     np.testing.assert_allclose(pod.spread, singular / np.sqrt(len(cp)), rtol=1e-3)
 
 
-def test_it_beats_the_linear_model_from_several_runs():
+def test_it_beats_the_linear_model_from_several_runs(monkeypatch):
+    monkeypatch.setattr(f"{HYBRID}.training.MEMBERS", 1)
     runs = [training_run(1000).excerpt(0, 600), shuffled(training_run(1000).excerpt(600))[0]]
     hybrid = aeroloop.fit_rom(runs, settings={"steps": 250})
     assert error(hybrid) < 0.8 * error(aeroloop.fit_rom(runs, "pod_linear"))
     (curve,) = hybrid.curves.values()
     assert curve.validation[-1] < curve.validation[0] / 2
-    assert hybrid.surrogate._final.noisy
+    assert hybrid.surrogate._trainer.cycles
 
 
 def test_the_seed_fixes_the_model_and_the_point_order_does_not(quick):
@@ -115,4 +129,4 @@ def test_a_flow_that_only_follows_the_wing_is_trained_without_noise():
     pattern = np.random.default_rng(0).normal(size=(2, run.cp.shape[1]))
     lagging = lfilter([0.2], [1, -0.8], run.q, axis=0) @ pattern
     forced = aeroloop.fit_rom([replace(run, cp=run.cp[0] + 50 * lagging)], settings=QUICK)
-    assert not forced.surrogate._final.noisy
+    assert not forced.surrogate._trainer.cycles

@@ -5,15 +5,16 @@ import pytest
 from scipy.optimize import brentq, newton
 
 import aeroloop
+from aeroloop.learning.fields.scoring import free_run_error
 from aeroloop_plugins.rom.time_scales import stride_of
 
 from . import typical_section as section
 
-MODELS = ["pod_linear"]
+MODELS = ["pod_linear", "hybrid_rom"]
 
 
 def error(rom, run):
-    return aeroloop.free_run_error(rom.predict(run).values["cp"][32:], run.cp[32:], rom.upper)
+    return free_run_error(rom.predict(run).values["cp"][32:], run.cp[32:], rom.upper)
 
 
 def flutter_root(forces, pressure):

@@ -47,21 +47,24 @@ class Dynamics(nn.Module):
 
     def forward(
         self, state: Tensor, memory: Tensor, u: Tensor, noise: Tensor | float = 0.0
-    ) -> tuple[Tensor, Tensor]:
-        """Run under `u` (steps, batch, inputs). Return each step's [x, h], and the last memory."""
-        n, width = self.states, state.shape[1]
-        change = STEP_GAIN * self.step_change.weight.T
-        linear = torch.eye(n, device=u.device) + self.step[:n]
-        step = nn.functional.pad(linear, (0, 0, 0, MEMORY)) + change[:width]
-        drive = u @ (self.step[n:-1] + change[width:]) + self.step[-1]
-        drive = drive + STEP_GAIN * self.step_change.bias + noise
-        gates = self.gates.weight.T
-        # A closed output gate takes the LSTM out of the model.
-        gate_drive = u @ gates[width:] + self.gates.bias - (0 if self.uses_lstm else 1e3)
-        run: tuple[Tensor, Tensor] = Recurrence.apply(  # type: ignore[no-untyped-call]
-            state, memory, step, gates[:width], drive, gate_drive
+    ) -> Tensor:
+        """Run under `u` (steps, batch, inputs), and return each step's [x, h]."""
+        step, gates, forcing = self.matrices()
+        drive = nn.functional.pad(u, (0, 1), value=1) @ forcing
+        states: Tensor = Recurrence.apply(  # type: ignore[no-untyped-call]
+            state, memory, step, gates, drive[..., : self.states] + noise, drive[..., self.states :]
         )
-        return run
+        return states
+
+    def matrices(self) -> tuple[Tensor, Tensor, Tensor]:
+        """The `step` and `gates` of the recurrence, and what takes [u, 1] to its two drives."""
+        n, width = self.states, self.states + MEMORY
+        change = STEP_GAIN * torch.vstack([self.step_change.weight.T, self.step_change.bias])
+        linear = torch.eye(n, device=change.device) + self.step[:n]
+        step = nn.functional.pad(linear, (0, 0, 0, MEMORY)) + change[:width]
+        # A closed output gate takes the LSTM out of the model.
+        gates = torch.vstack([self.gates.weight.T, self.gates.bias - 1e3 * (not self.uses_lstm)])
+        return step, gates[:width], torch.hstack([self.step[n:] + change[width:], gates[width:]])
 
 
 def zeroed(layer: nn.Linear) -> nn.Linear:

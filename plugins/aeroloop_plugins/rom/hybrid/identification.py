@@ -10,9 +10,15 @@ from scipy.linalg import eigh
 from aeroloop import Floats
 
 from ..regression import ridge, windows
+from ..time_scales import LONGEST_START
 
 WINDOW = 16
 MOST_WINDOWS = 6000
+
+
+def spacing_of(stride: int) -> int:
+    """How far apart a window's rows lie. The whole window must fit in a warm start."""
+    return min(stride, LONGEST_START // WINDOW)
 
 
 @dataclass(frozen=True)
@@ -34,10 +40,12 @@ class LinearPath:
     readout: Floats
 
     @classmethod
-    def fit(cls, histories: Sequence[tuple[Floats, Floats]], features: int, states: int) -> Self:
-        """`histories` holds each run's POD coordinates z and inputs u."""
-        stride = 1 + sum(len(z) for z, _ in histories) // MOST_WINDOWS
-        parts = [_examples(z, u, stride) for z, u in histories]
+    def fit(
+        cls, histories: Sequence[tuple[Floats, Floats]], stride: int, features: int, states: int
+    ) -> Self:
+        """`histories` holds each run's POD coordinates z and inputs u. A step is `stride` rows."""
+        every = 1 + sum(len(z) for z, _ in histories) // MOST_WINDOWS
+        parts = [_examples(z, u, stride, every) for z, u in histories]
         past, later, future_z, future_u = (np.vstack(part) for part in zip(*parts, strict=True))
         centre = past.mean(axis=0)
         spread, basis = _principal(past - centre, features)
@@ -55,15 +63,13 @@ class LinearPath:
         return cls(centre, basis, spread, observer, step, readout)
 
 
-def _examples(z: Floats, u: Floats, stride: int) -> tuple[Floats, Floats, Floats, Floats]:
-    """Each window, the window one step later, and the z and u of the window that follows it."""
-    past = windows(np.hstack([z, u]), WINDOW)
-    return (
-        past[:-WINDOW:stride],
-        past[1 : 1 - WINDOW : stride],
-        windows(z, WINDOW)[WINDOW::stride],
-        windows(u, WINDOW)[WINDOW::stride],
-    )
+def _examples(z: Floats, u: Floats, stride: int, every: int) -> tuple[Floats, ...]:
+    """Each window, the window one step later, and the z and u of the steps that follow it."""
+    both, spacing = np.hstack([z, u]), spacing_of(stride)
+    first = (WINDOW - 1) * spacing + stride
+    future = [windows(part[first:], WINDOW, stride, every) for part in (z, u)]
+    past = [windows(both[lag:], WINDOW, spacing, every)[: len(future[0])] for lag in (0, stride)]
+    return *past, *future
 
 
 def _principal(rows: Floats, count: int) -> tuple[Floats, Floats]:

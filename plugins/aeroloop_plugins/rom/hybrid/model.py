@@ -1,50 +1,46 @@
 """`hybrid_rom` with its default preset."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
-from math import ceil
+from copy import copy
+from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Self
 
 import numpy as np
-import torch
-from torch import Tensor
 
-from aeroloop import Floats, Run, Surface, Tree
-from aeroloop.aeroelastic.planform.grid import PlanformGrid
-from aeroloop.aeroelastic.planform.planform import Planform
-from aeroloop.data.run import blocks
+from aeroloop import Floats, Run, Tree
 from aeroloop.plugin.flow import Advance
 from aeroloop.plugin.surrogate import Curve
 
+from ..linear import RANKS, PodLinear
 from ..pod import Pod, PodSnapshots
-from ..regression import scale_of
-from ..settings import HybridSettings
-from ..training import choose_device, load_weights, seeded, tensor, weights_of
-from .curriculum import Course, teach
-from .decoder import Decoder
-from .dynamics import MEMORY, Dynamics
-from .free_runs import Network, Recordings, scarcity
+from ..settings import HybridSettings, LinearSettings
+from ..time_scales import LONGEST_START
+from ..training import load_weights, one_thread, seeded, weights_of
+from .encoding import Encoding
+from .ensemble import NetworkEnsemble, Tie
 from .identification import WINDOW, LinearPath
-from .sites import SiteSample
+from .network import Blueprint, Member
+from .training import Trainer
 
-RANK, OBSERVED, FEATURES, STATES = 256, 64, 160, 48
-SITES = 1000
-STEPS, TRIAL_SHARE = 2200, 0.3
-# Past this, more training fits the one run's quirks, and other motions come out worse.
-GOOD_ERROR = 0.07
-LONGEST = 240  # shorter runs leave the amplitude of a weak limit cycle free to drift
-GRID = (16, 8)  # nodes along the span and the chord
-# The networks see the motion only faintly, so they lean on the state, which generalises better.
-INPUT_SIZE = 0.03
-DECODED_AT_ONCE = 128
+RANK = 256
+LINEAR_ENOUGH = 0.01  # a free-run error that the networks would not beat
+TRIAL_RUNS = 4
+
+Model = NetworkEnsemble | PodLinear
 
 
 class HybridRom:
-    warm_start = WINDOW
+    """An ensemble of networks, or the linear model where that predicts held-out data better."""
 
     def __init__(self, settings: HybridSettings) -> None:
         self.settings = settings
+        self.model: Model | None = None
         self._curves: dict[str, Curve] = {}
+
+    @property
+    def warm_start(self) -> int:
+        return self.model.warm_start if self.model else WINDOW
 
     def fit(
         self,
@@ -54,164 +50,118 @@ class HybridRom:
         seed: int = 0,
         checkpoint: Path | None = None,
     ) -> None:
-        whole = self._steps([*training, *validation])
-        trial = Course(ceil(TRIAL_SHARE * whole), LONGEST)
-        curve, cycles = self._train(training, validation, trial, seed, checkpoint)
-        self._curves = {"Error of free runs, over the whole surface": curve}
-        # A poor trial means a strongly nonlinear flow. That needs more steps, and shorter runs,
-        # since the gradient of a long one is mostly noise.
-        hardship = float(np.clip(min(curve.validation) / GOOD_ERROR, 1, 2))
-        steps = (whole - trial.steps) * curve.steps[-1] / trial.steps
-        steps *= 1 if self.settings.steps else hardship
-        # Noise steadies a limit cycle. A flow that only follows the wing would be biased by it.
-        self._final = Course(max(round(steps), 1), round(LONGEST / hardship), noisy=cycles)
+        conditions = np.zeros((len(training) + len(validation), 0))
+        self.fit_conditions(training, validation, conditions, seed=seed, checkpoint=checkpoint)
 
+    @one_thread()
+    def fit_conditions(
+        self,
+        training: Sequence[Run],
+        validation: Sequence[Run],
+        conditions: Floats,
+        *,
+        seed: int = 0,
+        checkpoint: Path | None = None,
+    ) -> None:
+        runs, count = [*training, *validation], len(training)
+        pod = Pod.of(runs, RANK)
+        histories = [(pod.history(run), run.q) for run in runs]
+        self._trainer = Trainer(self.settings, pod, histories[:count])
+        self._linear, rank = PodLinear(LinearSettings()), max(RANKS)
+        leading = replace(pod, modes=pod.modes[:rank], spread=pod.spread[:rank])
+        self._linear.fit_coordinates(
+            leading, [(z[:, :rank], q) for z, q in histories], conditions, count
+        )
+        self.model, self._curves = self._linear, {}
+        linear_error = _error(self._linear, validation, conditions[count:])
+        if linear_error < LINEAR_ENOUGH:
+            return
+        networks, curves = self._trainer.try_out(training, validation, conditions, seed, checkpoint)
+        self._blueprint = self._trainer.blueprint
+        self._curves = {"Error of free runs, over the whole surface": curves[0]}
+        if _error(networks, validation, conditions[count:]) < linear_error:
+            self.model = networks
+
+    @one_thread()
     def refine(self, runs: Sequence[Run], *, seed: int = 0, checkpoint: Path | None = None) -> None:
-        """Start again on all the data, on the course that the trial has set."""
-        self._train(runs, [], self._final, seed, checkpoint)
+        if self.model is self._linear:
+            self._linear.refine(runs)
+        else:
+            self.model = self._trainer.finish(runs, seed, checkpoint)
 
-    @torch.no_grad()
+    def at(self, condition: Floats) -> Self:
+        return self._with(self._fitted.at(condition))
+
+    def members(self) -> list[Self]:
+        members = self.model.members() if isinstance(self.model, NetworkEnsemble) else []
+        return [self._with(member) for member in members if len(members) > 1]
+
     def predict(self, cp: Floats, q: Floats) -> list[PodSnapshots]:
-        u = np.stack([self._inputs(motion) for motion in q], axis=1)
-        windows = np.stack([self._window(cp, start) for start in u[:WINDOW].swapaxes(0, 1)])
-        states = self.network.states(tensor(windows), tensor(u[WINDOW:]))
-        return [PodSnapshots(self.pod, self._coordinates(case)) for case in states.unbind(1)]
+        return self._fitted.predict(cp, q)
 
     def march(self, cp: Floats, q: Floats) -> Advance:
-        dynamics, last = self.network.dynamics, q[-1]
-        with torch.no_grad():
-            state, memory = dynamics.observe(tensor(self._window(cp, self._inputs(q))[None]))
+        return self._fitted.march(cp, q)
 
-        @torch.no_grad()
-        def advance(amplitudes: Floats) -> Floats:
-            nonlocal state, memory, last
-            u = tensor(self._inputs(np.stack([last, amplitudes]))[1:])
-            (state,), memory = dynamics(state, memory, u[None])
-            last = np.array(amplitudes)
-            field: Floats = self.pod.fields(self._coordinates(torch.cat([state, u], dim=1)))[0]
-            return field
-
-        return advance
+    def march_outputs(self, cp: Floats, q: Floats, weights: Floats) -> Advance:
+        return self._fitted.march_outputs(cp, q, weights)
 
     def curves(self) -> Mapping[str, Curve]:
         return self._curves
 
     def state(self) -> Tree:
+        model, curves = self._fitted, {name: asdict(curve) for name, curve in self._curves.items()}
+        if isinstance(model, PodLinear):
+            return {"linear": model.state(), "curves": curves}
         return {
-            "pod": asdict(self.pod),
-            "sites": asdict(self.sites),
-            "path": asdict(self.path),
-            "input_scale": self.input_scale,
-            "site_spread": self.site_spread,
-            "grid": self.grid,
-            "weights": weights_of(self.network),
-            "curves": {name: asdict(curve) for name, curve in self._curves.items()},
+            **asdict(model.encoding),
+            **asdict(self._blueprint),
+            "networks": [weights_of(member.network) for member in model.networks],
+            "ties": [asdict(tie) for tie in model.ties],
+            "curves": curves,
         }
 
+    @one_thread()
     def restore(self, state: Tree) -> None:
-        self.pod, self.sites = Pod(**state["pod"]), SiteSample(**state["sites"])
-        self.path, self.grid = LinearPath(**state["path"]), state["grid"]
-        self.input_scale, self.site_spread = state["input_scale"], state["site_spread"]
         self._curves = {name: Curve(**curve) for name, curve in state["curves"].items()}
-        with seeded(0):
-            self.network = self._network()
-        load_weights(self.network, state["weights"])
+        if "linear" in state:
+            self.model = PodLinear(LinearSettings())
+            self.model.restore(state["linear"])
+            return
+        encoding, members = Encoding.restore(state), []
+        self._blueprint = Blueprint(
+            LinearPath(**state["path"]), state["site_spread"], state["grid"]
+        )
+        # A file of format version 1 has the weights of one network.
+        for weights in state.get("networks") or [state["weights"]]:
+            with seeded(0):
+                network = self._blueprint.build(encoding, self.settings)
+            load_weights(network, weights)
+            members.append(Member(network))
+        self.model = NetworkEnsemble(encoding, members, [Tie(**t) for t in state.get("ties", ())])
 
     @property
-    def _size(self) -> float:
-        """The RMS length of a fluctuation, as a vector over all points."""
-        return float(np.linalg.norm(self.pod.spread))
+    def _fitted(self) -> Model:
+        assert self.model is not None
+        return self.model
 
-    def _steps(self, runs: Sequence[Run]) -> int:
-        return self.settings.steps or round(STEPS / _shrink(runs))
-
-    def _train(
-        self,
-        runs: Sequence[Run],
-        validation: Sequence[Run],
-        course: Course,
-        seed: int,
-        checkpoint: Path | None,
-    ) -> tuple[Curve, bool]:
-        """Return the course of the error, and whether the flow is self-excited."""
-        # The recurrence runs in NumPy, so a GPU would only add copies to and fro.
-        device = choose_device(self.settings.device.replace("auto", "cpu"))
-        shrink = _shrink(runs)
-        self.pod = Pod.of(runs, RANK)
-        self.sites = SiteSample.of(self.pod, SITES)
-        inputs = np.vstack([_with_rate(run.q) for run in runs])
-        self.input_scale = scale_of(inputs) / (INPUT_SIZE * shrink**1.5)
-        known, unseen = ([self._recorded(run) for run in some] for some in (runs, validation))
-        self.path = LinearPath.fit(
-            [(z, u) for z, u, _ in known], round(FEATURES / shrink), round(STATES / shrink)
-        )
-        self.site_spread = np.vstack([values for _, _, values in known]).std(axis=0)
-        self._place_sites(runs[0].surface)
-        with seeded(seed):
-            self.network = network = self._network().to(device)
-        held_out = Recordings.of(unseen, network) if unseen else None
-        recordings = Recordings.of(known, network)
-        curve = teach(network, recordings, held_out, course, seed, checkpoint)
-        cycles = recordings.is_self_excited(network)
-        network.cpu()
-        return curve, cycles
-
-    def _place_sites(self, surface: Surface) -> None:
-        if len(surface.triangles):
-            grid = Planform(surface).fitted_grid(GRID[1], GRID[0])
-        else:
-            grid = PlanformGrid.among(surface.points, surface.upper, GRID[1], GRID[0])
-        nodes, weights = (part[self.sites.points] for part in grid.corners())
-        self.grid = {"shape": grid.shape[1:], "nodes": nodes, "weights": weights}
-
-    def _network(self) -> Network:
-        dynamics, spread = Dynamics(self.path), self.pod.spread
-        modes = (
-            self.sites.sample(self.pod.modes) * np.sqrt(spread[0] * spread)[:, None] / self._size
-        )
-        width = dynamics.states + MEMORY + dynamics.inputs
-        decoder = Decoder(width, modes, self.site_spread, **self.grid)
-        if (
-            not self.settings.cnn
-        ):  # with it, the CNN would have to undo a linear fit's smeared shocks
-            readout = np.insert(self.path.readout, [dynamics.states] * MEMORY, 0, axis=0)
-            decoder.start_from(readout * np.sqrt(spread[0] / spread[: readout.shape[1]]))
-        dynamics.uses_lstm, decoder.uses_cnn = self.settings.lstm, self.settings.cnn
-        return Network(dynamics, decoder)
-
-    def _inputs(self, q: Floats) -> Floats:
-        u: Floats = _with_rate(q) / self.input_scale
-        return u
-
-    def _observed(self, cp: Floats) -> Floats:
-        observed: Floats = (cp - self.pod.mean) @ self.pod.modes[:OBSERVED].T / self.pod.spread[0]
-        return observed
-
-    def _window(self, cp: Floats, u: Floats) -> Floats:
-        return np.hstack([self._observed(cp), u])
-
-    def _recorded(self, run: Run) -> tuple[Floats, Floats, Floats]:
-        """A run as z, u and the values at the sites."""
-        parts = [
-            (self._observed(cp), self.sites.sample(cp - self.pod.mean) / self._size)
-            for _, cp in blocks(run.cp)
-        ]
-        z, values = (np.vstack(part) for part in zip(*parts, strict=True))
-        return z, self._inputs(run.q), values
-
-    def _coordinates(self, states: Tensor) -> Floats:
-        values = torch.cat(
-            [self.network.decoder(part) for part in torch.split(states, DECODED_AT_ONCE)]
-        )
-        coordinates: Floats = values.numpy() @ self.sites.lift * self._size
-        return coordinates
+    def _with(self, model: Model) -> Self:
+        other = copy(self)
+        other.model = model
+        return other
 
 
-def _shrink(runs: Sequence[Run]) -> float:
-    return scarcity(sum(len(run.time) for run in runs))
-
-
-def _with_rate(q: Floats) -> Floats:
-    """The amplitudes and their backward differences, which is how solvers move their grids."""
-    rate = np.diff(q, axis=0)
-    return np.hstack([q, np.vstack([rate[:1], rate])])
+def _error(model: Model, runs: Sequence[Run], conditions: Floats) -> float:
+    """The free-run error over parts of the runs, so that one loss of phase does not decide it."""
+    squares = np.zeros(2)
+    for run, condition in zip(runs, conditions, strict=True):
+        local, given = model.at(condition), model.warm_start
+        for rows in np.array_split(np.arange(LONGEST_START, len(run.q)), TRIAL_RUNS):
+            first, end, every = rows[0], rows[-1] + 1, 1 + len(rows) // 24
+            predicted = local.predict(
+                run.cp[first - given : first], run.q[None, first - given : end]
+            )
+            true = run.cp[first:end:every].astype(float)
+            squares += [
+                np.sum(gap**2) for gap in (predicted[0][::every] - true, true - true.mean(0))
+            ]
+    return float(np.sqrt(squares[0] / max(squares[1], 1e-30)))

@@ -4,11 +4,37 @@ A step is a few tiny products, so the cost is all call overhead. NumPy with the 
 out runs several times faster than autograd does, and faster than a GPU would.
 """
 
+from functools import cache
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
+
+from aeroloop import Floats
+
+Pair = tuple[Floats, Floats]
+
+
+def step_once(s: Floats, c: Floats, gate: Floats, step: Floats, drive: Floats) -> Pair:
+    """Return s' and c'. `gate` holds i, f, o and g, and is left with their activations."""
+    m = c.shape[-1]
+    # sigma(a) = (1 + tanh(a / 2)) / 2, so one tanh serves all four gates.
+    half = _halves(m)
+    gate *= half
+    np.tanh(gate, out=gate)
+    gate *= half
+    gate += 1 - half
+    c = gate[..., m : 2 * m] * c + gate[..., :m] * gate[..., 3 * m :]
+    s = s.copy()
+    np.multiply(gate[..., 2 * m : 3 * m], np.tanh(c), out=s[..., -m:])
+    np.add(s @ step, drive, out=s[..., :-m])
+    return s, c
+
+
+@cache
+def _halves(memory: int) -> Floats:
+    return np.repeat(np.array([0.5, 0.5, 0.5, 1], np.float32), memory)
 
 
 class Recurrence(torch.autograd.Function):
@@ -18,33 +44,21 @@ class Recurrence(torch.autograd.Function):
         c' = sigma(f) c + sigma(i) tanh(g),    h' = sigma(o) tanh(c')
         x' = [x, h'] @ step + drive
 
-    `apply` returns s and c after each step, as (steps, batch, width).
+    `apply` returns s after each step, as (steps, batch, width).
     """
 
     @staticmethod
-    def forward(context: Any, *inputs: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(context: Any, *inputs: Tensor) -> Tensor:
         start, memory, step, gates, drive, gate_drive = (t.numpy(force=True) for t in inputs)
-        n, m = step.shape[1], memory.shape[1]
-        # sigma(a) = (1 + tanh(a / 2)) / 2, so one tanh serves all four gates.
-        half = np.repeat(np.array([0.5, 0.5, 0.5, 1], step.dtype), m)
-        halved, opened = gates * half, gate_drive * half
+        opened = gate_drive.copy()
         s = np.empty((len(drive) + 1, *start.shape), step.dtype)
         c = np.empty((len(drive) + 1, *memory.shape), step.dtype)
         s[0], c[0] = start, memory
         for t, gate in enumerate(opened):
-            gate += s[t] @ halved
-            np.tanh(gate, out=gate)
-            gate *= half
-            gate += 1 - half
-            c[t + 1] = gate[:, m : 2 * m] * c[t] + gate[:, :m] * gate[:, 3 * m :]
-            s[t + 1, :, :n] = s[t, :, :n]
-            s[t + 1, :, n:] = gate[:, 2 * m : 3 * m] * np.tanh(c[t + 1])
-            s[t + 1, :, :n] = s[t + 1] @ step + drive[t]
+            gate += s[t] @ gates
+            s[t + 1], c[t + 1] = step_once(s[t], c[t], gate, step, drive[t])
         context.kept = step, gates, s, c, opened
-        device = inputs[0].device
-        last_memory = torch.tensor(c[-1], device=device)
-        context.mark_non_differentiable(last_memory)
-        return torch.tensor(s[1:], device=device), last_memory
+        return torch.as_tensor(s[1:], device=inputs[0].device)
 
     @staticmethod
     def backward(context: Any, *outputs: Tensor) -> tuple[Tensor, ...]:
