@@ -33,6 +33,7 @@ BUFFET_MODEL = Plugin(
         "title": "Synthetic buffet on a swept wing",
         "description": "The whole loop on an analytic flow model, for trying it out.",
         "data": {"train": [], "test": []},
+        "loads": {"mass": None},
         "response": {
             "frequencies": [0.05, 0.13],
             "masses": 2 * [60],

@@ -3,8 +3,6 @@
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from aeroloop.base.errors import InputError
 from aeroloop.data.modes import Modes
 
@@ -12,7 +10,7 @@ from . import ShellModesSettings
 
 
 class ShellModes:
-    """Vibration modes in metres, each with a generalised mass of 1 kg."""
+    """Vibration modes of unit generalised mass: the wing's in SI, and a deck's in its own units."""
 
     def __init__(self, settings: ShellModesSettings) -> None:
         self.settings = settings
@@ -24,21 +22,11 @@ class ShellModes:
         if path is not None:
             raise InputError(f"shell_fe computes its own modes and cannot read {path}. Omit it.")
         # Every source is asked about every file, so the solver is imported only here.
-        from aeroloop.data.shell_model import KG_PER_TONNE, MM_PER_M
-
         from .analysis import Analysis
+        from .modal_model import as_modes
         from .solver import structure_of
 
-        source, count = self.settings.source(loaded=False), self.settings.count
+        source = self.settings.source(loaded=False)
         model = replace(source.model(source.refinement(1)), cases={})
         sized = model.sized(self.settings.thickness)
-        found = Analysis(structure_of(model), sized).solve(count)
-        points = model.quads.points / MM_PER_M
-        largest = [mode.flat[np.abs(mode).argmax()] for mode in found.modes]
-        return Modes(
-            node_ids=np.arange(1, len(points) + 1),
-            points=points,
-            translations=found.modes * np.sign(largest)[:, None, None] / np.sqrt(KG_PER_TONNE),
-            frequencies=found.frequencies,
-            masses=np.ones(count),
-        )
+        return as_modes(sized, Analysis(structure_of(model), sized).solve(self.settings.count))

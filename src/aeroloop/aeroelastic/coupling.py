@@ -1,14 +1,33 @@
 """The modal equations of motion, driven by a flow that is either solved or predicted."""
 
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import expm
-from scipy.signal import periodogram
 
-from ..base.arrays import Floats
+from ..base.arrays import Bools, Floats
 from ..plugin.flow import Advance
 from .loads import FORCES, Loads
+from .motion import fade_in
+
+FEWEST_STEPS = 4  # in a period; a faster mode follows its force without inertia
+FADED_PERIODS = 5
+
+
+class Instant(NamedTuple):
+    """The modal amplitudes and accelerations, the load coefficients and the pressure of a step."""
+
+    q: Floats
+    acceleration: Floats
+    loads: Floats
+    cp: Floats
+
+
+def histories(instants: Iterable[Sequence[Floats]]) -> dict[str, Floats]:
+    """Stack instants, or their first few fields, under the names of those fields."""
+    return dict(zip(Instant._fields, map(np.array, zip(*instants, strict=True)), strict=False))
 
 
 @dataclass(frozen=True)
@@ -22,6 +41,8 @@ class Structure:
         static: (M,) the mean generalised force coefficients of the wing at rest.
         kick: (M,) the amplitude that a smooth pulse of force gives each mode in a vacuum.
         limit: (M,) a response beyond this is stopped, before it can tear a solver's mesh.
+        kick_at: The step at which the kick begins. Until then the flow alone moves the wing, with
+            a force that fades in so as to set off no vibration of its own.
     """
 
     frequencies: Floats
@@ -32,66 +53,60 @@ class Structure:
     kick: Floats
     limit: Floats
     steps: int
+    kick_at: int = 0
 
     @property
     def omega(self) -> Floats:
         return 2 * np.pi * self.frequencies
 
+    def dynamic(self, step: float) -> Bools:
+        """Mark the modes that this time step resolves. The others are quasi-static."""
+        return self.frequencies * step * FEWEST_STEPS <= 1
+
+    def period(self, step: float) -> float:
+        """The steps in one period of the slowest mode."""
+        return max(float(1 / (self.frequencies.min() * step)), FEWEST_STEPS)
+
     def respond(self, advance: Advance, loads: Loads, step: float) -> dict[str, Floats]:
-        """Return the histories of `q` and of the `loads`, with one flow step to each time step.
+        """Return the histories of `q`, its `acceleration` and the coefficients of the `loads`."""
+        return histories(instant[:-1] for instant in self.instants(advance, loads, step))
 
-        The flow is given the displacement that an extrapolated force would cause; the state is
-        then integrated with the force that the flow returns. Both are exact for a linear force.
+    def instants(self, advance: Advance, loads: Loads, step: float) -> Iterator[Instant]:
+        """Step the structure and the flow together, until `steps` or the `limit` is reached.
+
+        Each step's force is an impulse on the exact free vibration, so a resonance has its true
+        frequency, damping and strength at any time step. A small term in the present force makes
+        the static deflection exact too. Only that term must be extrapolated for the flow.
         """
-        coast, from_old, from_new = self._integrator(step)
+        omega, dynamic = self.omega, self.dynamic(step)
+        pole = omega * (1j * np.sqrt(1 - self.damping**2) - self.damping)
+        turn, impulse = np.exp(pole * step), dynamic * step / pole.imag
+        direct = omega**-2 - (impulse * turn / np.where(dynamic, 1 - turn, 1)).imag
+        # A quasi-static mode shows the flow an average, since an extrapolation could ring.
+        lead = np.where(dynamic, 1, -0.5)
         scale = self.dynamic_pressure * loads.references[FORCES] / self.masses
-        kicks = self._kicks(step)
-        state = np.zeros((len(self.masses), 2))
-        aero = earlier = np.zeros(len(self.masses))
-        q, history = [], []
-        for k in range(int(self.steps)):
-            known = (
-                np.einsum("mij,mj->mi", coast, state)
-                + from_old * (aero + kicks[k])[:, None]
-                + from_new * kicks[k + 1][:, None]
-            )
-            moved = known[:, 0] + from_new[:, 0] * (2 * aero - earlier)
+        state, force, earlier = np.zeros(len(omega), complex), *np.zeros((2, len(omega)))
+        for k, (share, kick) in enumerate(islice(self._drive(step), int(self.steps))):
+            state = turn * (state + impulse * force)
+            moved = state.imag + direct * (force + lead * (force - earlier))
             if not (abs(moved) <= self.limit).all() and k > 1:
-                break
-            q.append(moved)
-            history.append(advance(moved) @ loads.weights)
-            aero, earlier = scale * (history[-1][FORCES] - self.static), aero
-            state = known + from_new * aero[:, None]
-        return {"q": np.array(q), "loads": np.array(history, float)}
+                return
+            cp = advance(moved)
+            coefficients = (cp @ loads.weights).astype(float)
+            force, earlier = share * scale * (coefficients[FORCES] - self.static) + kick, force
+            q = state.imag + direct * force
+            rate = (pole * (state + impulse * force / 2)).imag
+            acceleration = force - omega * (2 * self.damping * rate + omega * q)
+            yield Instant(q, acceleration, coefficients, cp)
 
-    def growth(self, q: Floats, step: float) -> float | None:
-        """The rate at which the amplitude grows after the kick; negative if it decays."""
-        free = slice(int(0.5 / self.frequencies.min() / step) + 1, None)
-        energy = ((np.gradient(q, step, axis=0) ** 2 + (self.omega * q) ** 2) @ self.masses)[free]
-        # What remains of a decayed response is noise or offset, and says nothing about the rate.
-        decayed = np.flatnonzero(energy < 0.01 * np.maximum.accumulate(energy))
-        energy = energy[: decayed[0]] if decayed.size else energy
-        if len(energy) < 4 or not energy.all():
-            return None
-        return float(np.polyfit(step * np.arange(len(energy)), np.log(energy), 1)[0] / 2)
-
-    def frequency(self, q: Floats, step: float) -> float:
-        """The frequency that holds most of the response's kinetic energy."""
-        rates = np.gradient(q, axis=0)
-        frequency, power = periodogram(rates, 1 / step, ("tukey", 0.2), 64 * len(q), axis=0)
-        return float(frequency[(power @ self.masses).argmax()])
-
-    def _integrator(self, step: float) -> tuple[Floats, Floats, Floats]:
-        """The exact step of [q, q'] under an acceleration that is linear in time."""
-        system = np.zeros((len(self.masses), 4, 4))
-        system[:, 0, 1] = system[:, 1, 2] = 1
-        system[:, 1, 0], system[:, 1, 1] = -(self.omega**2), -2 * self.damping * self.omega
-        system[:, 2, 3] = 1 / step
-        flow = expm(system * step)
-        return flow[:, :2, :2], flow[:, :2, 2] - flow[:, :2, 3], flow[:, :2, 3]
-
-    def _kicks(self, step: float) -> Floats:
-        """A sine-squared acceleration over half of each mode's period."""
-        phase = np.outer(step * np.arange(self.steps + 1), self.omega)
-        # Such a pulse of height a leaves an amplitude of 4 a / (3 omega^2).
-        return np.where(phase < np.pi, 0.75 * self.kick * self.omega**2 * np.sin(phase) ** 2, 0)
+    def _drive(self, step: float) -> Iterator[tuple[float, Floats]]:
+        """For each step, the share of the flow's force that acts, and the kick's acceleration."""
+        omega, quiet = self.omega, int(self.kick_at)
+        fade = min(FADED_PERIODS * self.period(step), quiet / 4)
+        for share in fade_in(quiet, fade) if quiet else ():
+            yield share, 0 * omega
+        # A sine-squared pulse of height a over half a period leaves an amplitude 4 a / (3 omega^2).
+        height = 0.75 * self.kick * omega**2 * self.dynamic(step)
+        for k in range(1, int(self.steps) + 1):
+            phase = k * step * omega
+            yield 1, height * np.sin(phase) ** 2 * (phase < np.pi)

@@ -34,9 +34,7 @@ class Loads:
     def on(cls, surface: Surface, planform: Planform) -> Self:
         if planform.frame.doubt:
             raise InputError(planform.frame.doubt)
-        areas = area_vectors(planform.points, planform.triangles)
-        force = np.zeros_like(planform.points)
-        np.add.at(force, planform.triangles, -areas[:, None] / 3)
+        areas, force = area_vectors(planform.points, planform.triangles), unit_forces(planform)
         area, span = np.maximum(areas[:, 2], 0).sum(), planform.tip - planform.root
         # On a full span only one wing bends this root.
         arm = np.maximum((planform.y - planform.root) / span, 0)
@@ -60,6 +58,14 @@ class Loads:
     def of(self, cp: Snapshots) -> Floats:
         """The coefficients at each instant, as (instants, loads)."""
         return np.vstack([block @ self.weights for _, block in blocks(cp)]).astype(float)
+
+
+def unit_forces(planform: Planform) -> Floats:
+    """The force (N, 3) that a unit pressure puts on each point, as aft, along the span and up."""
+    areas = area_vectors(planform.points, planform.triangles)
+    forces = np.zeros(planform.points.shape)
+    np.add.at(forces, planform.triangles, -areas[:, None] / 3)
+    return forces
 
 
 def reach_of(modes: Floats) -> Floats:

@@ -32,6 +32,9 @@ class Modes:
         numbers: (M,) as numbered in the file, if not from 1 to M.
         notes: What the reader chose, assumed or left out.
         units: As far as the file states them.
+        point_masses: (P, 4) the position and the size of each of the model's masses, if known.
+        hard_nodes: The numbers of the nodes that can bear a load, if a source knows that the
+            others lie on thin panels. They alone then carry the spline.
     """
 
     node_ids: Ints
@@ -43,6 +46,8 @@ class Modes:
     numbers: Ints | None = None
     notes: Sequence[str] = ()
     units: StatedUnits = field(default_factory=StatedUnits)
+    point_masses: Floats | None = None
+    hard_nodes: Ints | None = None
 
     @property
     def labels(self) -> Ints:

@@ -45,11 +45,30 @@ def test_a_linear_flow_gives_the_eigenvalue_of_the_coupled_system(stiffness, dam
         rate = (3 * past[-1] - 4 * past[-2] + past[-3]) / (2 * step)
         return np.array([stiffness * q[0] + damper * rate])
 
-    wing = structure(damping=0.002)
-    q = wing.respond(flow, DIRECT, step)["q"]
+    q = structure(damping=0.002).respond(flow, DIRECT, step)["q"][100:, 0]
+    recurrence = np.linalg.lstsq(np.column_stack([q[1:-1], q[:-2]]), q[2:])[0]
+    found = np.log(np.roots([1, *-recurrence])[0]) / step
     root = np.roots([3, 2 * 0.002 * 3 * 4 * np.pi - damper, 3 * (4 * np.pi) ** 2 - stiffness])[0]
-    assert wing.growth(q, step) == pytest.approx(root.real, abs=0.003)
-    assert wing.frequency(q, step) == pytest.approx(abs(root.imag) / 2 / np.pi, rel=0.003)
+    assert found.real == pytest.approx(root.real, abs=0.003)
+    assert abs(found.imag) == pytest.approx(abs(root.imag), rel=0.001)
+
+
+@pytest.mark.parametrize(
+    ("period", "forcing"), [(40, 40), (4.3, 4.3), (4.3, 50), (7, 9), (2.5, 50), (0.3, 50)]
+)
+def test_a_mode_of_few_steps_a_period_has_its_true_response(period, forcing):
+    step, ratio, steps = 0.5 / period, period / forcing, iter(range(1, 1501))
+    found = structure(damping=0.03).respond(
+        lambda q: np.sin([2 * np.pi * next(steps) / forcing]), DIRECT, step
+    )
+    phase = 2 * np.pi * np.arange(1201, 1501) / forcing
+    exact = (np.exp(1j * phase) / (3 * (4 * np.pi) ** 2 * (1 - ratio**2 + 0.06j * ratio))).imag
+    np.testing.assert_allclose(found["q"][1200:, 0], exact, atol=0.01 * exact.max())
+    np.testing.assert_allclose(
+        found["acceleration"][1200:, 0] / (4 * np.pi) ** 2,
+        -(ratio**2) * exact,
+        atol=0.01 * exact.max(),
+    )
 
 
 def test_the_kick_gives_its_amplitude_in_a_vacuum():

@@ -86,6 +86,10 @@ class Frame:
         turned: Floats = vectors[..., self.columns] * np.array(self.signs)
         return turned
 
+    def unturned(self, vectors: Floats) -> Floats:
+        """The way back from `turned`."""
+        return np.asarray(vectors @ self.turned(np.eye(3)).T)
+
     @property
     def mirrored(self) -> bool:
         """Whether the span axis runs to port."""

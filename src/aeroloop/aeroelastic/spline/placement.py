@@ -13,6 +13,7 @@ from ...data.modes import Modes, StatedUnits
 from ...data.surface import Surface
 from ...data.units import factor
 from ..planform.frame import Frame
+from .model_axes import ModelAxes
 from .selection import reflection, symmetries
 from .settings import ModesOnSurface
 from .shape import is_full, spread_evenly
@@ -34,20 +35,25 @@ def nodes_of(modes: Modes) -> Floats:
     return modes.points
 
 
-def in_surface_axes(modes: Modes, points: Floats, wanted: ModesOnSurface) -> Modes:
+def in_surface_axes(
+    modes: Modes, points: Floats, wanted: ModesOnSurface
+) -> tuple[Modes, ModelAxes]:
     """Convert units and axes. The scale is that of a model at the same speed and density."""
-    modes, turn = _in_surface_units(modes, points, wanted), _turn(wanted.axes)
-    rotations = modes.rotations
-    return replace(
+    modes, axes = _in_surface_units(modes, points, wanted)
+    turn, rotations = _turn(wanted.axes), modes.rotations
+    modes = replace(
         modes,
         points=wanted.scale * nodes_of(modes) @ turn.T + wanted.offset,
         translations=wanted.scale * modes.translations @ turn.T,
         rotations=None if rotations is None else np.linalg.det(turn) * rotations @ turn.T,
         masses=None if modes.masses is None else modes.masses * wanted.scale**5,
     )
+    return modes, replace(axes, turn=turn, offset=wanted.offset, scale=wanted.scale)
 
 
-def _in_surface_units(modes: Modes, points: Floats, wanted: ModesOnSurface) -> Modes:
+def _in_surface_units(
+    modes: Modes, points: Floats, wanted: ModesOnSurface
+) -> tuple[Modes, ModelAxes]:
     """Use the units that the file states, unless `units` says that the file is wrong."""
     nodes, stated, length = nodes_of(modes), modes.units, METRES[wanted.units]
     if stated.points and wanted.units != "m" and not np.isclose(stated.points, length):
@@ -59,19 +65,23 @@ def _in_surface_units(modes: Modes, points: Floats, wanted: ModesOnSurface) -> M
     if stated.masses and wanted.mass_unit and not np.isclose(stated.masses, mass):
         modes = modes.noting("Left out `mass_unit`, as the file states the unit of its masses.")
     mass = stated.masses or mass
+    known = stated.points or "units" in wanted.model_fields_set
+    unit = next((name for name in METRES if known and np.isclose(METRES[name], length)), "")
+    axes = ModelAxes(unit=unit, kilograms=mass)
     ratio = np.ptp(points, axis=0).max() / (wanted.scale * np.ptp(nodes, axis=0).max() or np.nan)
     if wanted.units == "m" and _fits(ratio) and not _fits(ratio / length):
         modes = modes.noting("The surface is in the structure's own unit, so lengths stay in it.")
         length, motion, mass = 1.0, motion / length, mass / _usual_mass(length)
     elif wanted.units == "m" and (length, motion) != (1, 1):
         modes = modes.noting("Converted the lengths that the file states to metres.")
-    return replace(
+    modes = replace(
         modes,
         points=length * nodes,
         translations=motion * modes.translations,
         masses=None if modes.masses is None else modes.masses * mass * motion**2,
         units=StatedUnits(),
     )
+    return modes, replace(axes, length=length, mass=mass, force=_usual_mass(length) * length)
 
 
 def _usual_mass(metres: float) -> float:

@@ -1,7 +1,8 @@
 """Modes that have been carried onto a surface, and the way back to the structure."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -11,16 +12,8 @@ from ...base.errors import InputError
 from ...data.modes import Modes
 from ...data.surface import Surface
 from ..planform.sides import area_vectors, wound_outward
-from .thin_plate import Spline
-
-
-@dataclass(frozen=True)
-class Component:
-    """A part of the structure with a spline of its own, and its (N, 1) share in each point."""
-
-    nodes: Ints
-    spline: Spline
-    share: Floats
+from .attachment import Attachment
+from .model_axes import ModelAxes
 
 
 @dataclass(frozen=True)
@@ -30,15 +23,17 @@ class SurfaceModes:
     Attributes:
         shapes: (M, N, 3) displacement for q = 1.
         structure: The same modes on the structure's nodes, in the surface's axes and scale.
-        components: The splines; none if the modes came on the surface's own points.
+        attachment: The splines; None if the modes came on the surface's own points.
         files: Those that `spline_modes` wrote.
+        axes: The way back to the structure's own axes and units.
     """
 
     surface: Surface
     shapes: Floats
     structure: Modes
-    components: Sequence[Component] = ()
+    attachment: Attachment | None = None
     files: Sequence[Path] = ()
+    axes: ModelAxes = field(default_factory=ModelAxes)
 
     @property
     def frequencies(self) -> Floats:
@@ -68,13 +63,22 @@ class SurfaceModes:
         points = self.surface.points
         triangles, areas = wound_outward(points, self.surface.triangles), np.zeros(points.shape)
         np.add.at(areas, triangles, area_vectors(points, triangles)[:, None] / 3)
-        forces = -pressure[:, None] * areas
-        if not self.components:
-            return forces, np.zeros_like(forces)
-        loads = np.zeros((2, len(self.structure.node_ids), 3))
-        for part in self.components:
-            loads[:, part.nodes] += part.spline.gather(part.share * forces)
-        return loads[0], loads[1]
+        loads = self.gather(-pressure[:, None, None] * areas[:, None])[:, 0]
+        return loads[:, :3], loads[:, 3:]
+
+    def gather(self, forces: Floats) -> Floats:
+        """Carry forces (N, cases, 3) on the surface to forces and moments (n, cases, 6)."""
+        if self.attachment is None:
+            return np.dstack([forces, np.zeros_like(forces)])
+        return self.attachment.gather(forces, len(self.structure.node_ids))
+
+    def attach(self, points: Floats) -> Attachment:
+        """Hang other points on the structure, such as masses or sensors."""
+        return self._splines.onto(self.structure, points)
+
+    @cached_property
+    def _splines(self) -> Attachment:
+        return self.attachment or Attachment.within(self.structure)
 
 
 def scaled(result: SurfaceModes, amplitude: float, chord: float | None) -> SurfaceModes:
@@ -98,7 +102,9 @@ def scaled(result: SurfaceModes, amplitude: float, chord: float | None) -> Surfa
         rotations=None if modes.rotations is None else modes.rotations * factors,
         masses=None if modes.masses is None else modes.masses * factors.ravel() ** 2,
     )
-    return SurfaceModes(replace(result.surface, modes=shapes), shapes, modes, result.components)
+    return replace(
+        result, surface=replace(result.surface, modes=shapes), shapes=shapes, structure=modes
+    )
 
 
 def _peaks(shapes: Floats) -> Floats:

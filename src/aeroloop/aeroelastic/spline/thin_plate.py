@@ -10,6 +10,8 @@ T and R are the splined translations and rotations. For nodes that fill space p(
 """
 
 from collections.abc import Iterator
+from copy import copy
+from typing import Self
 
 import numpy as np
 from scipy import linalg, sparse
@@ -48,6 +50,13 @@ class Spline:
         self._anchors = nodes[self._parents] + self._arms
         self._cardinal = _Cardinal(self._anchors, points, self.dimension)
 
+    def onto(self, points: Floats) -> Self:
+        """The same spline, from the same nodes to other points."""
+        other = copy(self)
+        other.points, other._cardinal = points, copy(self._cardinal)
+        other._cardinal.aim(points)
+        return other
+
     def carry(self, translations: Floats, rotations: Floats | None = None) -> Floats:
         """Return (M, N, 3) displacements for (M, n, 3) translations and rotations of the nodes."""
         if rotations is None:
@@ -69,19 +78,24 @@ class Spline:
     def gather(self, forces: Floats) -> tuple[Floats, Floats]:
         """Return the (n, 3) nodal forces and moments that stand for (N, 3) forces on the points.
 
-        Without rotations the nodes take no moment, except the torque about a line of nodes.
+        Without rotations the nodes take no moment, except the torque about a line of nodes. Many
+        sets of forces, as (N, cases, 3), cost little more than one.
         """
-        feet = np.vstack([block for _, block in self._cardinal.spread(self._anchors)])
-        torques = np.cross(self.points - feet, forces) * (self.dimension < 3)
-        pulls, twists = np.hsplit(self._cardinal.gather(np.hstack([forces, torques])), 2)
-        loads = np.zeros((len(self.nodes), 6))
-        np.add.at(loads, self._parents, np.hstack([pulls, twists + np.cross(self._arms, pulls)]))
-        nodal, moments = loads[:, :3], loads[:, 3:]
-        if self.rotations:
-            return nodal, moments
-        couple = np.einsum("inj,i->nj", _rotation_fit(self.nodes), moments.sum(axis=0))
-        rest = moments.sum(axis=0) - np.cross(self.nodes, couple).sum(axis=0)
-        return nodal + couple, np.tile(rest / len(nodal), (len(nodal), 1))
+        sets, torques = forces.reshape(len(forces), -1, 3), np.zeros(3)
+        if self.dimension < 3:
+            feet = np.vstack([block for _, block in self._cardinal.spread(self._anchors)])
+            torques = np.cross((self.points - feet)[:, None], sets)
+        both = np.dstack(np.broadcast_arrays(sets, torques)).reshape(len(sets), -1)
+        gathered = self._cardinal.gather(both).reshape(len(self.nodes), -1, 6)
+        gathered[..., 3:] += np.cross(self._arms[:, None], gathered[..., :3])
+        loads = np.zeros_like(gathered)
+        np.add.at(loads, self._parents, gathered)
+        nodal, moments = np.dsplit(loads, 2)
+        if not self.rotations:
+            couple = np.einsum("inj,ci->ncj", _rotation_fit(self.nodes), moments.sum(axis=0))
+            rest = (moments - np.cross(self.nodes[:, None], couple)).sum(axis=0)
+            nodal, moments = nodal + couple, np.tile(rest / len(nodal), (len(nodal), 1, 1))
+        return nodal.reshape(-1, *forces.shape[1:]), moments.reshape(-1, *forces.shape[1:])
 
 
 def _rotation_fit(nodes: Floats) -> Floats:
@@ -97,11 +111,12 @@ class _Cardinal:
     """Interpolation of scalars over the first `dimension` principal axes of the nodes."""
 
     def __init__(self, nodes: Floats, points: Floats, dimension: int) -> None:
-        centre, axes = principal_axes(nodes)
-        frame = axes[:dimension].T / (np.ptp(nodes, axis=0).max() or 1)
-        sites = (nodes - centre) @ frame
+        self.centre, axes = principal_axes(nodes)
+        self.frame = axes[:dimension].T / (np.ptp(nodes, axis=0).max() or 1)
+        sites = (nodes - self.centre) @ self.frame
         self.average = _averaging(sites)
-        self.sites, self.targets = self.average @ sites, (points - centre) @ frame
+        self.sites = self.average @ sites
+        self.aim(points)
         # Each axis of the linear term is scaled by itself, as a wing is far longer than thick.
         self.extent = np.ptp(self.sites, axis=0)
         count = len(self.sites)
@@ -109,6 +124,9 @@ class _Cardinal:
         system[:count] = self._basis(self.sites)
         system[count:, :count] = system[:count, count:].T
         self.factors = linalg.lu_factor(system, overwrite_a=True)
+
+    def aim(self, points: Floats) -> None:
+        self.targets = (points - self.centre) @ self.frame
 
     def spread(self, values: Floats) -> Iterator[tuple[slice, Floats]]:
         """Yield the values at the targets, a few rows at a time."""

@@ -1,10 +1,8 @@
 """Chooses among a structure's modes, and carries them onto a surface."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from ...base.arrays import Floats, Ints
 from ...data.modes import Modes
@@ -12,10 +10,11 @@ from ...data.series import twins
 from ...data.surface import Surface
 from ..planform.frame import Frame
 from . import placement
+from .attachment import Attachment
 from .selection import choose
 from .settings import ModesOnSurface
 from .shape import frame_of, is_full, spread_evenly
-from .surface_modes import Component, SurfaceModes
+from .surface_modes import SurfaceModes
 from .thin_plate import Spline
 
 MOST_NODES = 4000  # in one spline, whose cost grows with the cube of this
@@ -25,25 +24,29 @@ STRUCTURES = {"beam": 1, "plate": 2, "solid": 3}
 def transfer(modes: Modes, surface: Surface, wanted: ModesOnSurface) -> SurfaceModes:
     points, frame = surface.points, frame_of(surface)
     span = frame.columns[1]
-    modes = choose(placement.in_surface_axes(modes, points, wanted), wanted, span)
+    modes, axes = placement.in_surface_axes(modes, points, wanted)
+    modes = choose(modes, wanted, span)
     modes = replace(modes, frequencies=modes.frequencies / wanted.scale)
     if wanted.mirror:
+        side = np.sign(placement.nodes_of(modes)[:, span].mean())
+        axes = replace(axes, span=span, side=side, mirrored=True)
         modes = placement.mirrored(modes, wanted.mirror, span)
     nodes = placement.nodes_of(modes)
     halved = is_full(nodes, span) and not is_full(points, span)
-    if modes.masses is not None and halved and np.ptp(nodes[:, span]) > np.ptp(points[:, span]):
-        modes = replace(modes, masses=modes.masses / 2)
-        modes = modes.noting("Halved the generalised masses, as the surface is half the model.")
+    if halved and np.ptp(nodes[:, span]) > np.ptp(points[:, span]):
+        axes = replace(axes, span=span, side=np.sign(points[:, span].mean()), mirrored=False)
+        if modes.masses is not None:
+            modes = replace(modes, masses=modes.masses / 2)
+            modes = modes.noting("Halved the generalised masses, as the surface is half the model.")
     if (same := _own_points(nodes, points)) is not None:
         modes = modes.of_nodes(same)
-        return SurfaceModes(replace(surface, modes=modes.translations), modes.translations, modes)
+        shapes = modes.translations
+        return SurfaceModes(replace(surface, modes=shapes), shapes, modes, axes=axes)
     modes, groups = _grouped(modes, surface, frame, wanted)
-    components = _components(modes, groups, points, STRUCTURES.get(wanted.structure))
-    shapes = _carry(modes, components[0])
-    for part in components[1:]:
-        shapes += _carry(modes, part)
-    modes = modes.noting(*(_described(part.spline) for part in components))
-    return SurfaceModes(replace(surface, modes=shapes), shapes, modes, components)
+    attachment = Attachment.of(modes, groups, points, STRUCTURES.get(wanted.structure))
+    shapes = attachment.carry(modes)
+    modes = modes.noting(*(_described(part.spline) for part in attachment.components))
+    return SurfaceModes(replace(surface, modes=shapes), shapes, modes, attachment, axes=axes)
 
 
 def _own_points(nodes: Floats, points: Floats) -> Ints | None:
@@ -64,7 +67,10 @@ def _grouped(
         placement.require_overlap(
             nodes[np.any(masks, axis=0)] if masks else nodes, surface.points, frame, wanted
         )
-    if not masks:
+    if not masks and modes.hard_nodes is not None:
+        masks = [np.isin(modes.node_ids, modes.hard_nodes)]
+        masks[0] &= placement.supporting(nodes, surface) | wanted.extrapolate
+    elif not masks:
         masks = [placement.supporting(nodes, surface) | wanted.extrapolate]
         if apart := np.count_nonzero(~masks[0]):
             modes = modes.noting(f"Left out {apart} nodes that lie away from the surface.")
@@ -75,30 +81,6 @@ def _grouped(
         group[spread_evenly(nodes[group], MOST_NODES)] if len(group) > MOST_NODES else group
         for group in groups
     ]
-
-
-def _components(
-    modes: Modes, groups: Sequence[Ints], points: Floats, dimension: int | None
-) -> list[Component]:
-    """Build the splines. A point follows the nearest component, and blends where two meet."""
-    nodes = placement.nodes_of(modes)
-    shares = np.ones((1, len(points)))
-    if len(groups) > 1:
-        distances = np.array([KDTree(nodes[group]).query(points)[0] for group in groups]) + 1e-30
-        shares = (distances.min(axis=0) / distances) ** 8
-    # Solid elements have no rotations, and Nastran prints them as zero.
-    rotations = modes.rotations is not None and bool(modes.rotations.any())
-    return [
-        Component(group, Spline(nodes[group], points, rotations, dimension), share[:, None])
-        for group, share in zip(groups, shares / shares.sum(axis=0), strict=True)
-    ]
-
-
-def _carry(modes: Modes, part: Component) -> Floats:
-    own = modes.of_nodes(part.nodes)
-    shapes = part.spline.carry(own.translations, own.rotations if part.spline.rotations else None)
-    shapes *= part.share
-    return shapes
 
 
 def _described(spline: Spline) -> str:

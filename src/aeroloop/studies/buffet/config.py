@@ -15,10 +15,12 @@ from ...aeroelastic.spline.settings import ModesOnSurface
 from ...io.sources import RunSource
 from ...learning.hierarchy import Policy
 from ...plugin.settings import Choice, InputPath, Listed, Settings
+from .flutter.config import FlightCondition, Flutter
 
 MOST_STEPS = 200_000
 
 Numbers = Annotated[list[PositiveFloat], Listed, Field(min_length=1, max_length=100)]
+Share = Annotated[float, Field(ge=0, lt=1)]
 Steps = Annotated[int, Field(ge=50, le=MOST_STEPS)]
 
 
@@ -84,8 +86,17 @@ class Sweep(Settings):
     """The most cases that may go to the solver."""
 
 
-class Response(Settings):
-    """The structure's free response to the flow, after a kick. Units are those of the flow."""
+class Scale(Settings):
+    """The real size and speed for which the flow's data stand, at the same Mach number."""
+
+    chord: PositiveFloat
+    """In metres: the length of what the data call their `chord`."""
+    speed: PositiveFloat
+    """The true airspeed in m/s."""
+
+
+class ResponseSettings(Settings):
+    """The structure's response to the flow. Units are the flow's, or SI with a [scale]."""
 
     dynamic_pressures: Numbers
     frequency_factors: Numbers = Field(default=[1.0])
@@ -93,12 +104,15 @@ class Response(Settings):
     frequencies: Numbers | None = None
     """Natural frequencies, in cycles per unit of time. Default: those of [modes]."""
     masses: Numbers | None = None
-    """Generalised masses. Default: those of [modes]."""
+    """Generalised masses. Default: those of [modes], or of the mass table in [loads]."""
     damping: Annotated[float, Field(ge=0, lt=1)] = 0.0
     """Structural damping, as a fraction of critical."""
     kick: NonNegativeFloat = 0.002
-    """The displacement over the chord that the kick would give each mode in a vacuum."""
-    steps: Steps = 500
+    """The displacement over the chord that a kick would give each mode in a vacuum."""
+    steps: Steps | None = None
+    """The length of a run of the solver, and the least of the ROM's. Default: as needed."""
+    max_steps: Steps = 60_000
+    """A run of the ROM ends here even if it has not settled."""
     solve: Annotated[list[PositiveFloat], Listed] = Field(default_factory=list)
     """Those of the dynamic pressures that are also coupled to the solver."""
 
@@ -107,6 +121,27 @@ class Response(Settings):
         if stray := set(self.solve) - set(self.dynamic_pressures):
             raise ValueError(f"`solve` has {min(stray):g}; add it to `dynamic_pressures` too.")
         return self
+
+
+class LoadSettings(Settings):
+    """The loads of each response. Positions are in the axes and unit of the structural model."""
+
+    mass: InputPath | None = None
+    """A table of x, y, z and mass. Default: the masses of the FE model, if its modes have them."""
+    stations: Annotated[list[Share], Listed, Field(min_length=1, max_length=100)] = Field(
+        default=[n / 10 for n in range(10)]
+    )
+    """Where the wing is cut, as shares of the semi-span. The root is always among them."""
+    axis: Annotated[float, Field(ge=0, le=1)] = 0.4
+    """The share of the local chord about which torque is taken."""
+    points: Annotated[dict[str, tuple[float, float, float]], Field(max_length=100)] = Field(
+        default_factory=dict
+    )
+    """Named places at which to give the vertical acceleration. Default: the tip."""
+    exposure: PositiveFloat | None = None
+    """The time in buffet for which peaks are given. Default: 1,000 periods of the slowest mode."""
+    cases: Annotated[int, Field(ge=0, le=100)] = 8
+    """The most load cases to write."""
 
 
 class Surrogate(Choice):
@@ -121,6 +156,11 @@ class BuffetStudy(Settings):
     """The axis that runs downstream, such as "-x", where the data do not show it."""
     up: Direction | None = None
     """The axis that points up, such as "-z", where the data do not show it."""
+    model: InputPath | None = None
+    """A saved ROM, to use in place of training one."""
+    condition: FlightCondition | None = None
+    """For a solver that can change it, or a model that spans several."""
+    scale: Scale | None = None
     data: Data = Data()
     solver: Choice | None = None
     modes: ModesOnSurface | None = None
@@ -128,19 +168,33 @@ class BuffetStudy(Settings):
     surrogate: Surrogate = Surrogate()
     motions: dict[str, Motion] = Field(default_factory=dict)
     sweep: Sweep | None = None
-    response: Response | None = None
+    response: ResponseSettings | None = None
+    loads: LoadSettings = LoadSettings()
+    flutter: Flutter = Flutter()
+
+    @model_validator(mode="after")
+    def _has_a_structure(self) -> Self:
+        given = [key for key in ("loads", "flutter", "scale") if key in self.model_fields_set]
+        if given and not self.response:
+            raise ValueError(f"[{given[0]}] needs a [response]. Add one, or leave it out.")
+        return self
 
     @model_validator(mode="after")
     def _has_training_data(self) -> Self:
+        if self.model and (self.data.train or self.excitation):
+            raise ValueError(
+                "`model` is already trained. Leave out either it, or `train` and [excitation]."
+            )
         if self.solver:
             return self
-        if not self.data.train:
+        if not self.data.train and not self.model:
             raise ValueError(
-                "there is nothing to learn from. Give `train` in [data], or a [solver]."
+                "there is nothing to learn from. Give `train` in [data], a [solver] or a `model`."
             )
         needs = {
             "[excitation]": self.excitation,
             'policy = "verify"': self.sweep and self.sweep.policy == "verify",
+            'policy = "verify" in [flutter]': self.flutter.policy == "verify",
             "`solve` in [response]": self.response and self.response.solve,
         }
         if wanted := [name for name, given in needs.items() if given]:

@@ -7,15 +7,21 @@ from typing import Any, Self
 
 import numpy as np
 
-from ...aeroelastic.coupling import Structure
+from ...aeroelastic.coupling import Structure, histories
 from ...aeroelastic.loads import Loads
 from ...aeroelastic.planform.planform import Planform
 from ...base.arrays import Floats
 from ...base.errors import SolveError
 from ...base.progress import track
 from ...data.answer import Answer, Values
+from ...data.condition import Condition
 from ...learning.fields.scoring import GIVEN
-from ...plugin.flow import Advance, FlowCase, FlowSolver
+from ...plugin.flow import Adjustable, Advance, FlowCase, FlowSolver
+
+
+def at_condition(flow: FlowSolver, condition: Condition) -> FlowSolver:
+    """A solver that cannot change its condition stays as it is, and is then found to differ."""
+    return flow.at(condition) if condition.stated and isinstance(flow, Adjustable) else flow
 
 
 @dataclass(frozen=True)
@@ -23,15 +29,15 @@ class FlowRuns:
     """A `Solver` of two questions.
 
     ``{"q": (T, M)}`` is a prescribed motion, answered with ``cp`` (T, N). The fields of a
-    `Structure` ask for its coupled response after 32 steps at rest, as ``q`` and ``loads``.
+    `Structure` ask for its coupled response after 32 steps at rest, as the fields of `Instant`.
     """
 
     flow: FlowSolver
     case: FlowCase
 
     @classmethod
-    def made(cls, make: Callable[[], Any], case: FlowCase) -> Self:
-        return cls(make(), case)
+    def made(cls, make: Callable[[], Any], case: FlowCase, condition: Condition) -> Self:
+        return cls(at_condition(make(), condition), case)
 
     def fingerprint(self) -> object:
         # Rounded, since splined modes differ in their last digits from one machine to the next.
@@ -63,4 +69,6 @@ class FlowRuns:
         for _ in range(GIVEN):
             advance(np.zeros(len(structure.masses)))
         surface = self.case.surface
-        return structure.respond(advance, Loads.on(surface, Planform(surface)), self.case.step)
+        loads = Loads.on(surface, Planform(surface))
+        instants = structure.instants(advance, loads, self.case.step)
+        return histories(each._replace(cp=each.cp.astype(np.float32)) for each in instants)

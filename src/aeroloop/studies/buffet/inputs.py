@@ -4,10 +4,16 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Self
+from typing import Any, Self
 
-from ...base.arrays import Tree
+import numpy as np
+
+from ...aeroelastic.coupling import FEWEST_STEPS
+from ...aeroelastic.spline.placement import METRES
+from ...aeroelastic.spline.surface_modes import SurfaceModes
+from ...base.arrays import Floats, Tree
 from ...base.errors import InputError
+from ...data.condition import Condition, free_stream
 from ...data.run import Run
 from ...execution.factory import SolverFactory
 from ...io.assembly import load_run
@@ -15,69 +21,84 @@ from ...io.splining import modes_on_surface
 from ...learning.fields.alignment import Domain
 from ...learning.fields.fitting import check_solved, check_trainable
 from ...learning.fields.repeats import check_unseen
+from ...learning.fields.rom import Rom
 from ...learning.fields.scoring import GIVEN
 from ...plugin.flow import FlowCase
 from ...plugin.study import StudyFile
+from .buffet_loads import Gauges
 from .config import BuffetStudy
-from .flow_runs import FlowRuns
+from .elastic_wing import ElasticWing
+from .flow_runs import FlowRuns, at_condition
+from .flutter.run import structures
 from .plan import Plan
-from .response import Responses
 from .wing import Wing
 
 
 @dataclass(frozen=True)
 class Inputs:
-    """A study that is ready to run. All its runs are on the wing's points, in one order."""
+    """A study that is ready to run. All its runs are on the wing's points, in one order.
+
+    Attributes:
+        wing: As the flow and the ROM know it: in the data's units, with the trained modes.
+        saved: The study's `model`, for all the conditions that it spans.
+        gauges: With a [response], the structure and what is measured on it.
+        factory, coupled: The solver with the trained modes, and with the structure's own.
+    """
 
     study: BuffetStudy
     wing: Wing
     training: Sequence[Run]
     tests: Sequence[Run]
+    saved: Rom | None
     plan: Plan
-    responses: Responses | None
+    gauges: Gauges | None
     factory: SolverFactory | None
+    coupled: SolverFactory | None
     synthetic: bool
 
     @classmethod
     def of(cls, study: BuffetStudy, file: StudyFile, seed: int) -> Self:
         file.create("surrogate", study.surrogate)
         training, tests = _recorded(file, study)
-        case = file.create("solver", study.solver).describe() if study.solver else None
-        wing = Wing.of(
-            _domain(case) if case else Domain.given(training[0]), training, study.aft, study.up
+        condition = study.condition.condition if study.condition else Condition()
+        case = (
+            at_condition(file.create("solver", study.solver), condition).describe()
+            if study.solver
+            else None
         )
-        wing.check_serves(study, training)
-        frequencies = masses = None
-        if study.modes:
-            modes = modes_on_surface(
-                study.modes,
-                wing.surface,
-                file.registry,
-                chord=wing.domain.chord,
-                folder=file.folder,
-            )
-            wing, frequencies, masses = (
-                wing.with_modes(modes.shapes),
-                modes.frequencies,
-                modes.masses,
-            )
-        factory = None
-        if study.solver and case:
-            if wing.surface.modes is None:
-                raise InputError(f"{file.name}: the solver needs mode shapes. Add a [modes] table.")
-            factory = SolverFactory.chosen(file, study.solver)
-            made = partial(FlowRuns.made, factory.make, replace(case, surface=wing.surface))
-            factory = replace(factory, make=made)
+        saved = Rom.load(study.model, file.registry) if study.model else None
+        here = saved and saved.at(case.condition if case else condition)
+        wing = Wing.of(_domain(case, here, training), training, study.aft, study.up)
+        wing.domain.require_same("`condition`", condition.stated)
+        motions = [saved.training_range.fastest] if saved else [run.q for run in training]
+        wing.check_serves(study, bool(case and not saved) or any(q.any() for q in motions))
+
+        modes = _modes(study, wing, file)
+        if modes and not saved and (case or wing.surface.modes is None):
+            wing = wing.with_modes(modes.shapes)  # they are the ones to train on
+        if case and wing.surface.modes is None:
+            raise InputError(f"{file.name}: the solver needs mode shapes. Add a [modes] table.")
         training, tests = ([wing.adopt(run) for run in runs] for runs in (training, tests))
         check_unseen(tests, training)
+        gauges = _gauges(study, wing, modes, file) if study.response else None
+
+        def solver(shapes: Floats | None) -> SolverFactory | None:
+            if not (study.solver and case):
+                return None
+            chosen = SolverFactory.chosen(file, study.solver)
+            own = replace(case, surface=replace(wing.surface, modes=shapes))
+            return replace(chosen, make=partial(FlowRuns.made, chosen.make, own, condition))
+
         return cls(
             study,
             wing,
             training,
             tests,
-            Plan.of(study, wing, seed, file.registry),
-            Responses.of(study.response, wing, frequencies, masses) if study.response else None,
-            factory,
+            saved,
+            Plan.of(study, wing, seed, file.registry, gauges.elastic.band(study) if gauges else ()),
+            gauges,
+            None if saved else solver(wing.surface.modes),
+            gauges and solver(gauges.elastic.modes.shapes),
             bool(case and case.synthetic),
         )
 
@@ -85,6 +106,8 @@ class Inputs:
         """What a folder's study must keep. With a solver it is little, to reuse the ledger."""
         if self.study.solver:
             return {"solver": self.study.solver.plugin}
+        if self.saved:
+            return {"training data": "a saved model"}
         return {
             "training data": [run.contents for run in self.training],
             "surrogate": self.study.surrogate.model_dump(),
@@ -92,9 +115,45 @@ class Inputs:
         }
 
 
-def _domain(case: FlowCase) -> Domain:
-    count = 0 if case.surface.modes is None else len(case.surface.modes)
-    return Domain(case.surface, count, case.step, case.mach, case.chord, case.speed)
+def _domain(case: FlowCase | None, saved: Rom | None, training: Sequence[Run]) -> Domain:
+    if case is None:
+        return saved.domain if saved else Domain.given(training[0])
+    surface = case.surface
+    if saved:  # the trained modes, in the order of the solver's points
+        bare = Domain(
+            replace(surface, modes=None), saved.domain.mode_count, case.step, **free_stream(case)
+        )
+        order, shapes = (
+            bare.adopt(replace(saved.start, name="The model"))[1],
+            saved.domain.surface.modes,
+        )
+        surface = replace(surface, modes=None if shapes is None else shapes[:, order])
+    count = 0 if surface.modes is None else len(surface.modes)
+    return Domain(surface, count, case.step, **free_stream(case))
+
+
+def _modes(study: BuffetStudy, wing: Wing, file: StudyFile) -> SurfaceModes | None:
+    if not study.modes:
+        return None
+    real = wing.scaled(study.scale)
+    options: dict[str, Any] = {"chord": real.domain.chord, "folder": file.folder}
+    return modes_on_surface(study.modes, real.surface, file.registry, **options)
+
+
+def _gauges(study: BuffetStudy, wing: Wing, modes: SurfaceModes | None, file: StudyFile) -> Gauges:
+    assert study.response
+    elastic = ElasticWing.of(study, wing, modes, file.registry)
+    slowest = elastic.frequencies.min() * min(study.response.frequency_factors)
+    if (steps := 1 / (slowest * elastic.wing.domain.step)) < FEWEST_STEPS:
+        raise InputError(
+            f"response: even the slowest mode has only {steps:.2g} time steps a period, and needs "
+            f"{FEWEST_STEPS}. If the flow's data are not in seconds and metres, give the real "
+            "`chord` and `speed` in [scale]; otherwise use a shorter time step."
+        )
+    structures(study, elastic)  # refuses bad variants before anything is solved
+    axes = elastic.modes.axes
+    in_metres = bool(axes.unit and np.isclose(METRES[axes.unit], axes.length))
+    return Gauges.of(study.loads, elastic, bool(study.scale) or in_metres)
 
 
 def _recorded(file: StudyFile, study: BuffetStudy) -> tuple[list[Run], list[Run]]:

@@ -44,10 +44,13 @@ class Plan:
     sweep: dict[Case, Floats]
 
     @classmethod
-    def of(cls, study: BuffetStudy, wing: Wing, seed: int, registry: Registry) -> Self:
-        excited = study.solver and (study.excitation or not study.data.train)
+    def of(
+        cls, study: BuffetStudy, wing: Wing, seed: int, registry: Registry, band: Sequence[float]
+    ) -> Self:
+        """`band` has the reduced frequencies that a structure needs, beside the sweep's."""
+        excited = study.solver and not study.model and (study.excitation or not study.data.train)
         plan = cls(
-            _excitation(study, wing, seed) if excited else None,
+            _excitation(study, wing, seed, band) if excited else None,
             {name: _motion(name, given, wing, registry) for name, given in study.motions.items()},
             _sweep(study.sweep, wing) if study.sweep else {},
         )
@@ -69,9 +72,9 @@ def after(lead_in: Floats, q: Floats) -> Floats:
     return np.vstack([lead_in, q + easing[:, None] * lead_in[-1]])
 
 
-def _excitation(study: BuffetStudy, wing: Wing, seed: int) -> Floats:
+def _excitation(study: BuffetStudy, wing: Wing, seed: int, band: Sequence[float]) -> Floats:
     settings, sweep = study.excitation or Excitation(), study.sweep or Sweep()
-    band: Sequence[float] = settings.frequencies or sweep.frequencies
+    band = settings.frequencies or [*band, *(sweep.frequencies if study.sweep or not band else ())]
     signals = motion.independent_saprbs(
         settings.steps, wing.domain.mode_count, wing.period(max(band)), wing.period(min(band)), seed
     )

@@ -1,176 +1,175 @@
-"""The coupled response of the structure, for each dynamic pressure and structural frequency."""
+"""One coupled response: how long to run it, what kind of motion it is, and how large."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from itertools import product
-from typing import Any, Self
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 
 from ...aeroelastic.coupling import Structure
-from ...aeroelastic.loads import FORCES, MOMENT
+from ...aeroelastic.record import Record, Recorder
+from ...aeroelastic.stability.locus import Root
+from ...aeroelastic.stations import KINDS
+from ...aeroelastic.statistics import Settling, dominant_frequency
 from ...base.arrays import Floats
-from ...base.errors import InputError
-from ...base.progress import track
-from ...data.answer import Answer, Model, Values
-from ...data.run import Run
-from ...learning.fields.scoring import GIVEN
-from ...learning.hierarchy import Acceptance, Hierarchy
-from .config import Response
-from .plan import after
-from .trainer import RomTrainer
-from .wing import Wing
+from ...data.answer import Answer
+from .buffet_loads import BuffetLoads, Gauges, Spread
 
-LARGEST_DISPLACEMENT = 0.25  # over the chord; at this a response has clearly diverged
-TOLERANCE = 0.2  # of the solver's RMS response, by which the ROM's may always differ
+Motion: TypeAlias = Literal["buffeting", "stable", "limit cycle", "growing", "diverged"]
+Roots: TypeAlias = Sequence[Mapping[str, Any]]
+
+AIM = 0.03  # the standard error of an RMS at which a run is long enough
+ROUGH = 0.08
+FEWEST_PERIODS = 48
+FAINT = 0.01  # of the most strain energy in a mode: one with less need not settle
+MOST_TRACED = 4000
+BENDING = KINDS.index("bending")
+
+
+def growth_rate(roots: Roots) -> float | None:
+    return max((root["growth_rate"] for root in roots), default=None)
+
+
+def settling_of(q: Floats, structure: Structure, step: float, roots: Roots) -> Settling:
+    """An unstable root has settled on a limit cycle only once it has had the time to grow."""
+    energy = structure.masses * (structure.omega * q[len(q) // 2 :].std(axis=0)) ** 2
+    found = Settling.of(q[:, energy >= FAINT * energy.max()], structure.period(step))
+    growth = (growth_rate(roots) or 0) * step * len(q)
+    return replace(found, settled=False) if _is_unstable(roots) and growth < 1 else found
+
+
+def run_until_settled(
+    recorder: Recorder, structure: Structure, step: float, roots: Roots, least: int
+) -> None:
+    """Lengthen a run until its RMS is known well, or it has all of the structure's `steps`."""
+    steps = max(least, round(FEWEST_PERIODS * structure.period(step)))
+    while recorder.extend(min(steps, structure.steps)) and recorder.steps < structure.steps:
+        found = settling_of(recorder.q, structure, step, roots)
+        if found.settled and found.uncertainty <= AIM:
+            return
+        steps = round(1.5 * steps)
+
+
+def is_sustained(structure: Structure, roots: Roots) -> bool:
+    """Whether a motion outlasts its start: the flow drives it, or the kick sets off a growth."""
+    return bool(structure.kick_at or (_is_unstable(roots) and structure.kick.any()))
+
+
+def _is_unstable(roots: Roots) -> bool:
+    return any(Root(complex(r["growth_rate"], 2 * np.pi * r["frequency"])).grows for r in roots)
 
 
 @dataclass(frozen=True)
-class History:
-    """One coupled run, from the ROM or from the solver."""
+class Response:
+    """What one coupled run showed, from the ROM or from the solver.
+
+    Attributes:
+        answer: Its source, expected errors and doubts, without the histories.
+        start: The steps that were left out as a transient.
+        sizes: The summary's numbers.
+        trace: For pictures: the time, root bending and each mode's displacement of some steps.
+        files: Its tables, by what they hold.
+    """
 
     structure: Structure
     factor: float
     answer: Answer
+    roots: Roots = ()
+    motion: Motion | None = None
+    start: int = 0
+    sizes: Mapping[str, Any] = field(default_factory=dict)
+    loads: BuffetLoads | None = None
+    trace: Floats = field(default_factory=lambda: np.zeros((0, 2)))
+    files: Mapping[str, str] = field(default_factory=dict)
+
+    def analysed(self, record: Record, stopped: bool, gauges: Gauges) -> Self:
+        """Add what the record says. Where the flow excites itself, it ends before any kick."""
+        structure, wing = self.structure, gauges.elastic.wing
+        step, reach, pressure = wing.domain.step, wing.loads.reach, structure.dynamic_pressure
+        period, settling = (
+            structure.period(step),
+            settling_of(record.q, structure, step, self.roots),
+        )
+        motion, doubts = self._motion(settling, stopped, len(record.q))
+        steady = motion in ("buffeting", "limit cycle")
+        start = settling.start if steady else 0
+        part = record.part(start)
+        moved, moment = part.q * reach, gauges.loads(part, pressure)[:, BENDING]
+        loads = BuffetLoads.of(gauges, part, pressure, period) if steady else None
+        if loads:
+            spread, root = (
+                Spread.of(moved, gauges.exposure / step, period),
+                loads.loads.summary(BENDING),
+            )
+            peaks, extremes = spread.swing, [root["design_max"], root["design_min"]]
+            doubts += gauges.elastic.mass_doubts
+        else:  # the force of the kick is no load, and neither is the inertia that opposes it
+            free = moment[min(round(period / 2), len(moment) - 1) :]
+            peaks, extremes = abs(moved).max(axis=0), [free.max(), free.min()]
+        sizes = {
+            "frequency": dominant_frequency(part.q, structure.masses, step),
+            "rms_displacement": moved.std(axis=0).tolist(),
+            "peak_displacement": peaks.tolist(),
+            "peak_root_moment": float(max(extremes, key=abs)),
+            "root_moment_content": gauges.content,
+            "steps": len(record.q),
+            "transient_steps": start,
+            "sampling_error": settling.uncertainty if steady else None,
+            "exposure": gauges.exposure if steady else None,
+        }
+        shown = (
+            slice(-round(12 * period), None)
+            if steady
+            else slice(None, None, 1 + len(moved) // MOST_TRACED)
+        )
+        trace = np.column_stack([step * (start + 1 + np.arange(len(moved))), moment, moved])[shown]
+        answer = replace(self.answer, values={}, doubts=[*self.answer.doubts, *doubts])
+        found = {
+            "motion": motion,
+            "start": start,
+            "sizes": sizes,
+            "loads": loads,
+            "trace": trace.copy(),
+        }
+        return replace(self, answer=answer, **found)  # type: ignore[arg-type]
 
     @property
-    def doubts(self) -> list[str]:
-        if not self.answer.ok:
-            return [self.answer.reason]
-        steps = len(self.answer.values["q"])
-        stopped = [f"it diverged and was stopped after {steps} steps"] * (
-            steps < self.structure.steps
-        )
-        return [*self.answer.doubts, *stopped]
+    def case(self) -> tuple[float, float]:
+        return self.structure.dynamic_pressure, self.factor
 
-    def summary(self, wing: Wing) -> dict[str, Any]:
-        structure, step = self.structure, wing.domain.step
-        case = {
-            "dynamic_pressure": structure.dynamic_pressure,
+    @property
+    def summary(self) -> dict[str, Any]:
+        answer = self.answer
+        known = {
+            "dynamic_pressure": self.structure.dynamic_pressure,
             "frequency_factor": self.factor,
-            "source": self.answer.source,
-            "doubts": list(self.doubts),
+            "source": answer.source,
+            "doubts": list(dict.fromkeys(answer.doubts)) if answer.ok else [answer.reason],
         }
-        if not self.answer.ok:
-            return case
-        q, loads = self.answer.values["q"], self.answer.values["loads"]
-        moment = structure.dynamic_pressure * wing.loads.references[MOMENT] * loads[:, MOMENT]
-        return {
-            **case,
-            "growth_rate": structure.growth(q, step),
-            "frequency": structure.frequency(q, step),
-            "peak_displacement": (abs(q).max(axis=0) * wing.loads.reach).tolist(),
-            "peak_root_moment": float(moment[abs(moment).argmax()]),
+        if not answer.ok:
+            return known
+        return known | {
+            "estimated_error": answer.errors.get("statistics", answer.errors.get("relative")),
+            "motion": self.motion,
+            "growth_rate": growth_rate(self.roots),
+            "roots": [dict(root) for root in self.roots],
+            **self.sizes,
+            "loads": self.loads and self.loads.summary | dict(self.files),
         }
 
-
-@dataclass(frozen=True)
-class Responses:
-    """The cases of a ``[response]`` table, checked before anything is solved."""
-
-    settings: Response
-    frequencies: Floats
-    masses: Floats
-    wing: Wing
-
-    @classmethod
-    def of(
-        cls, settings: Response, wing: Wing, frequencies: Floats | None, masses: Floats | None
-    ) -> Self:
-        """`frequencies` and `masses` are those of the mode file, which the settings override."""
-        count, known = len(wing.unit), {"frequencies": frequencies, "masses": masses}
-        arrays = []
-        for name, default in known.items():
-            given = getattr(settings, name) or default
-            if given is None or len(given) != count or not np.greater(given, 0).all():
-                raise InputError(
-                    f"response.{name}: give a positive number for each of {count} modes."
-                )
-            arrays.append(np.array(given, float))
-        steps = 1 / (arrays[0].max() * max(settings.frequency_factors) * wing.domain.step)
-        if steps < 10:
-            raise InputError(
-                f"response: the fastest mode has {steps:.2g} time steps a period, and needs 10. "
-                "Leave that mode out, or use a shorter time step."
+    def _motion(self, settling: Settling, stopped: bool, steps: int) -> tuple[Motion, list[str]]:
+        if stopped:
+            return "diverged", [f"it diverged and was stopped after {steps} steps"]
+        if not is_sustained(self.structure, self.roots):
+            return "stable", []
+        if _is_unstable(self.roots) and not settling.settled:
+            return "growing", []
+        key = "steps" if self.answer.source == "solver" else "max_steps"
+        doubts = []
+        if not settling.settled:
+            doubts.append(f"it has not settled in {steps:,} steps. Raise `{key}` or `damping`")
+        elif settling.uncertainty > ROUGH:
+            doubts.append(
+                f"{steps:,} steps give its RMS only to {settling.uncertainty:.0%}. Raise `{key}`"
             )
-        return cls(settings, arrays[0], arrays[1], wing)
-
-    def run(self, trainer: RomTrainer, solver: Model | None) -> list[History]:
-        settings, static, rom = self.settings, self._static(trainer), CoupledRom(trainer, self.wing)
-        cases = [
-            (self._structure(pressure, factor, static), factor)
-            for factor, pressure in product(settings.frequency_factors, settings.dynamic_pressures)
-        ]
-        questions = [vars(structure) for structure, _ in cases]
-        answers = rom.answer(questions)
-        if chosen := [
-            n for n, q in enumerate(questions) if q["dynamic_pressure"] in settings.solve
-        ]:
-            assert solver
-            hierarchy = Hierarchy("verify", rom, solver, rom)
-            predicted = [answers[n] for n in chosen]
-            answers += hierarchy.confirm([questions[n] for n in chosen], "listed", predicted)
-            cases += [cases[n] for n in chosen]
-        return [History(*case, answer) for case, answer in zip(cases, answers, strict=True)]
-
-    def _structure(self, pressure: float, factor: float, static: Floats) -> Structure:
-        return Structure(
-            factor * self.frequencies,
-            self.masses,
-            self.settings.damping,
-            pressure,
-            static,
-            self.settings.kick * self.wing.unit,
-            LARGEST_DISPLACEMENT * self.wing.unit,
-            self.settings.steps,
-        )
-
-    def _static(self, trainer: RomTrainer) -> Floats:
-        """The mean forces at rest: those of the warm start if the flow is steady there.
-
-        A warm start is too short to average buffet, so then the training run is averaged.
-        """
-        at_rest, moving = (self.wing.loads.of(run.cp) for run in (trainer.start, trainer.runs[0]))
-        still = at_rest[~np.logical_or.accumulate(trainer.start.q.any(axis=1))]
-        fields = trainer.start.cp[: len(still)], trainer.runs[0].cp[:: 1 + len(moving) // 50]
-        steady = len(still) and fields[0].std(axis=0).max() < 0.05 * fields[1].std(axis=0).max()
-        forces: Floats = (still if steady else moving)[:, FORCES].mean(axis=0)
-        return forces
-
-
-@dataclass
-class CoupledRom(Acceptance):
-    """The ROM as a model of a structure's response, as `FlowRuns` is the solver's."""
-
-    trainer: RomTrainer
-    wing: Wing
-
-    def answer(self, questions: Sequence[Values]) -> list[Answer]:
-        rom, start, answers = self.trainer.rom, self.trainer.start, []
-        start = _brought_to_rest(self.trainer) if start.q[-1].any() else start
-        with track("Coupled responses", len(questions)) as advance:
-            for question in questions:
-                step = rom.march(start)
-                values = Structure(**question).respond(step, self.wing.loads, self.wing.domain.step)
-                errors = {"relative": rom.held_out.error}
-                answers.append(
-                    Answer(values, "surrogate", errors, rom.training_range.doubts(values["q"]))
-                )
-                advance(1)
-        return answers
-
-    def compare(self, question: Values, predicted: Answer, solved: Answer) -> str:
-        found, true = (
-            float(np.linalg.norm(a.values["q"].std(axis=0) / self.wing.unit))
-            for a in (predicted, solved)
-        )
-        if abs(found - true) <= max(3 * predicted.errors["relative"], TOLERANCE) * true:
-            return ""
-        return f"the ROM's response is {found / true:.2g} times as large as this one"
-
-
-def _brought_to_rest(trainer: RomTrainer) -> Run:
-    """A recorded warm start may end in motion, while the structure starts at rest."""
-    q = after(trainer.start.q, np.zeros((4 * GIVEN, trainer.start.q.shape[1])))
-    time = trainer.start.time[0] + trainer.start.step * np.arange(len(q))
-    return trainer.rom.continued(replace(trainer.start, time=time, q=q))
+        return "limit cycle" if _is_unstable(self.roots) else "buffeting", doubts

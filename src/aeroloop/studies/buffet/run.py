@@ -1,8 +1,10 @@
-"""Runs a buffet study: train the ROM, then sweep, test and couple."""
+"""Runs a buffet study: train or load the ROM, test it, and couple it to the structure."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,38 +21,65 @@ from ...io.writing import RESULT
 from ...learning.fields.scoring import GIVEN
 from ...plugin.settings import Choice
 from ...plugin.study import Outcome
+from ...report.blocks import Block, Section, Text
 from .config import BuffetStudy
+from .coupled import CoupledRom, CoupledSolver, static_forces
+from .flutter.run import EXPORTS, investigate
 from .inputs import Inputs
 from .plan import after
 from .report import sections
+from .report.responses import sentence
+from .responses import Responses
 from .summary import Findings
 from .sweep import Sweeper, recorded
 from .trainer import RomTrainer
 from .trials import Tests
 
 BASELINE = Choice(plugin="pod_linear")
+SYNTHETIC = "Synthetic flow: the pressure comes from an analytic model, not from CFD."
 
 
 def run_buffet(study: BuffetStudy, context: Context) -> Outcome:
     inputs = Inputs.of(study, context.study, context.seed)
-    context.claim(inputs.identity(context.seed), ["model.h5"])
+    context.claim(inputs.identity(context.seed), ["model.h5", *(EXPORTS if study.response else ())])
     if inputs.factory and context.execution.on == "export":
         _export(inputs, context.folder / "pending")
     findings = _investigate(inputs, context)
-    with context.write("model.h5") as scratch:
-        findings.rom.save(scratch)
+    if not study.model:
+        with context.write("model.h5") as scratch:
+            findings.rom.save(scratch)
     for trial in findings.trials:
         _write_prediction(context.folder, trial.forecast, {"cp_solver": trial.run.cp})
     for run, _ in findings.forecasts:
         _write_prediction(context.folder, run, {})
-    passed = not findings.failures
+    steps = _couple(inputs, findings, context)
+    steps.append(Outcome(findings.summary, findings.headlines, sections(findings)))
+    return _joined(study, steps)
+
+
+def _joined(study: BuffetStudy, steps: Sequence[Outcome]) -> Outcome:
+    """One outcome of many. Failures add up, and sections of the same title become one."""
+    summary: dict[str, Any] = {"responses": []}
+    for step in reversed(steps):
+        summary |= step.summary
+    failures = [line for step in steps for line in step.summary.get("failures", ())]
+    warnings = [SYNTHETIC] * summary["synthetic"] + [f"Failed: {line}." for line in failures]
+    blocks: dict[str, list[Block]] = {"Result": [Text(line, "warning") for line in warnings]}
+    for section in (section for step in steps for section in step.sections):
+        blocks.setdefault(section.title, []).extend(section.blocks)
+    blocks["Result"] += [Text(study.description)] * bool(study.description)
     return Outcome(
-        findings.summary, findings.headlines, sections(findings), passed, study.title or ""
+        summary | {"failures": failures},
+        [*(line for step in steps for line in step.headlines), *(f"FAILED {f}" for f in failures)],
+        [Section(title, own) for title, own in blocks.items()],
+        not failures and all(step.passed for step in steps),
+        study.title or "",
     )
 
 
 def _investigate(inputs: Inputs, context: Context) -> Findings:
     study, wing, plan = inputs.study, inputs.wing, inputs.plan
+    saved = inputs.saved and inputs.saved.at(wing.domain.condition)
 
     def solver(purpose: str = "", budget: int | None = None) -> SolverCalls | None:
         return context.solver(inputs.factory, budget, purpose) if inputs.factory else None
@@ -60,29 +89,44 @@ def _investigate(inputs: Inputs, context: Context) -> Findings:
         start, excited, solved, unsolved = _first_runs(inputs, first)
         training, tests = training + excited, tests + solved
     else:
-        start = training[0].excerpt(0, GIVEN)
+        start = wing.adopt(saved.start) if saved else training[0].excerpt(0, GIVEN)
     place = context.folder / "models", context.seed, context.study.registry
     trainer, sweep = RomTrainer(study.surrogate, training, start, *place), []
+    if saved:
+        trainer = RomTrainer.saved(saved, start)
     if study.sweep:
         limited = solver(digest(study.sweep.model_dump(exclude={"budget"})), study.sweep.budget)
         sweep = Sweeper(study.sweep, plan.sweep, wing, trainer).run(limited)
-    baseline = RomTrainer(BASELINE, training, start, *place, trainer.added_runs).rom
+    baseline = None
+    if tests and training:
+        baseline = RomTrainer(BASELINE, training, start, *place, trainer.added_runs).rom
     trials, rom = Tests(trainer.rom, baseline, wing, study.data.max_error).run(tests), trainer.rom
     forecasts = []
     for name, q in plan.motions.items() if first is None else ():
         request = wing.run(name, after(start.q, q), start.cp[:], start.synthetic)
         forecasts.append((rom.continued(request), rom.training_range.doubts(request.q)))
-    return Findings(
-        study,
-        wing,
-        trainer,
-        trials,
-        forecasts,
-        [*sweep, *recorded(trials, wing)] if sweep else [],
-        inputs.responses.run(trainer, solver()) if inputs.responses else [],
-        first,
-        unsolved,
+    sweep = [*sweep, *recorded(trials, wing)] if sweep else []
+    return Findings(study, wing, trainer, trials, forecasts, sweep, first, unsolved)
+
+
+def _couple(inputs: Inputs, findings: Findings, context: Context) -> list[Outcome]:
+    """The steps that need a structure."""
+    if not (gauges := inputs.gauges):
+        return []
+    trainer, solver = findings.trainer, None
+    rom = CoupledRom(
+        trainer.rom.at(trainer.start.condition), trainer.start, gauges.elastic, context.seed
     )
+    if inputs.coupled:
+        static = static_forces(rom, trainer.runs)
+        solver = CoupledSolver(context.solver(inputs.coupled), gauges.elastic, inputs.wing, static)
+    # Stability comes first, since its solved runs correct the roots of every response.
+    stability, flutter = investigate(
+        inputs.study, context, inputs.saved or trainer.rom, rom, solver
+    )
+    responses = Responses(inputs.study, gauges, rom, solver, stability, context.folder).run()
+    verdict = Text(" ".join(sentence(line) for line in flutter.headlines[:1]))
+    return [responses, replace(flutter, sections=[Section("Result", [verdict]), *flutter.sections])]
 
 
 def _first_runs(

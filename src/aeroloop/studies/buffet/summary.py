@@ -1,4 +1,4 @@
-"""All that a buffet study found, and its `summary.json`."""
+"""What a buffet study found about its ROM, and that part of `summary.json`."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -10,7 +10,6 @@ from ...execution.calls import SolverCalls
 from ...learning.fields.repeats import NOTICED, repeated_shares
 from ...learning.fields.rom import Rom
 from .config import BuffetStudy
-from .response import History
 from .sweep import SweepResult
 from .trainer import RomTrainer
 from .trials import Trial
@@ -33,7 +32,6 @@ class Findings:
     trials: Sequence[Trial]
     forecasts: Sequence[tuple[Run, Sequence[str]]]
     sweep: Sequence[SweepResult]
-    responses: Sequence[History]
     solver: SolverCalls | None
     unsolved: Mapping[str, str]
 
@@ -45,6 +43,7 @@ class Findings:
     def failures(self) -> list[str]:
         """The checks that the study failed, in words."""
         return [
+            *self.rom.faults,
             *(trial.failure for trial in self.trials if trial.failure),
             *(f"{name}: {reason}" for name, reason in self.unsolved.items()),
             *(
@@ -53,16 +52,11 @@ class Findings:
                 # Without a solver, or under `replace`, a doubted case is marked but expected.
                 if result.doubts and (result.source == "solver" or self._could_have_solved)
             ),
-            *(
-                f"response at {history.structure.dynamic_pressure:g}: {history.answer.reason}"
-                for history in self.responses
-                if not history.answer.ok
-            ),
         ]
 
     @property
     def _could_have_solved(self) -> bool:
-        return bool(self.study.solver and self.study.sweep and self.study.sweep.policy == "auto")
+        return bool(self.solver and self.study.sweep and self.study.sweep.policy == "auto")
 
     @cached_property
     def repeats(self) -> dict[str, str]:
@@ -91,7 +85,6 @@ class Findings:
             "tests": tests,
             "predictions": {run.name: {"doubts": list(doubts)} for run, doubts in self.forecasts},
             "sweep": [result.summary(self.wing) for result in self.sweep],
-            "responses": [history.summary(self.wing) for history in self.responses],
             "seconds": self.seconds,
         }
 
@@ -131,4 +124,4 @@ class Findings:
                 f"sweep: {checked} cases from the solver, {len(self.sweep) - checked} predicted "
                 f"and unchecked, {doubted} with doubts"
             )
-        return lines + [f"FAILED {failure}" for failure in self.failures]
+        return lines

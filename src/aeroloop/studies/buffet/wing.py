@@ -16,7 +16,7 @@ from ...base.errors import InputError
 from ...data.run import Run, Snapshots
 from ...data.surface import Surface
 from ...learning.fields.alignment import Domain, marked_upper, mean_cp
-from .config import MOST_STEPS, BuffetStudy
+from .config import MOST_STEPS, BuffetStudy, Scale
 
 FEWEST_STEPS_PER_PERIOD = 6
 
@@ -71,11 +71,11 @@ class Wing:
     def loads(self) -> Loads:
         return Loads.on(self.surface, self.planform)
 
-    def check_serves(self, study: BuffetStudy, training: Sequence[Run]) -> None:
+    def check_serves(self, study: BuffetStudy, moves: bool) -> None:
         """Refuse the tables of a study that need a motion or loads which this wing lacks."""
         loaded = [name for name in ("sweep", "response") if getattr(study, name)]
         moved = loaded + ["motions"] * bool(study.motions)
-        if moved and not study.solver and not any(run.q.any() for run in training):
+        if moved and not moves:
             raise InputError(
                 f"The wing does not move in any training run, so the model cannot tell what a "
                 f"motion does. Remove [{moved[0]}], or train on a run with forced motion."
@@ -90,9 +90,7 @@ class Wing:
         return self.domain.adopt(run)[0]
 
     def run(self, name: str, q: Floats, cp: Snapshots, synthetic: bool) -> Run:
-        d = self.domain
-        time = d.step * np.arange(1, len(q) + 1)
-        return Run(d.surface, time, q, cp, d.mach, d.chord, d.speed, name, synthetic=synthetic)
+        return self.domain.run(name, q, cp, synthetic)
 
     @property
     def reduced_step(self) -> float | None:
@@ -125,3 +123,18 @@ class Wing:
     def with_modes(self, shapes: Floats) -> Self:
         surface = replace(self.surface, modes=shapes)
         return replace(self, domain=replace(self.domain, surface=surface, mode_count=len(shapes)))
+
+    def scaled(self, scale: Scale | None) -> Self:
+        """The same flow at another size and speed. The mode shapes keep their numbers."""
+        if scale is None:
+            return self
+        d, chord, speed = self.domain, scale.chord, scale.speed
+        if not (d.chord and d.speed):
+            raise InputError(
+                "[scale] needs the data's own `chord` and `speed`. Give both for the run."
+            )
+        surface = replace(self.surface, points=self.surface.points * (chord / d.chord))
+        step = d.step * (d.speed / d.chord) * (chord / speed)
+        return replace(
+            self, domain=replace(d, surface=surface, step=step, chord=chord, speed=speed)
+        )

@@ -1,4 +1,4 @@
-"""The report of a buffet study."""
+"""The part of a buffet report that shows the ROM: its accuracy, tests, sweep and training."""
 
 from collections.abc import Iterator
 
@@ -14,7 +14,8 @@ MOST_ANIMATIONS = 3
 
 def sections(findings: Findings) -> list[Section]:
     solver = "Synthetic" if findings.rom.synthetic else "CFD" if findings.wing.frame else "Data"
-    found = [Section("Result", list(_result(findings)))]
+    title = "Accuracy of the ROM" if findings.study.response else "Result"
+    found = [Section(title, list(_accuracy(findings)))]
     atlas = Atlas.of(findings.wing.planform) if findings.wing.frame else None
     for number, trial in enumerate(findings.trials):
         doubts = findings.summary["tests"][trial.run.name]["doubts"]
@@ -33,23 +34,12 @@ def sections(findings: Findings) -> list[Section]:
         )
     if findings.sweep:
         found.append(sweep_section(findings.sweep, findings.wing))
-    if findings.responses:
-        found.append(Section("Coupled response", list(_responses(findings))))
-    return [
-        *found,
-        Section("Training", list(_training(findings))),
-        Section("Time", [_time(findings)]),
-    ]
+    if findings.trainer.runs:
+        found.append(Section("Training", list(_training(findings))))
+    return [*found, Section("Time", [_time(findings)])]
 
 
-def _result(findings: Findings) -> Iterator[Block]:
-    if findings.rom.synthetic:
-        yield Text(
-            "Synthetic flow: the pressure comes from an analytic model, not from CFD.", "warning"
-        )
-    if findings.study.description:
-        yield Text(findings.study.description)
-    yield from (Text(f"Failed: {failure}.", "warning") for failure in findings.failures)
+def _accuracy(findings: Findings) -> Iterator[Block]:
     yield Text("; ".join(findings.rom.headlines) + ".")
     if frame := findings.wing.frame:
         yield Text(f"On this wing {frame}.", "warning" if frame.assumed else "plain")
@@ -59,49 +49,42 @@ def _result(findings: Findings) -> Iterator[Block]:
     if not tests:
         return
     where = "over all points" if findings.wing.upper.all() else "on the suction side"
-    keys = ["steps", "error", "estimated_error", "baseline_error", "mean_error", "rms_error"]
+    columns = {
+        "error": "Error of the ROM",
+        "estimated_error": "Error that it expected",
+        "baseline_error": "Error of a linear model",
+        "mean_error": "Error of its mean pressure",
+        "rms_error": "Error of its RMS pressure",
+    }
     yield Grid(
-        ["Test", "Steps", "ROM", "ROM, as it expected", "pod_linear", "ROM's mean", "ROM's RMS"],
-        [[name, *(_rounded(test[key]) for key in keys)] for name, test in tests.items()],
-        f"Free-run error {where}: the RMS error over the RMS of the true fluctuation. "
-        "0 is exact, and the true mean field scores 1. The last two columns are the errors of the "
-        "mean and RMS maps on the same scale; a drift in phase does not change them.",
+        ["Test", "Steps predicted", *columns.values()],
+        [
+            [name, test["steps"], *(_rounded(test[key]) for key in columns)]
+            for name, test in tests.items()
+        ],
+        f"The ROM predicted each test from its first snapshots alone. An error is the RMS error of "
+        f"the pressure {where}, over the RMS of its true fluctuation: 0 is exact, and the true "
+        "mean field scores 1. A drift in phase does not change the last two columns.",
     )
-    keys = ["scaled_mse", "scaled_mse_worst_point", "baseline_scaled_mse", "mean_field_scaled_mse"]
+    columns = {
+        "scaled_mse": "ROM, %",
+        "scaled_mse_worst_point": "ROM at its worst point, %",
+        "baseline_scaled_mse": "Linear model, %",
+        "mean_field_scaled_mse": "Constant mean field, %",
+    }
     yield Grid(
-        ["Test", "ROM, %", "ROM at its worst point, %", "pod_linear, %", "Mean field, %"],
-        [[name, *(test[key] and 100 * test[key] for key in keys)] for name, test in tests.items()],
-        "The published measure: the mean square error of cp scaled to [-1, 1]. A constant field "
-        "already scores well on it, so judge by the table above.",
+        ["Test", *columns.values()],
+        [
+            [name, *(test[key] and 100 * test[key] for key in columns)]
+            for name, test in tests.items()
+        ],
+        "The same tests by the measure of the literature: the mean square error of cp scaled to "
+        "[-1, 1]. A constant field already scores well on it, so judge by the table above.",
     )
 
 
 def _rounded(value: float | None) -> float | None:
     return value and round(value, 3)
-
-
-def _responses(findings: Findings) -> Iterator[Block]:
-    rows = findings.summary["responses"]
-    yield histories.growth(rows)
-    yield histories.responses(findings.responses, findings.wing)
-    yield Grid(
-        [
-            *("Dynamic pressure", "Frequency factor", "Source", "Growth rate", "Frequency"),
-            *("Peak displacement", "Peak root moment", "Doubts"),
-        ],
-        [
-            [
-                *(row["dynamic_pressure"], row["frequency_factor"]),
-                "solved" if row["source"] == "solver" else "predicted",
-                *(row.get("growth_rate"), row.get("frequency")),
-                max(row.get("peak_displacement", [None])),
-                row.get("peak_root_moment"),
-                "; ".join(row["doubts"]),
-            ]
-            for row in rows
-        ],
-        "In the units of the flow. Frequencies are cycles per unit of time.",
-    )
 
 
 def _training(findings: Findings) -> Iterator[Block]:

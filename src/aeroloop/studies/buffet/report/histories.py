@@ -1,17 +1,14 @@
 """Plots against time, frequency and training step."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Mapping
 
 import numpy as np
 from scipy.signal import periodogram
 
-from ....aeroelastic.loads import MOMENT
 from ....data.run import Run, blocks
 from ....learning.fields.scoring import Moments
 from ....plugin.surrogate import Curve
 from ....report.blocks import BASELINE, PREDICTED, SOLVED, Picture, drawing
-from ..response import History
 from ..trials import Trial
 from ..wing import Wing
 
@@ -88,51 +85,3 @@ def losses(curves: Mapping[str, Curve]) -> Picture:
             axes.set(title=name, xlabel="optimiser step")
         panels[0].legend()
         return Picture.of(figure, "Losses. The weights that validated best are kept.")
-
-
-def responses(histories: Sequence[History], wing: Wing) -> Picture:
-    """One row for each case, up to `MOST_ROWS`; those that the solver also ran come first."""
-    cases: dict[tuple[float, float], list[History]] = {}
-    for history in filter(lambda history: history.answer.ok, histories):
-        cases.setdefault((history.structure.dynamic_pressure, history.factor), []).append(history)
-    shown = sorted(sorted(cases, key=lambda case: (-len(cases[case]), -case[0]))[:MOST_ROWS])
-    with drawing(10, 0.4 + 1.7 * len(shown)) as figure:
-        panels = figure.subplots(len(shown), 2, sharex=True, squeeze=False)
-        for (motion, moment), (pressure, factor) in zip(panels, shown, strict=True):
-            for history in reversed(cases[pressure, factor]):
-                solved, values = history.answer.source == "solver", history.answer.values
-                style, colour = ("-", SOLVED) if solved else ("--", PREDICTED)
-                time = wing.domain.step * np.arange(1, len(values["q"]) + 1)
-                motion.plot(time, values["q"] / wing.unit, style, color=colour)
-                load = pressure * wing.loads.references[MOMENT] * values["loads"][:, MOMENT]
-                moment.plot(time, load, style, color=colour)
-            case = f"dynamic pressure {pressure:g}, frequencies x {factor:g}"
-            motion.set_title(f"Displacement / chord; {case}", loc="left")
-            moment.set_title("Aerodynamic root bending moment", loc="left")
-        for axes in panels[-1]:
-            axes.set_xlabel("time")
-        return Picture.of(figure, "Dashed: coupled to the ROM. Solid: coupled to the solver.")
-
-
-def growth(rows: Sequence[Mapping[str, Any]]) -> Picture:
-    known = [row for row in rows if row.get("growth_rate") is not None]
-    axis, family = "dynamic_pressure", "frequency_factor"
-    if len({row[family] for row in known}) > len({row[axis] for row in known}):
-        axis, family = family, axis
-    with drawing(10, 3) as figure:
-        panels = figure.subplots(1, 2)
-        for axes, quantity in zip(panels, ("growth_rate", "frequency"), strict=True):
-            for number, value in enumerate(sorted({row[family] for row in known})):
-                for source, style in (("surrogate", ".--"), ("solver", "ks")):
-                    line = [row for row in known if (row[family], row["source"]) == (value, source)]
-                    if points := sorted((row[axis], row[quantity]) for row in line):
-                        name = f"{family.replace('_', ' ')} {value:g}, {source}"
-                        colour = (
-                            {"color": f"C{number}"} if source == "surrogate" else {"mfc": "none"}
-                        )
-                        axes.plot(*zip(*points, strict=True), style, label=name, **colour)
-            axes.set(xlabel=axis.replace("_", " "), ylabel=quantity.replace("_", " "))
-        panels[0].axhline(0, color="0.6", linewidth=0.8)
-        if known:
-            panels[0].legend()
-        return Picture.of(figure, "A positive growth rate is flutter or divergence.")

@@ -1,0 +1,152 @@
+"""The ROM and the solver as models of one question: how a `Structure` responds to the flow."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ...aeroelastic.coupling import Structure
+from ...aeroelastic.loads import FORCES
+from ...aeroelastic.statistics import Settling
+from ...base.arrays import Floats
+from ...data.answer import Answer, Model, Values
+from ...data.run import Run
+from ...learning.fields.rom import Rom
+from ...learning.fields.scoring import GIVEN, rms
+from ...learning.hierarchy import Acceptance
+from ...plugin.flow import Advance
+from .elastic_wing import ElasticWing
+from .plan import after
+from .wing import Wing
+
+REST_STEPS = 1500  # to settle in, and again to average over
+STEADY = 0.05  # of the fluctuation in training: a flow that keeps less at rest is steady
+TOLERANCE = 0.2  # of the solver's RMS response, by which the ROM's may always differ
+
+
+@dataclass(frozen=True)
+class CoupledRom(Acceptance):
+    """It starts from the ROM's own rest, and balances the ROM's own static force."""
+
+    rom: Rom
+    start: Run
+    elastic: ElasticWing
+    seed: int = 0
+
+    @cached_property
+    def rest(self) -> Run:
+        """The warm start after the flow has settled on the wing at rest, in the ROM's units."""
+        start = self.start
+        q = after(start.q, np.zeros((REST_STEPS, start.q.shape[1])))
+        answer = self.rom.predict_motions(start, [q])[0]
+        if not answer.ok:
+            return start
+        rows = len(start.q)
+        return replace(start, q=q[-rows:], cp=answer.values["cp"][len(q) - rows :])
+
+    @property
+    def static(self) -> Floats:
+        """(M,) the mean generalised force coefficients at rest."""
+        return self._at_rest[0]
+
+    @property
+    def buffets(self) -> bool:
+        """Whether the flow excites itself."""
+        return self._at_rest[1] > STEADY * self.rom.held_out.fluctuation
+
+    def march(self, seed: int | None = None) -> Advance:
+        """Step on from `rest` under the structure's amplitudes; with a seed, with random buffet."""
+        return self.elastic.driving(self.rom.march(self.rest, seed=seed))
+
+    def answer(self, questions: Sequence[Values]) -> list[Answer]:
+        wing, answers = self.elastic.wing, []
+        for question in questions:
+            structure = replace(Structure(**question), static=self.static)
+            values = structure.respond(self.march(self.seed), wing.loads, wing.domain.step)
+            answers.append(self.judged(values))
+        return answers
+
+    def judged(self, values: Values) -> Answer:
+        """Add the model's expected error and its doubts to a history of `q`."""
+        found = self.rom.assess(values["q"] @ self.elastic.to_trained, self.rest)
+        doubts = [*(found.doubts if found.ok else [found.reason]), *self.elastic.doubts]
+        return Answer(values, "surrogate", found.errors, doubts)
+
+    def compare(self, question: Values, predicted: Answer, solved: Answer) -> str:
+        structure, wing = Structure(**question), self.elastic.wing
+        quiet = slice(int(structure.kick_at) or None)
+        found, true = (a.values["q"][quiet] / wing.unit for a in (predicted, solved))
+        sizes = [float(np.linalg.norm(q.std(axis=0))) for q in (found, true)]
+        error = predicted.errors.get("statistics", predicted.errors.get("relative", 0))
+        if self.rom.random is not None:  # the two are different samples of the buffet
+            error += Settling.of(found, structure.period(wing.domain.step)).uncertainty
+        if abs(sizes[0] - sizes[1]) <= max(3 * error, TOLERANCE) * sizes[1] or not sizes[1]:
+            return ""
+        return f"the ROM's response is {sizes[0] / sizes[1]:.2g} times as large as this one"
+
+    @cached_property
+    def _at_rest(self) -> tuple[Floats, float]:
+        """The static forces, and the RMS by which cp fluctuates, random part included."""
+        loads, still = self.elastic.wing.loads, np.zeros(len(self.elastic.masses))
+        advance, taper = self.march(), np.hanning(REST_STEPS)
+        forces = np.array([advance(still) @ loads.weights[:, FORCES] for _ in taper], float)
+        advance, upper = self.march(self.seed), self.elastic.wing.upper
+        sample = [cp[upper] for k in range(400) if (cp := advance(still)).size and k % 7 == 0]
+        return taper @ forces / taper.sum(), rms(np.std(sample, axis=0))
+
+
+@dataclass(frozen=True)
+class CoupledSolver:
+    """It puts each question in the units of the `flow`, and the answer back in the structure's.
+
+    Attributes:
+        static: The forces at rest for its questions. They never depend on a fit, so that the
+            ledger still knows a question after the ROM has changed.
+    """
+
+    calls: Model
+    elastic: ElasticWing
+    flow: Wing
+    static: Floats
+
+    def answer(self, questions: Sequence[Values]) -> list[Answer]:
+        length, time = self.elastic.size, self.elastic.wing.domain.step / self.flow.domain.step
+        factors = {"frequencies": time, "masses": 1 / (length * time**2)}
+        factors |= {"kick": 1 / length, "limit": 1 / length}
+        asked = [
+            {**question, **{key: _rounded(question[key] * k) for key, k in factors.items()}}
+            | {"static": self.static}
+            for question in questions
+        ]
+        back = {"q": length, "acceleration": length / time**2, "loads": 1.0}
+        return [
+            replace(
+                a, values={**a.values, **{key: k * a.values[key][:] for key, k in back.items()}}
+            )
+            if a.ok
+            else a
+            for a in self.calls.answer(asked)
+        ]
+
+
+def static_forces(rom: CoupledRom, training: Sequence[Run]) -> Floats:
+    """The solver's mean forces at rest: those of its warm start if the flow is steady there.
+
+    A warm start is too short to average buffet, so then the training run is averaged, or else the
+    saved ROM's rest.
+    """
+    start, loads = rom.start, rom.elastic.wing.loads
+    still = start.cp[: int(np.argmax(np.r_[start.q.any(axis=1), True]))][-GIVEN:]
+    if not training:
+        steady = len(still) and not rom.buffets
+        return _rounded(loads.of(still)[:, FORCES].mean(axis=0) if steady else rom.static)
+    moving = training[0].cp
+    sample = moving[:: 1 + moving.shape[0] // 50]
+    steady = len(still) and still.std(axis=0).max() < STEADY * sample.std(axis=0).max()
+    return _rounded(loads.of(still if steady else moving)[:, FORCES].mean(axis=0))
+
+
+def _rounded(values: Floats) -> Floats:
+    """Splined modes differ in their last digits from one machine to the next."""
+    return np.array([float(f"{value:.6g}") for value in values])

@@ -1,0 +1,149 @@
+"""The critical instants of the responses, as a few balanced load cases."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...aeroelastic.loads import unit_forces
+from ...aeroelastic.record import Record
+from ...aeroelastic.stations import KINDS
+from ...base.arrays import Floats
+from ...data.run import blocks
+from ...io.load_files import lumped, write_apdl, write_bulk, write_forces
+from .buffet_loads import BuffetLoads, Gauges
+
+CRITICAL = 0.02  # of all instants: those at which a load is highest
+COVERED = 0.05  # a case that comes this near to a design peak stands for it
+SLIGHT = 0.05  # of the largest swing of its kind: shortfalls of smaller loads count for less
+
+
+@dataclass(frozen=True)
+class LoadCase:
+    """The mean of the instants at which one load is highest, scaled to that load's design peak.
+
+    A periodic response repeats one instant. In a random one, the mean keeps the loads that go with
+    the peak and drops those that happened to be there.
+
+    Attributes:
+        column, sign: That load among the 3 S, and whether it is its highest or its lowest value.
+        response: The position of the response in the summary.
+        mean, swing: (3 S,) the loads at the stations, as their mean and their fluctuating part.
+        pressures: (2, N) the same two parts of the pressure.
+        acceleration: (M,) of the modes.
+    """
+
+    column: int
+    sign: int
+    response: int
+    mean: Floats
+    swing: Floats
+    pressures: Floats | None = None
+    acceleration: Floats | None = None
+
+    def name(self, number: int) -> str:
+        return f"buffet_{number + 1}"
+
+
+def critical_cases(
+    found: BuffetLoads, record: Record, pressure: float, response: int, most: int
+) -> list[LoadCase]:
+    """Choose the instants of one response, among those whose pressure was kept."""
+    kept = record.part(len(record.q) - record.cp.shape[0])
+    loads, spread = found.gauges.loads(kept, pressure), found.loads
+    count, candidates, mixes = max(round(CRITICAL * len(loads)), 1), [], {}
+    for sign, peaks in ((1, spread.above), (-1, spread.below)):
+        for column in map(int, np.flatnonzero(np.ptp(loads, axis=0) * peaks)):
+            mix = np.full(len(loads), -1 / len(loads))
+            mix[np.argsort(sign * loads[:, column])[-count:]] += 1 / count
+            mix *= peaks[column] / abs(mix @ loads[:, column])
+            mixes[column, sign] = mix
+            candidates.append(LoadCase(column, sign, response, spread.mean, mix @ loads))
+    chosen = covering(candidates, most)
+    weights = np.array(
+        [np.full(len(loads), 1 / len(loads)), *(mixes[c.column, c.sign] for c in chosen)]
+    )
+    fields = pressure * sum(weights[:, rows] @ block for rows, block in blocks(kept.cp))
+    return [
+        replace(case, pressures=fields[[0, row]], acceleration=weights[row] @ kept.acceleration)
+        for row, case in enumerate(chosen, 1)
+    ]
+
+
+def covering(cases: Sequence[LoadCase], most: int) -> list[LoadCase]:
+    """Take the extremes of root bending, and then always the case whose load is missed by most."""
+    if not cases:
+        return []
+    swings, means = np.array([[case.swing, case.mean] for case in cases]).swapaxes(0, 1)
+    away = np.sign(means.sum(axis=0)) * (means + swings)
+    reached = np.hstack([swings, -swings, away])
+    sizes = abs(swings).max(axis=0).reshape(-1, len(KINDS))
+    sizes = np.tile(np.maximum(sizes, SLIGHT * sizes.max(axis=0) + 1e-300).ravel(), 3)
+    root = KINDS.index("bending") + swings.shape[1] * np.arange(2)
+    chosen = list(dict.fromkeys(reached[:, root].argmax(axis=0)))
+    while len(chosen) < most:
+        missed = (reached.max(axis=0) - reached[chosen].max(axis=0)) / sizes
+        if missed.max() <= COVERED:
+            break
+        chosen.append(reached[:, missed.argmax()].argmax())
+    return [cases[n] for n in chosen[:most]]
+
+
+def write_cases(
+    cases: Sequence[LoadCase], gauges: Gauges, folder: Path, on_nodes: bool
+) -> dict[str, Any]:
+    """Write each case whole and as its fluctuating part, and return the files' names by format.
+
+    Args:
+        on_nodes: Whether there is an FE model, for whose node numbers decks can be written.
+    """
+    elastic, modes = gauges.elastic, gauges.elastic.modes
+    planform, inertia, axes = elastic.wing.planform, elastic.inertia, modes.axes
+    names = [case.name(number) for number, case in enumerate(cases)]
+    pressures = np.array([case.pressures for case in cases])
+    pressures = np.vstack([pressures.sum(axis=1), pressures[:, 1]]).T
+    pushes = pressures[..., None] * planform.frame.unturned(unit_forces(planform))[:, None]
+    placed = [lumped(elastic.wing.surface.points, pushes)]
+    nodal = modes.gather(pushes) if on_nodes else None
+    if inertia:
+        accelerations = np.tile([case.acceleration for case in cases], (2, 1))
+        pulls = np.einsum("cm,mpk->pck", accelerations, inertia.forces)
+        placed.append(lumped(inertia.points, pulls))
+        if nodal is not None:
+            nodal += inertia.attachment.gather(pulls, len(nodal))
+    points, loads = axes.in_model(*map(np.concatenate, zip(*placed, strict=True)))
+    if nodal is not None:
+        assert modes.structure.points is not None
+        nodal = axes.in_model(modes.structure.points, nodal)[1]
+
+    files: dict[str, Any] = {}
+    stem = "loads/cases" if inertia else "loads/aerodynamic-cases"
+    for part, own in (("whole", slice(len(cases))), ("fluctuating", slice(len(cases), None))):
+        title = f"Buffet loads, {gauges.content}: {part}"
+        files[part] = {"table": f"{stem}-{part}.csv"}
+        unit = axes.unit or gauges.unit("displacement")
+        write_forces(folder / files[part]["table"], names, points, loads[:, own], unit)
+        if nodal is not None:
+            files[part] |= {"nastran": f"{stem}-{part}.bdf", "mapdl": f"{stem}-{part}.mac"}
+            for key, write in (("nastran", write_bulk), ("mapdl", write_apdl)):
+                write(
+                    folder / files[part][key], title, names, modes.structure.node_ids, nodal[:, own]
+                )
+    return files
+
+
+def described(cases: Sequence[LoadCase], gauges: Gauges) -> list[dict[str, Any]]:
+    """For each case, what it is critical for, and the root loads that balance it."""
+    return [
+        {
+            "name": case.name(number),
+            "response": case.response,
+            "critical": f"{'highest' if case.sign > 0 else 'lowest'} {KINDS[case.column % 3]}",
+            "span": float(gauges.stations.spans[case.column // 3]),
+            "whole": dict(zip(KINDS, (case.mean + case.swing)[:3].tolist(), strict=True)),
+            "fluctuating": dict(zip(KINDS, case.swing[:3].tolist(), strict=True)),
+        }
+        for number, case in enumerate(cases)
+    ]
