@@ -181,7 +181,7 @@ def test_components_have_their_own_splines_and_take_back_their_loads():
 def test_a_dense_model_is_thinned(monkeypatch):
     monkeypatch.setattr(transfer, "MOST_NODES", 60)
     result = spline(HALF)
-    assert len(result.components[0].nodes) == 60
+    assert len(result.attachment.components[0].nodes) == 60
     assert abs(result.shapes - WING.modes).max() < 0.01
 
 

@@ -86,9 +86,9 @@ class Spline:
             feet = np.vstack([block for _, block in self._cardinal.spread(self._anchors)])
             torques = np.cross((self.points - feet)[:, None], sets)
         both = np.dstack(np.broadcast_arrays(sets, torques)).reshape(len(sets), -1)
-        gathered = self._cardinal.gather(both).reshape(len(self.nodes), -1, 6)
+        gathered = self._cardinal.gather(both).reshape(len(self._anchors), -1, 6)
         gathered[..., 3:] += np.cross(self._arms[:, None], gathered[..., :3])
-        loads = np.zeros_like(gathered)
+        loads = np.zeros((len(self.nodes), *gathered.shape[1:]))
         np.add.at(loads, self._parents, gathered)
         nodal, moments = np.dsplit(loads, 2)
         if not self.rotations:
