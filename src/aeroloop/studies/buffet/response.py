@@ -26,15 +26,15 @@ MOST_TRACED = 4000
 BENDING = KINDS.index("bending")
 
 
-def growth_rate(roots: Roots) -> float | None:
-    return max((root["growth_rate"] for root in roots), default=None)
+def _least_stable(roots: Roots) -> Mapping[str, Any]:
+    return max(roots, key=lambda root: root["growth_rate"], default={})
 
 
 def settling_of(q: Floats, structure: Structure, step: float, roots: Roots) -> Settling:
     """An unstable root has settled on a limit cycle only once it has had the time to grow."""
     energy = structure.masses * (structure.omega * q[len(q) // 2 :].std(axis=0)) ** 2
     found = Settling.of(q[:, energy >= FAINT * energy.max()], structure.period(step))
-    growth = (growth_rate(roots) or 0) * step * len(q)
+    growth = _least_stable(roots).get("growth_rate", 0) * step * len(q)
     return replace(found, settled=False) if _is_unstable(roots) and growth < 1 else found
 
 
@@ -107,7 +107,7 @@ class Response:
             free = moment[min(round(period / 2), len(moment) - 1) :]
             peaks, extremes = abs(moved).max(axis=0), [free.max(), free.min()]
         sizes = {
-            "frequency": dominant_frequency(part.q, structure.masses, step),
+            "dominant_frequency": dominant_frequency(part.q, structure.masses, step),
             "rms_displacement": moved.std(axis=0).tolist(),
             "peak_displacement": peaks.tolist(),
             "peak_root_moment": float(max(extremes, key=abs)),
@@ -148,10 +148,12 @@ class Response:
         }
         if not answer.ok:
             return known
+        critical = _least_stable(self.roots)
         return known | {
             "estimated_error": answer.errors.get("statistics", answer.errors.get("relative")),
             "motion": self.motion,
-            "growth_rate": growth_rate(self.roots),
+            "growth_rate": critical.get("growth_rate"),
+            "frequency": critical.get("frequency", self.sizes["dominant_frequency"]),
             "roots": [dict(root) for root in self.roots],
             **self.sizes,
             "loads": self.loads and self.loads.summary | dict(self.files),

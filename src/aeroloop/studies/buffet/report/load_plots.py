@@ -66,7 +66,9 @@ def spectra(response: Response, caption: str) -> Picture:
         f"Root {_name('bending', gauges).lower()}",
         f"Acceleration at {next(iter(gauges.points))}",
     ]
-    shown = frequency <= 4 * max(response.structure.frequencies.max(), response.sizes["frequency"])
+    shown = frequency <= 4 * max(
+        response.structure.frequencies.max(), response.sizes["dominant_frequency"]
+    )
     with drawing(10, 2.8) as figure:
         for axes, title, density in zip(figure.subplots(1, 2), titles, densities.T, strict=True):
             floor = 1e-7 * density.max() + 1e-300

@@ -67,7 +67,7 @@ def _verdict(found: Sequence[Response], gauges: Gauges) -> Iterator[str]:
         moment = "root bending moment" if gauges.elastic.inertia else "aerodynamic root moment"
         share = f" ({100 * swing / abs(mean):.2g} % of its mean)" if swing < 10 * abs(mean) else ""
         error = worst.summary["estimated_error"]
-        frequency = _amount(worst.sizes["frequency"], "frequency", gauges)
+        frequency = _amount(worst.sizes["dominant_frequency"], "frequency", gauges)
         yield (
             f"{_case(worst, gauges)}{', the worst case,' * (len(best) > 1)} "
             f"{MOTIONS[str(worst.motion)]} at {frequency}, "
@@ -178,7 +178,11 @@ def _motions(found: Sequence[Response], gauges: Gauges) -> Iterator[Block]:
         [
             [
                 *(row["dynamic_pressure"], row["frequency_factor"], SOURCES[row["source"]]),
-                *(row.get("motion", "failed"), row.get("frequency"), row.get("growth_rate")),
+                *(
+                    row.get("motion", "failed"),
+                    row.get("dominant_frequency"),
+                    row.get("growth_rate"),
+                ),
                 *(max(row.get(f"{what}_displacement", [None])) for what in ("rms", "peak")),
                 row.get("peak_root_moment"),
                 (error := row.get("estimated_error")) and round(100 * error, 1),
