@@ -93,7 +93,7 @@ def _investigate(inputs: Inputs, context: Context) -> Findings:
     place = context.folder / "models", context.seed, context.study.registry
     trainer, sweep = RomTrainer(study.surrogate, training, start, *place), []
     if saved:
-        trainer = RomTrainer.saved(saved, start)
+        trainer = RomTrainer.saved(saved, start, context.study.registry)
     if study.sweep:
         limited = solver(digest(study.sweep.model_dump(exclude={"budget"})), study.sweep.budget)
         sweep = Sweeper(study.sweep, plan.sweep, wing, trainer).run(limited)
