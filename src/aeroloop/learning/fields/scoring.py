@@ -6,10 +6,22 @@ from typing import Self
 import numpy as np
 
 from ...base.arrays import Bools, Floats
-from ...data.run import Snapshots, blocks
+from ...data.run import Run, Snapshots, blocks
+from ...plugin.surrogate import FieldSurrogate
 
 # A free run is given this many solved snapshots, and is scored on all that follow.
 GIVEN = 32
+
+
+def given_to(surrogate: FieldSurrogate) -> int:
+    return max(GIVEN, surrogate.warm_start)
+
+
+def free_run(surrogate: FieldSurrogate, run: Run, q: Floats | None = None) -> Snapshots:
+    """What follows the first snapshots of a run, under its own motion or under `q`."""
+    given = given_to(surrogate)
+    first = given - surrogate.warm_start
+    return surrogate.predict(run.cp[first:given], (run.q if q is None else q)[None, first:])[0]
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,55 @@
+"""A few points and patterns that stand for a whole surface, and the time scale of a signal."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.linalg import eigh
+
+from ...base.arrays import Floats, Ints
+from ...data.run import Snapshots, blocks
+
+MOST_PROBES = 600
+
+
+def probes_among(points: Ints, most: int = MOST_PROBES) -> Ints:
+    return np.sort(np.random.default_rng(0).permutation(points)[:most])
+
+
+def at_probes(cp: Snapshots, probes: Ints) -> Floats:
+    return np.vstack([block[:, probes] for _, block in blocks(cp)])
+
+
+@dataclass(frozen=True)
+class Patterns:
+    """The principal components of some signals, strongest first."""
+
+    shapes: Floats
+    variances: Floats
+
+    @classmethod
+    def of(cls, centred: Sequence[Floats], most: int, share: float = 0.999) -> Self:
+        """As many as hold `share` of the variance."""
+        rows = np.vstack(centred).astype(float)
+        variances, shapes = (part[..., ::-1] for part in eigh(rows.T @ rows / len(rows)))
+        count = min(int(np.searchsorted(np.cumsum(variances), share * variances.sum())) + 1, most)
+        return cls(shapes[:, :count], variances[:count])
+
+
+def power(signals: Floats) -> float:
+    """The mean square of each column, summed."""
+    return float(np.sum(np.square(signals), dtype=float) / max(len(signals), 1))
+
+
+def period_of(signals: Floats, share: float = 0.5) -> float:
+    """The period in steps of the frequency below which the columns have `share` of their power."""
+    tapered = (signals - signals.mean(axis=0)) * np.hanning(len(signals))[:, None]
+    energy = np.cumsum(np.sum(abs(np.fft.rfft(tapered, axis=0)) ** 2, axis=1))
+    return len(signals) / max(int(np.searchsorted(energy, share * energy[-1])), 1)
+
+
+def lagged(signals: Floats, lags: Sequence[int] | Ints) -> Floats:
+    """Earlier values side by side. Before its start, a signal holds its first value."""
+    steps = np.arange(len(signals))
+    return np.hstack([signals[np.maximum(steps - lag, 0)] for lag in lags])
