@@ -11,6 +11,7 @@ from ...base.arrays import Floats
 from ...base.errors import InputError
 from ...data.condition import CONDITIONS, Condition
 from ...data.run import Run
+from ...plugin.surrogate import FieldSurrogate, Parametric
 from .alignment import Domain, differ
 
 FOLLOWERS = ("speed", "step")
@@ -83,14 +84,22 @@ class ConditionRange:
 
     def weights(self, condition: Condition) -> Floats:
         """Mix the trained conditions around this one, or around the nearest that they enclose."""
-        offsets = self.rows - self.row(condition)
-        distances = np.sum(offsets**2, axis=1)
-        # Of all mixtures that give the condition, Delaunay's has the least weighted distance.
-        rows = np.vstack([offsets.T, 1e-3 * distances / distances.max(), np.full(len(offsets), 30)])
-        weights = nnls(rows, np.eye(len(rows))[-1] * 30)[0]
-        weights[weights < 1e-4] = 0
-        mixture: Floats = weights / weights.sum()
-        return mixture
+        return _mixture(self.rows - self.row(condition))
+
+    def bend(self, fields: Floats) -> float:
+        """How far from linear `fields` (conditions, values) are between trained conditions.
+
+        Each inner condition is interpolated from the others, and the error is given as a share of
+        the scatter of those that it was mixed from. With no inner condition, the worst is assumed.
+        """
+        errors, scatters = [], []
+        for place, row in enumerate(self.rows):
+            others, offsets = (np.delete(a, place, axis=0) for a in (fields, self.rows - row))
+            weights = _mixture(offsets)
+            if np.linalg.norm(weights @ offsets) < ON_LINE:
+                errors.append(np.mean((weights @ others - fields[place]) ** 2))
+                scatters.append(scatter(others, weights))
+        return float(np.sqrt(sum(errors) / sum(scatters))) if sum(scatters) else 1.0
 
     def domain_at(self, domain: Domain, condition: Condition) -> Domain:
         row, weights = self.row(condition), self.weights(condition)
@@ -117,6 +126,35 @@ class ConditionRange:
     def _follow(self, name: str, row: Floats) -> float:
         known = np.pad(self.rows, ((0, 0), (0, 1)), constant_values=1)
         return float(np.append(row, 1) @ np.linalg.lstsq(known, self.values[name])[0])
+
+
+def adopted(run: Run, domain: Domain, conditions: ConditionRange | None) -> Run:
+    """The run on the domain's points. It may be at another condition if a range is given."""
+    return (conditions.domain_at(domain, run.condition) if conditions else domain).adopt(run)[0]
+
+
+def at_condition(
+    surrogate: FieldSurrogate, conditions: ConditionRange | None, condition: Condition
+) -> FieldSurrogate:
+    if conditions is None:
+        return surrogate
+    assert isinstance(surrogate, Parametric)
+    return surrogate.at(conditions.row(condition))
+
+
+def scatter(fields: Floats, weights: Floats) -> float:
+    """The variance of the fields that are mixed, about their mixture."""
+    return float(weights @ np.mean((fields - weights @ fields) ** 2, axis=1))
+
+
+def _mixture(offsets: Floats) -> Floats:
+    """Of all weights that cancel the offsets, Delaunay's have the least weighted distance."""
+    distances = np.sum(offsets**2, axis=1)
+    rows = np.vstack([offsets.T, 1e-3 * distances / distances.max(), np.full(len(offsets), 30)])
+    weights = nnls(rows, np.eye(len(rows))[-1] * 30)[0]
+    weights[weights < 1e-4] = 0
+    mixture: Floats = weights / weights.sum()
+    return mixture
 
 
 def _varies(name: str, runs: Sequence[Run]) -> bool:

@@ -8,24 +8,23 @@ from typing import Any
 
 import numpy as np
 
-from ...base.arrays import Bools
 from ...base.errors import InputError
 from ...data.run import Run, blocks
 from ...data.surface import require_finite
 from ...plugin.registry import Registry
 from ...plugin.surrogate import FieldSurrogate, Parametric, Refinable
 from .alignment import Domain
-from .conditions import ConditionRange
+from .conditions import ConditionRange, adopted
+from .examination import Fit, examine
 from .likeness import likenesses
-from .rom import Rom, WarmStart, at_condition
-from .scoring import GIVEN, FreeRunScore, rms
-from .trust import HeldOut, TrainingRange
+from .rom import Rom
+from .scoring import GIVEN, given_to
+from .sketch import at_probes, period_of, probes_among
 
 FEWEST_SNAPSHOTS = 100
 MOST_MODES = 200
 HELD_OUT_SHARE = 0.2
-LONGEST_HELD_OUT = 600
-SHORT_RUNS = 4
+HELD_OUT_PERIODS, HELD_OUT_STEPS = 12, 600  # the longer of the two is enough
 
 
 def fit_rom(
@@ -62,7 +61,8 @@ def fit_rom(
             "for each, or use hybrid_rom or pod_linear."
         )
     runs, also = ([adopted(run, domain, conditions) for run in some] for some in (runs, also))
-    training, validation = _split(runs, max(GIVEN, surrogate.warm_start))
+    period = _period(runs)
+    training, validation = _split(runs, given_to(surrogate), period)
     training, runs = training + also, runs + also
     checkpoint = checkpoints and checkpoints / "fit.h5"
     if conditions and isinstance(surrogate, Parametric):
@@ -70,35 +70,28 @@ def fit_rom(
         surrogate.fit_conditions(training, validation, rows, seed=seed, checkpoint=checkpoint)
     else:
         surrogate.fit(training, validation, seed=seed, checkpoint=checkpoint)
-    seen = TrainingRange.of([run.q for run in training])
-    held_out, members = _measure(surrogate, validation, seen, conditions), []
+    trial = final = Fit(surrogate, training, period)
     if isinstance(surrogate, Refinable):
-        members.append(entry.build(configured))
-        members[0].restore(deepcopy(surrogate.state()))
+        trial = Fit(entry.build(configured), training, period)
+        trial.surrogate.restore(deepcopy(surrogate.state()))
         surrogate.refine(runs, seed=seed, checkpoint=checkpoints and checkpoints / "refine.h5")
-        training = runs
-    places = [conditions.nearest(run.condition) if conditions else 0 for run in runs]
-    firsts = [runs[places.index(place)] for place in range(max(places) + 1)]
+        final = Fit(surrogate, runs, period)
+    held_out, stations, members = examine(trial, final, runs, validation, conditions)
     return Rom(
         plugin,
         configured.model_dump(mode="json"),
         surrogate,
         domain,
-        TrainingRange.of([run.q for run in training]),
+        final.seen,
         held_out,
         snapshots=sum(len(run.time) for run in runs),
         synthetic=any(run.synthetic for run in runs),
         training_seconds=time.perf_counter() - started,
         likenesses=likenesses(runs, surrogate.warm_start),
+        stations=stations,
         conditions=conditions,
-        starts=[WarmStart.of(run, max(GIVEN, surrogate.warm_start)) for run in firsts],
         members=members,
     )
-
-
-def adopted(run: Run, domain: Domain, conditions: ConditionRange | None) -> Run:
-    """The run on the domain's points, at its own condition."""
-    return (conditions.domain_at(domain, run.condition) if conditions else domain).adopt(run)[0]
 
 
 def check_solved(run: Run, fewest: int) -> None:
@@ -133,56 +126,21 @@ def check_trainable(runs: Sequence[Run]) -> None:
         check_solved(run, FEWEST_SNAPSHOTS if run is longest else 2 * GIVEN)
 
 
-def _split(runs: Sequence[Run], given: int) -> tuple[list[Run], list[Run]]:
+def _period(runs: Sequence[Run]) -> float:
+    """The usual period of the pressure in the longest run, in steps."""
+    run = max(runs, key=lambda run: len(run.time))
+    cp = at_probes(run.cp, probes_among(np.arange(run.cp.shape[1]), 200))
+    return min(period_of(cp), len(cp) / 4)
+
+
+def _split(runs: Sequence[Run], given: int, period: float) -> tuple[list[Run], list[Run]]:
     """Hold out the end of each long run. The snapshots before the cut are its warm start."""
     training, validation = [], []
+    longest = max(round(HELD_OUT_PERIODS * period), HELD_OUT_STEPS)
     for run in runs:
         count = len(run.time)
-        held = min(int(count * HELD_OUT_SHARE), LONGEST_HELD_OUT) * (count >= FEWEST_SNAPSHOTS)
+        held = min(int(count * HELD_OUT_SHARE), longest) * (count >= FEWEST_SNAPSHOTS)
         training.append(run.excerpt(0, count - held))
         if held:
             validation.append(run.excerpt(count - held - given))
     return training, validation
-
-
-def _measure(
-    surrogate: FieldSurrogate,
-    validation: Sequence[Run],
-    seen: TrainingRange,
-    conditions: ConditionRange | None,
-) -> HeldOut:
-    given, upper = max(GIVEN, surrogate.warm_start), validation[0].surface.upper
-    assert upper is not None
-    whole = [
-        _score(at_condition(surrogate, conditions, run.condition), run, given, upper)
-        for run in validation
-    ]
-    short = [
-        _score(
-            at_condition(surrogate, conditions, run.condition),
-            run.excerpt(part[0], part[-1] + 1 + given),
-            given,
-            upper,
-        )
-        for run in validation
-        for part in np.array_split(np.arange(len(run.time) - given), SHORT_RUNS)
-    ]
-    long_error, short_error = (rms(np.hstack([s.by_step for s in some])) for some in (whole, short))
-    if not np.isfinite(long_error):
-        raise InputError("The model diverges on the held-out snapshots. Train on a longer run.")
-    steps = [len(score.by_step) for score in whole]
-    fluctuation = rms(np.repeat([score.fluctuation for score in whole], steps))
-    growth = np.log(max(long_error, 1e-12) / max(short_error, 1e-12)) / np.log(SHORT_RUNS)
-    return HeldOut(
-        error=long_error / max(fluctuation, 1e-6),
-        steps=max(steps),
-        growth=float(np.clip(growth, 0, 1)),
-        novelty=rms(np.array([seen.novelty(run.q) for run in validation])),
-        fluctuation=fluctuation,
-    )
-
-
-def _score(surrogate: FieldSurrogate, run: Run, given: int, upper: Bools) -> FreeRunScore:
-    start = given - surrogate.warm_start
-    predicted = surrogate.predict(run.cp[start:given], run.q[None, start:])[0]
-    return FreeRunScore.of(predicted, run.excerpt(given).cp, upper)

@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 
 from ...base.arrays import Floats, Ints
-from ...data.run import Run, blocks
+from ...data.run import Run
+from .sketch import at_probes
 
 MOST_PROBES, MOST_STRETCHES = 256, 2500
 USUAL_LENGTH = 16
@@ -75,7 +76,7 @@ def likenesses(runs: Sequence[Run], warm_start: int) -> list[FlowLikeness]:
 
 def _features(run: Run, probes: Ints, length: int) -> Floats:
     """For each stretch of snapshots: its mean cp at the probes, its mean q, and the change of q."""
-    values = np.hstack([np.vstack([block[:, probes] for _, block in blocks(run.cp)]), run.q])
+    values = np.hstack([at_probes(run.cp, probes), run.q])
     sums = np.cumsum(np.pad(values, ((1, 0), (0, 0))), axis=0, dtype=float)
     means = (sums[length:] - sums[:-length]) / length
     return np.hstack([means, run.q[length - 1 :] - run.q[: len(means)]])

@@ -1,7 +1,7 @@
 """The part of a flow that cannot be predicted, as noise with its spectrum and spatial pattern."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice, repeat
 from typing import Self
 
@@ -80,15 +80,6 @@ class RandomPart:
     @property
     def patterns(self) -> Floats:
         return np.vstack([noise.patterns for noise in self.noises])
-
-    def mixed(self, weights: Floats) -> "RandomPart | None":
-        """Between flight conditions, each one's noise gives its share of the variance."""
-        noises = [
-            replace(noise, patterns=noise.patterns * np.float32(np.sqrt(weights[noise.place])))
-            for noise in self.noises
-            if weights[noise.place]
-        ]
-        return RandomPart(noises) if noises else None
 
     def draw(self, seed: int) -> Iterator[Floats]:
         """Yield, for every time step, the amplitudes of the `patterns`."""

@@ -23,6 +23,7 @@ MOST_PATTERNS, MOST_STEPS, MOST_CENTRES = 48, 40_000, 600
 MATTERS = 0.19  # the share of the variance without which an RMS value is 10 % short
 FAINT = 0.05**2  # of the variance: below this, a fit's own error looks like noise
 STEADY_SWING = 0.4  # the amplitude of a random oscillation varies by 0.52 of its mean
+FOLLOWED = 10  # periods
 FOLDS = 5
 
 
@@ -99,11 +100,10 @@ def noise_of(
     records = [miss @ shapes for miss in misses]
     patterns = _patterns(records, solved, free) * np.sqrt(lacking / missed)
     noise = Noise.like(records, patterns)
-    if held_out and (
-        part.is_limit_cycle or _early_miss(trial, held_out, period, probes) < MATTERS * missed
-    ):
+    early = _early_miss(trial, held_out or runs, period, probes) / missed
+    if early < MATTERS or (part.is_limit_cycle and early < 2 / 3):
         # The phase can be followed for a while, and noise would only spoil that.
-        return replace(noise, delay=min(max(len(run.q) for run in held_out), 12 * period))
+        return replace(noise, delay=FOLLOWED * period)
     return noise
 
 

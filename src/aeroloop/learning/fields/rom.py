@@ -2,7 +2,8 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,40 +14,24 @@ from ...base.errors import InputError
 from ...data.answer import Answer
 from ...data.condition import Condition
 from ...data.run import Excerpt, Joined, Run, Snapshots
-from ...data.surface import Surface
-from ...io.storage import read_tree, write_tree
 from ...plugin.flow import Advance
 from ...plugin.registry import Registry
-from ...plugin.surrogate import Curve, FieldSurrogate, Parametric, Steppable, Traceable
+from ...plugin.surrogate import Curve, FieldSurrogate, Traceable
 from .alignment import Domain
-from .conditions import ConditionRange
+from .conditions import ConditionRange, at_condition
+from .evidence import members_of, spread_of
 from .likeness import FlowLikeness
-from .scoring import GIVEN, Moments, rms
-from .trust import HeldOut, TrainingRange
+from .noise import RandomPart
+from .resting import anchored, settled
+from .rom_file import read_rom, write_rom
+from .scoring import given_to, rms
+from .sketch import sampled
+from .station import Station, maps_of, mixed
+from .stepping import stepper
+from .training_range import TrainingRange
+from .trust import BY_STATISTICS, HeldOut, by_statistics, judged_error
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class WarmStart:
-    """The first snapshots of a training run, and that run's mean cp."""
-
-    cp: Floats
-    q: Floats
-    mean: Floats
-
-    @classmethod
-    def of(cls, run: Run, rows: int) -> Self:
-        return cls(run.cp[:rows], run.q[:rows], Moments.of(run.cp).mean.astype(np.float32))
-
-
-def at_condition(
-    surrogate: FieldSurrogate, conditions: ConditionRange | None, condition: Condition
-) -> FieldSurrogate:
-    if conditions is None:
-        return surrogate
-    assert isinstance(surrogate, Parametric)
-    return surrogate.at(conditions.row(condition))
 
 
 @dataclass(frozen=True)
@@ -55,6 +40,10 @@ class Rom:
 
     Attributes:
         likenesses: They judge a warm start, longest first. A model's file need not hold any.
+        stations: One for each trained flight condition.
+        conditions: Their range, if there are several. `domain` is then at the first.
+        members: Other fits, to measure a spread by if the surrogate is no ensemble itself.
+        doubts: Those that hold for every prediction at this flight condition.
     """
 
     plugin: str
@@ -67,51 +56,10 @@ class Rom:
     synthetic: bool
     training_seconds: float
     likenesses: Sequence[FlowLikeness]
+    stations: Sequence[Station]
     conditions: ConditionRange | None = None
-    starts: Sequence[WarmStart] = ()
     members: Sequence[FieldSurrogate] = ()
     doubts: Sequence[str] = ()
-    random: None = None
-
-    def at(self, condition: Condition) -> "Rom":
-        """The model at one flight condition. A model of one condition refuses any other."""
-        if (spanned := self.conditions) is None:
-            self.domain.require_same("The request", condition.stated)
-            return self
-        domain = spanned.domain_at(self.domain, condition)
-        domain.require_same("The request", condition.stated)
-        near = self.starts[spanned.nearest(condition)]
-        mean = spanned.weights(condition) @ [start.mean for start in self.starts]
-        return replace(
-            self,
-            surrogate=at_condition(self.surrogate, spanned, condition),
-            members=[at_condition(member, spanned, condition) for member in self.members],
-            domain=domain,
-            conditions=None,
-            starts=[WarmStart((near.cp + mean - near.mean).astype(np.float32), near.q, mean)],
-            doubts=spanned.doubts(condition),
-        )
-
-    @property
-    def start(self) -> Run:
-        """A warm start that is stored in the model, on the points of `domain`."""
-        if self.conditions:
-            return self.at(self.domain.condition).start
-        if not self.starts:
-            raise InputError("This model was saved without a warm start. Fit it again.")
-        return self.domain.run("start", self.starts[0].q, self.starts[0].cp, self.synthetic)
-
-    @property
-    def faults(self) -> list[str]:
-        """Why the model must not be used as if it were sound."""
-        error = self.held_out.error
-        fault = f"the model is worse than the mean field: its held-out error is {error:.3g}"
-        return [fault] * (error > 1)
-
-    def assess(self, q: Floats, start: Run | None = None) -> Answer:
-        """The `errors` and `doubts` of the motion `q` (steps, modes), which follows `start`."""
-        start = start or self.start
-        return replace(self.predict_motions(start, [np.vstack([start.q, q])])[0], values={})
 
     @property
     def upper(self) -> Bools:
@@ -123,21 +71,76 @@ class Rom:
         return self.surrogate.curves() if isinstance(self.surrogate, Traceable) else {}
 
     @property
-    def headlines(self) -> list[str]:
-        kind = "synthetic snapshots" if self.synthetic else "snapshots"
-        return [
-            f"{self.plugin} trained on {self.snapshots:,} {kind} of {len(self.upper):,} points",
-            f"held-out free-run error {self.held_out.error:.3f} over {self.held_out.steps} steps "
-            "(0 is exact, and the mean field scores 1)",
-        ]
+    def random(self) -> RandomPart | None:
+        """The noise that stands for what cannot be predicted, if the flow has any."""
+        return next((station.random for station in self.stations if station.random), None)
 
-    def predict(self, run: Run) -> Answer:
+    @property
+    def faults(self) -> list[str]:
+        """Why the model must not be used as if it were sound."""
+        error = self.held_out.statistics if self._is_random else self.held_out.error
+        fault = (
+            f"the model is worse than the mean field, with a held-out error of {error:.3g}. Train "
+            "on longer runs in which the modes move independently, or try another plugin"
+        )
+        return [fault] if error and error > 1 else []
+
+    @property
+    def headlines(self) -> list[str]:
+        held, kind = self.held_out, "synthetic snapshots" if self.synthetic else "snapshots"
+        spanned = f", at {len(self.stations)} conditions: {self.conditions}" * bool(self.conditions)
+        score = f"held-out free-run error {held.error:.3f}"
+        if self._is_random:
+            score = (
+                "the buffet is random, so it is modelled as noise and judged by its statistics: "
+                f"held-out error of the mean and RMS maps {held.statistics:.3f}"
+            )
+        lines = [
+            f"{self.plugin} trained on {self.snapshots:,} {kind} of {len(self.upper):,} points"
+            + spanned,
+            f"{score} over {held.steps} steps (0 is exact, and the mean field scores 1)",
+        ]
+        if self.random and not self._is_random:
+            lines.append(
+                f"the model lets the buffet fade, so noise keeps it up after {self.random.delay} steps"
+            )
+        return lines
+
+    def at(self, condition: Condition) -> "Rom":
+        """The model at one flight condition. A model of one condition refuses any other."""
+        spanned, stations = self.conditions, self.stations
+        domain = spanned.domain_at(self.domain, condition) if spanned else self.domain
+        domain.require_same("The request", condition.stated)
+        if spanned is None:
+            return self
+        bend = spanned.bend(maps_of(stations, self.upper))
+        return replace(
+            self,
+            surrogate=at_condition(self.surrogate, spanned, condition),
+            members=[at_condition(member, spanned, condition) for member in self.members],
+            domain=domain,
+            conditions=None,
+            stations=[mixed(stations, spanned.weights(condition), bend, self.upper)],
+            doubts=[*self.faults, *spanned.doubts(condition)],
+        )
+
+    @cached_property
+    def start(self) -> Run:
+        """A warm start on the points of `domain`: a solved one, or between conditions its own."""
+        station = self.stations[0]
+        if station.cp is None or station.q is None:
+            raise InputError("This model was saved without a warm start. Fit it again.")
+        start = self.domain.run("start", station.q, station.cp, self.synthetic)
+        return start if station.trained else settled(self.surrogate, start, self._period)
+
+    def predict(self, run: Run, seed: int | None = 0) -> Answer:
         """Continue a run's pressure under its motion. The answer's `cp` has every row.
 
         The rows of `cp` that the run has are the warm start. If it has them all, the first 32 are.
+        `seed` is that of the flow's random part, which None leaves out.
         """
         _ = run.step  # refuses uneven steps, also after the warm start
-        answer = self.predict_motions(run.excerpt(0, self.given_rows(run)), [run.q])[0]
+        answer = self.predict_motions(run.excerpt(0, self.given_rows(run)), [run.q], seed)[0]
         if not answer.ok:
             raise InputError(f"{run.name}: {answer.reason}")
         return answer
@@ -152,21 +155,46 @@ class Rom:
         given, longest = len(start.q), max(len(q) for q in motions)
         first = given - self.surrogate.warm_start
         padded = np.stack([np.pad(q, ((0, longest - len(q)), (0, 0)), "edge") for q in motions])
-        fields = self.surrogate.predict(aligned.cp[first:], padded[:, first:])
-        answers, back = [], np.argsort(order)
-        unlike = next(
-            (each.doubts(aligned) for each in self.likenesses if each.length <= given), []
+        model, *members = (
+            self._anchored(each, aligned).predict(aligned.cp[first:], padded[:, first:])
+            for each in (self.surrogate, *members_of(self.surrogate, self.members))
         )
-        for q, field in zip(motions, fields, strict=True):
-            rows = range(len(q) - given)
-            cp = Joined(start.cp, Excerpt(field, rows, back))
-            answers.append(self._judged(cp, Excerpt(field, rows), q, unlike))
+        unlike = next((e.doubts(aligned) for e in self.likenesses if e.length <= given), [])
+        answers = []
+        for case, q in enumerate(motions):
+            free, *others = (
+                Excerpt(each[case], range(len(q) - given)) for each in (model, *members)
+            )
+            cp = self.random.added_to(free, seed) if self.random and seed is not None else free
+            answer = self._judged(q, free, cp, others, unlike)
+            whole = Joined(start.cp, Excerpt(cp, free.rows, np.argsort(order)))
+            answers.append(replace(answer, values={"cp": whole}) if answer.ok else answer)
         return answers
 
-    def continued(self, run: Run) -> Run:
+    def assess(self, q: Floats, start: Run | None = None) -> Answer:
+        """The `errors` and `doubts` of the motion `q` (steps, modes), which follows `start`.
+
+        Of a long motion, the errors are those of its most active stretch.
+        """
+        start, length = start or self.start, min(2 * self.held_out.steps, len(q))
+        if self.conditions:
+            return self.at(start.condition).assess(q, start)
+        totals = np.cumsum(np.r_[0, self.training_range.activity(q).sum(axis=1)])
+        first = int(np.argmax(totals[length:] - totals[:-length]))
+        fading = np.cos(np.pi / 2 * np.minimum(np.arange(length) / self._period, 1))[:, None] ** 2
+        part = q[first : first + length]
+        eased = part + bool(first) * fading * (start.q[-1] - part)
+        answer = self.predict_motions(start, [np.vstack([start.q, eased])], 0)[0]
+        doubts = [doubt for doubt in answer.doubts if not doubt.startswith(("mode ", "training "))]
+        return replace(answer, values={}, doubts=doubts + self.training_range.doubts(q))
+
+    def continued(self, run: Run, seed: int | None = 0) -> Run:
         """Return the whole run, its predicted rows marked as such. Doubts go to the log."""
-        answer, given = self.predict(run), self.given_rows(run)
-        log.info("Expected free-run error: %.2f", answer.errors["relative"])
+        answer, given = self.predict(run, seed), self.given_rows(run)
+        if by_statistics(answer):
+            log.info("The buffet is random: this is one history of many, with their statistics.")
+        kind = "error of the mean and RMS" if by_statistics(answer) else "free-run error"
+        log.info("Expected %s: %.2f", kind, judged_error(answer))
         for doubt in answer.doubts:
             log.warning("%s: %s.", run.name, doubt)
         earlier = given if run.predicted_from is None else run.predicted_from
@@ -175,7 +203,7 @@ class Rom:
             cp=answer.values["cp"],
             predicted_from=min(given, earlier),
             synthetic=run.synthetic or self.synthetic,
-            expected_error=answer.errors["relative"],
+            expected_error=judged_error(answer),
             doubts=answer.doubts,
         )
 
@@ -191,27 +219,22 @@ class Rom:
         start = start or self.start
         if self.conditions:
             return self.at(start.condition).march(start, seed=seed, outputs=outputs)
-        if outputs is not None:
-            whole = self.march(start, seed=seed)
-            return lambda amplitudes: outputs @ whole(amplitudes)
         aligned, order = self.domain.adopt(start)
-        length, back = self.surrogate.warm_start, np.argsort(order)
-        cp, q = aligned.cp[-length:], aligned.q[-length:]
-        if isinstance(self.surrogate, Steppable):
-            step = self.surrogate.march(cp, q)
-            return lambda amplitudes: step(amplitudes)[back]
-
-        def advance(amplitudes: Floats) -> Floats:
-            nonlocal cp, q
-            q = np.vstack([q[-length:], amplitudes])
-            cp = np.vstack([cp[1:], self.surrogate.predict(cp, q[None])[0][:]])
-            return cp[-1].take(back)  # type: ignore[no-any-return]
-
-        return advance
+        rows = slice(-self.surrogate.warm_start, None)
+        weights = None if outputs is None else outputs[:, order]
+        pick = np.argsort(order) if weights is None else slice(None)
+        step = stepper(
+            self._anchored(self.surrogate, aligned), aligned.cp[rows], aligned.q[rows], weights
+        )
+        if self.random is None or seed is None:
+            return lambda amplitudes: step(amplitudes)[pick]
+        draws, patterns = self.random.draw(seed), self.random.patterns
+        patterns = patterns if weights is None else patterns @ weights.T
+        return lambda amplitudes: (step(amplitudes) + next(draws) @ patterns)[pick]
 
     def given_rows(self, run: Run) -> int:
         rows, needed = run.cp.shape[0], self.surrogate.warm_start
-        given = rows if rows < len(run.q) else max(GIVEN, needed)
+        given = rows if rows < len(run.q) else given_to(self.surrogate)
         if not needed <= given < len(run.q):
             raise InputError(
                 f"{run.name} has too few snapshots: {rows} rows of `cp` and {len(run.q)} of `q`. "
@@ -219,73 +242,49 @@ class Rom:
             )
         return given
 
-    def _judged(self, cp: Snapshots, predicted: Snapshots, q: Floats, unlike: list[str]) -> Answer:
-        steps = predicted.shape[0]
-        sample = np.vstack([predicted[steps - 1 :], predicted[:: 1 + steps // 40]])
-        if not (abs(sample) < 1e3).all():
-            reason = "the model diverges under this motion. Train it on motions like this one."
-            return Answer({}, "surrogate", status="failed", reason=reason)
-        fluctuation = rms(Moments.of(sample).rms[self.upper])
-        relative = self.held_out.estimate(steps, self.training_range.novelty(q), fluctuation)
-        errors = {"relative": relative, "cp": relative * fluctuation}
-        return Answer(
-            {"cp": cp},
-            "surrogate",
-            errors,
-            [*self.faults, *self.doubts, *unlike, *self.training_range.doubts(q)],
-        )
-
     def save(self, path: str | Path) -> None:
-        about = {
-            "points": len(self.upper),
-            "modes": self.domain.mode_count,
-            "time_step": self.domain.step,
-            "warm_start": self.surrogate.warm_start,
-            "snapshots": self.snapshots,
-            "held_out_error": self.held_out.error,
-            "synthetic": self.synthetic,
-            "training_seconds": self.training_seconds,
-        }
-        tree = {
-            "job": "buffet",
-            "plugin": self.plugin,
-            "settings": self.settings,
-            "about": about,
-            "domain": asdict(self.domain),
-            "envelope": asdict(self.training_range),
-            "likenesses": [asdict(likeness) for likeness in self.likenesses],
-            "held_out": asdict(self.held_out),
-            "state": self.surrogate.state(),
-            "conditions": self.conditions and asdict(self.conditions),
-            "starts": [asdict(start) for start in self.starts],
-            "members": [member.state() for member in self.members],
-        }
-        write_tree(Path(path), "model", tree, "ROM")
+        write_rom(Path(path), self)
 
     @classmethod
     def load(cls, path: str | Path, registry: Registry | None = None) -> Self:
-        tree = read_tree(Path(path), "model")
-        if tree["job"] != "buffet":
-            raise InputError(f"{path} is a model of a table. Give one that was trained on runs.")
-        plugin, settings = tree["plugin"], tree["settings"]
+        return cls(**read_rom(Path(path), registry or Registry.installed()))
 
-        def restored(state: Any) -> Any:
-            surrogate = (registry or Registry.installed()).create("surrogate", plugin, settings)
-            surrogate.restore(state)
+    @property
+    def _period(self) -> int:
+        return round(self.training_range.period)
+
+    @property
+    def _is_random(self) -> bool:
+        return any(station.random and not station.random.delay for station in self.stations)
+
+    def _anchored(self, surrogate: FieldSurrogate, start: Run) -> FieldSurrogate:
+        if self.stations[0].trained:
             return surrogate
+        return anchored(surrogate, start, self._period, 0.03 * self.held_out.fluctuation)
 
-        return cls(
-            plugin,
-            settings,
-            restored(tree["state"]),
-            Domain(**{**tree["domain"], "surface": Surface(**tree["domain"]["surface"])}),
-            TrainingRange(**tree["envelope"]),
-            HeldOut(**tree["held_out"]),
-            tree["about"]["snapshots"],
-            tree["about"]["synthetic"],
-            tree["about"]["training_seconds"],
-            [FlowLikeness(**likeness) for likeness in tree.get("likenesses", ())],
-            ConditionRange(**tree["conditions"]) if tree.get("conditions") else None,
-            [WarmStart(**start) for start in tree.get("starts", ())],
-            [restored(state) for state in tree.get("members", ())],
+    def _judged(
+        self,
+        q: Floats,
+        free: Snapshots,
+        cp: Snapshots,
+        others: Sequence[Snapshots],
+        unlike: list[str],
+    ) -> Answer:
+        """Judge the free run under `q`, which is `cp` once any noise is added."""
+        steps, sample, seen = free.shape[0], sampled(free), self.training_range
+        if not (abs(sample) < 1e3).all():
+            reason = "the model diverges under this motion. Train it on motions like this one."
+            return Answer({}, "surrogate", status="failed", reason=reason)
+        noisy = self.random is not None and steps > 1.5 * self.random.delay
+        errors = self.stations[0].error_model.errors(
+            seen.activity(q)[-steps:].mean(axis=0),
+            steps,
+            seen.novelty(q),
+            spread_of(sample, [sampled(other) for other in others], self.upper),
+            kept=rms(sample[:, self.upper].std(axis=0)) ** 2,
+            random=rms((sampled(cp) - sample)[:, self.upper]) ** 2 if cp is not free else 0.0,
+        )
+        doubts = [*dict.fromkeys([*self.faults, *self.doubts]), *unlike, *seen.doubts(q)]
+        return Answer(
+            {}, "surrogate", errors, doubts, BY_STATISTICS if noisy and cp is not free else {}
         )

@@ -8,6 +8,7 @@ import numpy as np
 from ...base.arrays import Bools, Floats
 from ...data.run import Run, Snapshots, blocks
 from ...plugin.surrogate import FieldSurrogate
+from .sketch import period_of, spectrum_of
 
 # A free run is given this many solved snapshots, and is scored on all that follow.
 GIVEN = 32
@@ -46,6 +47,10 @@ class Moments:
         variance = np.maximum(square / snapshots.shape[0] - shift**2, 0)
         return cls(first + shift, np.sqrt(variance), float(lowest), float(highest))
 
+    def distance(self, other: "Moments", upper: Bools) -> float:
+        """The error of the mean and RMS maps together, which no drift of phase changes."""
+        return rms(np.hypot(self.mean - other.mean, self.rms - other.rms)[upper])
+
 
 @dataclass(frozen=True)
 class FreeRunScore:
@@ -79,6 +84,17 @@ class FreeRunScore:
     def scaled_mse(self, cp_range: float) -> float:
         """The published measure: the mean square error of cp scaled to [-1, 1]."""
         return (2 * rms(self.by_step) / cp_range) ** 2
+
+
+def spectrum_error(predicted: Floats, true: Floats) -> float:
+    """The share of the variance of some signals that lies in the wrong octave, from 0 to 1."""
+    shares = []
+    centre = len(true) / period_of(true)
+    octaves = np.rint(np.log2(np.maximum(np.arange(len(true) // 2 + 1), 1) / centre)).clip(-3, 3)
+    for signals in (predicted, true):
+        energy = np.bincount((octaves + 3).astype(int), spectrum_of(signals))
+        shares.append(energy / max(energy.sum(), 1e-300))
+    return float(abs(shares[0] - shares[1]).sum() / 2)
 
 
 def rms(values: Floats) -> float:

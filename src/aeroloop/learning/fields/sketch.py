@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 from scipy.linalg import eigh
+from scipy.signal.windows import tukey
 
 from ...base.arrays import Floats, Ints
 from ...data.run import Snapshots, blocks
@@ -42,11 +43,26 @@ def power(signals: Floats) -> float:
     return float(np.sum(np.square(signals), dtype=float) / max(len(signals), 1))
 
 
+def spectrum_of(signals: Floats) -> Floats:
+    """The periodograms of the columns, summed. Entry k is at k cycles over the whole length."""
+    tapered = (signals - signals.mean(axis=0)) * tukey(len(signals), 0.5)[:, None]
+    energy: Floats = np.sum(abs(np.fft.rfft(tapered, axis=0)) ** 2, axis=1)
+    return energy
+
+
 def period_of(signals: Floats, share: float = 0.5) -> float:
     """The period in steps of the frequency below which the columns have `share` of their power."""
-    tapered = (signals - signals.mean(axis=0)) * np.hanning(len(signals))[:, None]
-    energy = np.cumsum(np.sum(abs(np.fft.rfft(tapered, axis=0)) ** 2, axis=1))
+    energy = np.cumsum(spectrum_of(signals))
     return len(signals) / max(int(np.searchsorted(energy, share * energy[-1])), 1)
+
+
+def sampled(cp: Snapshots, count: int = 48) -> Floats:
+    """Some rows, the last among them, spaced by the golden ratio so that no period aliases."""
+    steps = cp.shape[0]
+    if steps <= 2 * count:
+        return cp[:]
+    rows = (steps - 1) * (1 - np.arange(count) * (5**0.5 - 1) / 2 % 1)
+    return np.vstack([cp[row : row + 1] for row in np.sort(rows.astype(int))])
 
 
 def lagged(signals: Floats, lags: Sequence[int] | Ints) -> Floats:

@@ -1,105 +1,24 @@
-"""How far a model can be trusted: the motions it has seen, and its error on those it had not."""
+"""The error to expect of a prediction, from what free runs on solved data have shown."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import astuple, dataclass
 from typing import Self
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from ...base.arrays import Floats
+from ...data.answer import Answer
 
-MARGIN = 1.1
-LAGS = (0, 3, 6, 12, 24)  # the steps back that describe "what the wing has just been doing"
-MOST_SAMPLES = 4000
-TIED = 0.2  # a mode is tied to the others if they leave less than this of its RMS unexplained
+BY_STATISTICS = {"judged": "by its statistics, since the phase of this flow cannot be predicted"}
 
 
-@dataclass(frozen=True)
-class TrainingRange:
-    """The motions of the training runs.
+def by_statistics(answer: Answer) -> bool:
+    return "judged" in answer.notes
 
-    Attributes:
-        lowest, highest: (M,) extremes of each modal amplitude.
-        fastest: (M,) largest change of each in one step.
-        band: (M,) cycles per step, below which each mode has 95 % of its rate's energy.
-        samples: Short stretches of the motion, in units of each mode's range.
-    """
 
-    lowest: Floats
-    highest: Floats
-    fastest: Floats
-    band: Floats
-    samples: Floats
-
-    @classmethod
-    def of(cls, motions: Sequence[Floats]) -> Self:
-        q = np.vstack(motions)
-        lowest, highest = q.min(axis=0), q.max(axis=0)
-        rates = [np.diff(motion, axis=0) for motion in motions]
-        fastest = abs(np.vstack(rates)).max(axis=0)
-        band = np.max([_band(rate, 0.95) for rate in rates], axis=0)
-        samples = np.vstack([_stretches(motion, highest - lowest) for motion in motions])
-        return cls(lowest, highest, fastest, band, samples[:: 1 + len(samples) // MOST_SAMPLES])
-
-    def doubts(self, q: Floats) -> list[str]:
-        """Say in which ways a motion leaves the trained range."""
-        found = []
-        slack = (MARGIN - 1) * (self.highest - self.lowest) / 2
-        bands, rates = _band(q, 0.9), abs(np.diff(q, axis=0)).max(axis=0)
-        for mode, amplitude in enumerate(q.T):
-            low, high = self.lowest[mode], self.highest[mode]
-            if amplitude.min() < low - slack[mode] or amplitude.max() > high + slack[mode]:
-                found.append(
-                    f"mode {mode + 1} moves from {amplitude.min():.3g} to {amplitude.max():.3g}, "
-                    f"outside the trained amplitudes ({low:.3g} to {high:.3g})"
-                )
-            elif rates[mode] > MARGIN * self.fastest[mode]:
-                found.append(
-                    f"mode {mode + 1} moves {rates[mode] / self.fastest[mode]:.1f} times as fast "
-                    "as it ever did in training, outside the trained frequencies for its amplitude"
-                )
-            if bands[mode] > MARGIN * self.band[mode] > 0 and np.ptp(amplitude) > slack[mode] / 5:
-                found.append(
-                    f"mode {mode + 1} moves with a period of {1 / bands[mode]:.3g} steps, outside "
-                    f"the trained frequencies (periods down to {1 / self.band[mode]:.3g} steps)"
-                )
-        return found + self._unseparated(q)
-
-    def novelty(self, q: Floats) -> float:
-        """The RMS distance from the stretches of a motion to the nearest trained ones."""
-        if not q.shape[1]:
-            return 0.0
-        stretches = _stretches(q, self.highest - self.lowest)
-        distance = KDTree(self.samples).query(stretches[:: 1 + len(stretches) // 500])[0]
-        return float(np.sqrt(np.mean(distance**2)))
-
-    def _unseparated(self, q: Floats) -> list[str]:
-        """A model cannot tell apart the effects of modes that only ever moved together."""
-        stretches = _stretches(q, self.highest - self.lowest)
-        trained, asked = (abs(rows @ self._own_parts) for rows in (self.samples, stretches))
-        size = np.sqrt(np.mean(self.samples[:, : q.shape[1]] ** 2, axis=0))
-        tied = np.sqrt(np.mean(trained**2, axis=0)) < TIED * size
-        apart = asked.max(axis=0) > MARGIN * trained.max(axis=0) + 0.01
-        if not (modes := np.flatnonzero(tied & apart) + 1).size:
-            return []
-        return [
-            f"training never moved mode{'s' * (len(modes) > 1)} {', '.join(map(str, modes))} "
-            "independently, and this motion mixes the modes in another way"
-        ]
-
-    @cached_property
-    def _own_parts(self) -> Floats:
-        """Stretches times this give the part of each mode that the other modes do not explain."""
-        count, width = len(self.lowest), self.samples.shape[1]
-        moments = self.samples.T @ self.samples / len(self.samples)
-        precision = np.linalg.inv(moments + 1e-6 * np.eye(width))
-        parts = np.zeros((width, count))
-        for mode in range(count):
-            own = precision[:, mode::count]
-            parts[:, mode] = own @ np.linalg.inv(own[mode::count])[:, 0]
-        return parts
+def judged_error(answer: Answer) -> float:
+    """The expected error to hold against a tolerance."""
+    return answer.errors["statistics" if by_statistics(answer) else "relative"]
 
 
 @dataclass(frozen=True)
@@ -112,6 +31,7 @@ class HeldOut:
         growth: The power of the length with which the error grows, as phase drifts.
         novelty: How far their motion was from the rest of the training data.
         fluctuation: The RMS fluctuation of their cp.
+        statistics: The error of their mean and RMS maps, with any random part added.
     """
 
     error: float
@@ -119,27 +39,74 @@ class HeldOut:
     growth: float
     novelty: float
     fluctuation: float
-
-    def estimate(self, steps: int, novelty: float, fluctuation: float) -> float:
-        """The free-run error to expect of a run of this length, novelty and fluctuation."""
-        length = (steps / self.steps) ** self.growth
-        # Half of the held-out error is put down to unfamiliar motion, and half to the model itself.
-        unfamiliar = np.sqrt((1 + (novelty / max(self.novelty, 0.05)) ** 2) / 2)
-        # Part of the error does not shrink with the response, so it weighs more on a faint one.
-        faint = np.sqrt(np.clip(self.fluctuation / max(fluctuation, 1e-12), 1, 100))
-        return float(self.error * length * unfamiliar * faint)
+    statistics: float | None = None
 
 
-def _band(signals: Floats, share: float) -> Floats:
-    """The frequency below which each column has `share` of its energy."""
-    tapered = (signals - signals.mean(axis=0)) * np.hanning(len(signals))[:, None]
-    frequency = np.fft.rfftfreq(4 * len(signals))
-    energy = np.cumsum(abs(np.fft.rfft(tapered, 4 * len(signals), axis=0)) ** 2, axis=0)
-    limit: Floats = frequency[(energy >= share * energy[-1]).argmax(axis=0)]
-    return limit
+@dataclass(frozen=True)
+class ErrorModel:
+    """The mean square error of cp in a free run at one flight condition, as a sum of causes.
 
+    Attributes:
+        at_rest, by_displacement, by_rate: What the model misses even on its training motion: a
+            constant, and factors of `TrainingRange.activity`. They hold for `steps` steps.
+        growth: The power of the length with which the root of their sum grows.
+        by_spread: The factor of the variance among the model's members.
+        by_novelty: Without members, that of the square of `TrainingRange.novelty`.
+        unseen: The share of the square error that is fluctuation which the prediction lacks.
+        in_statistics: The share that also shows in the mean and RMS maps.
+        between: The square error of interpolating between flight conditions.
+    """
 
-def _stretches(q: Floats, extent: Floats) -> Floats:
-    scaled = q / np.where(extent > 0, extent, 1)
-    steps = np.arange(len(q))
-    return np.hstack([scaled[np.maximum(steps - lag, 0)] for lag in LAGS])
+    at_rest: float
+    by_displacement: float
+    by_rate: float
+    steps: float
+    growth: float
+    by_spread: float
+    by_novelty: float
+    unseen: float
+    in_statistics: float
+    between: float = 0.0
+
+    @classmethod
+    def from_held_out(cls, held: HeldOut) -> Self:
+        """With no other evidence, half of the error is put down to unfamiliar motion."""
+        half = (held.error * held.fluctuation) ** 2 / 2
+        novel = half / max(held.novelty, 0.05) ** 2
+        return cls(half, 0, 0, held.steps, held.growth, 0, novel, 0.5, 0.5)
+
+    @classmethod
+    def mixed(cls, models: Sequence[Self], weights: Floats) -> Self:
+        return cls(*(weights @ [astuple(model) for model in models]).tolist())
+
+    def errors(
+        self,
+        activity: Floats,
+        steps: int,
+        novelty: float,
+        spread: float,
+        kept: float,
+        random: float,
+    ) -> dict[str, float]:
+        """The expected errors of one run: in cp, and relative to its true fluctuation.
+
+        Args:
+            spread: The variance among the members.
+            kept, random: The variance in time of the free run, and of the noise added to it.
+        """
+        usual = self.at_rest + activity @ [self.by_displacement, self.by_rate]
+        usual += self.by_novelty * novelty**2
+        length, doubt = steps / self.steps, self.by_spread * spread
+        square = usual * length ** (2 * self.growth) + doubt
+        # Once the phase is lost, a longer run loses no more.
+        square = min(square, max(usual + doubt, 2 * kept + random)) + self.between
+        true = max(kept + (random or self.unseen * min(square, usual + doubt)), 1e-12)
+        # What a random flow's statistics miss is mostly chance, which a longer run averages out.
+        chance = (1 / length + 1 / 4) / (1 + 1 / 4) if random else 1
+        statistics = self.in_statistics * (usual + doubt) * chance + self.between
+        return {
+            "relative": float(np.sqrt((square + random) / true)),
+            "cp": float(np.sqrt(square + random)),
+            "statistics": float(np.sqrt(statistics / true)),
+            "cp_statistics": float(np.sqrt(statistics)),
+        }
