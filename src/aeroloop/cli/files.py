@@ -95,9 +95,11 @@ def convert(
 
 @commands.command()
 def modes(
-    file: Annotated[Path, typer.Argument(help="Nastran results, a universal file or a table.")],
     surface: Annotated[Path, typer.Option(help="A grid, a solution, a case folder or a run.")],
     out: Annotated[Path, typer.Option(help="A .h5 or .vtu file, or a folder for all formats.")],
+    file: Annotated[
+        Path | None, typer.Argument(help="Nastran results, a universal file or a table.")
+    ] = None,
     geometry: Annotated[Path | None, typer.Option(help="The nodes, if FILE lacks them.")] = None,
     markers: Markers = None,
     select: Select = None,

@@ -51,6 +51,7 @@ def fit(
     for line in model.headlines:
         typer.echo(line)
     typer.echo(f"Wrote {out}")
+    _fail(getattr(model, "faults", []))
 
 
 @commands.command()
@@ -61,10 +62,26 @@ def predict(
     geometry: Geometry = None,
     motion: Motion = None,
     read: Read = None,
+    seed: Annotated[int, typer.Option(min=0, max=2**31, help="Of a flow's random part.")] = 0,
+    random: Annotated[bool, typer.Option(help="Add a flow's random part, if it has one.")] = True,
 ) -> None:
     """Predict a table's outputs with error bars, or the rest of a run's pressure."""
-    aeroloop.predict(model, data, out=out, reading=_nested(read, geometry=geometry, motion=motion))
+    reading = _nested(read, geometry=geometry, motion=motion)
+    predicted = aeroloop.predict(
+        model, data, out=out, reading=reading, seed=seed if random else None
+    )
     typer.echo(f"Wrote {out}: predicted by a surrogate, not solved.")
+    if isinstance(predicted, aeroloop.Run):
+        from ..learning.fields.trust import UNSOUND
+
+        _fail([doubt for doubt in predicted.doubts if doubt.startswith(UNSOUND)])
+
+
+def _fail(faults: list[str]) -> None:
+    for fault in faults:
+        typer.echo(f"FAILED {fault}.")
+    if faults:
+        raise typer.Exit(1)
 
 
 def _names(text: str | None) -> list[str] | None:

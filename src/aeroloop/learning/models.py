@@ -97,12 +97,13 @@ def predict(
     *,
     out: str | Path | None = None,
     reading: Mapping[str, Any] | None = None,
+    seed: int | None = 0,
     registry: Registry | None = None,
 ) -> "DataFrame | Run":
     """Apply a model: a table gains columns, and a run gains its missing pressure.
 
     Either may be a file or an object. A column that has the name of a predicted one is kept as
-    ``NAME_given``.
+    ``NAME_given``. `seed` is that of a flow's random part, which None leaves out.
     """
     from ..io.frames import Sourced, as_table, beside, write_csv
     from .tables.model import TableModel
@@ -119,7 +120,7 @@ def predict(
         require_free(Path(out), kind, [*saved, *files, *_files_in(reading)])
     if not tabular:
         given = load_run({"files": files, **(reading or {})}, registry) if files else data
-        run: Run = loaded.continued(given)
+        run: Run = loaded.continued(given, seed)
         if out is not None:
             write_run(out, run)
         return run

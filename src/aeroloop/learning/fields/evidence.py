@@ -88,15 +88,17 @@ def stretches(runs: Sequence[Run], given: int, steps: int) -> list[Run]:
     return [part for part in parts if len(part.q) > given]
 
 
-def held_out_of(held: Sequence[FreeRun]) -> HeldOut:
+def held_out_of(held: Sequence[FreeRun], trained: Sequence[FreeRun]) -> HeldOut:
     fluctuation = np.sqrt(_mean(held, "true"))
+    # Random buffet can be quiet for a whole held-out stretch.
+    usual = max(fluctuation, np.sqrt(_mean(trained, "true")), 1e-6)
     return HeldOut(
         error=float(np.sqrt(_mean(held, "errors")) / max(fluctuation, 1e-6)),
         steps=max(len(run.errors) for run in held),
         growth=_growth(held),
         novelty=rms(np.array([run.novelty for run in held])),
         fluctuation=float(fluctuation),
-        statistics=float(np.sqrt(_mean(held, "statistics")) / max(fluctuation, 1e-6)),
+        statistics=float(np.sqrt(_mean(held, "statistics")) / usual),
     )
 
 

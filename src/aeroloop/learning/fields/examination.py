@@ -74,7 +74,7 @@ def examine(
         randoms.append(random)
         firsts.append(whole[0])
     everywhere = [run for some in held for run in some]
-    held_out = held_out_of(everywhere)
+    held_out = held_out_of(everywhere, [run for some in after for run in some])
     if not all(np.isfinite(run.errors).all() for some in (*held, *after) for run in some):
         raise InputError("The model diverges on its own training runs. Train on a longer run.")
     excess = excess_of(before, held)

@@ -10,11 +10,13 @@ from scipy.linalg import solve_discrete_lyapunov
 
 from ...base.arrays import Floats
 from ...data.run import Snapshots
+from .scoring import rms
 from .sketch import period_of
 
-ORDERS = (1, 2, 3, 4, 6, 8, 12, 16, 24)
+ORDERS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 36, 48)
 MOST_STATES = 300
 SAMPLES_PER_PERIOD = 12  # of the fastest oscillation that matters
+MEMORY = 3  # the periods over which a fit must have the right autocorrelation
 DRAWN_AT_ONCE = 256
 
 
@@ -43,14 +45,14 @@ class Noise:
         """Fit records (steps, rank) whose columns are uncorrelated and have zero mean."""
         longest, sizes = max(records, key=len), np.vstack(records).std(axis=0)
         stride = max(int(min(period_of(longest, 0.98) / SAMPLES_PER_PERIOD, len(longest) / 100)), 1)
-        feedback, shocks = _autoregression([record / sizes for record in records], stride)
+        fits = _autoregressions([record / sizes for record in records], stride)
+        # One step ahead, a fit that blurs two peaks into one is hardly worse. Further on it is.
+        seen = _correlation(records, stride, min(MEMORY * period_of(longest), len(longest) / 4))
+        chance = np.sqrt(2 * np.sum(seen**2) * stride / sum(map(len, records)))
+        misfits = [rms(_own_correlation(*fit, sizes, len(seen)) - seen) for fit in fits]
+        feedback, shocks = fits[np.argmax(np.array(misfits) <= max(chance / 2, min(misfits)))]
         # A fit has the right spectrum but not quite the right size, which matters most.
-        rank = len(sizes)
-        forcing = np.zeros(2 * [len(feedback)])
-        forcing[:rank, :rank] = shocks.T @ shocks
-        covariance = solve_discrete_lyapunov(_companion(feedback).T, forcing)[:rank, :rank]
-        variances, axes = np.linalg.eigh(covariance)
-        whitening = axes / np.sqrt(variances) @ axes.T
+        whitening = _whitening(_covariance(feedback, shocks), len(sizes))
         return cls(feedback, shocks, (whitening * sizes @ patterns).astype(np.float32), stride)
 
     def draw(self, seed: int) -> Iterator[Floats]:
@@ -102,8 +104,8 @@ class _Noisy:
         return self.cp[rows] + self.amplitudes[rows] @ self.patterns
 
 
-def _autoregression(records: Sequence[Floats], stride: int) -> tuple[Floats, Floats]:
-    """Least squares, at the order that Hannan and Quinn's criterion prefers."""
+def _autoregressions(records: Sequence[Floats], stride: int) -> list[tuple[Floats, Floats]]:
+    """Least squares at the order that Hannan and Quinn's criterion prefers, and at higher ones."""
     rank, count = records[0].shape[1], sum(map(len, records)) / stride
     most = min(MOST_STATES, count / 8) / rank
     orders = [order for order in ORDERS if order <= most] or [1]
@@ -124,11 +126,46 @@ def _autoregression(records: Sequence[Floats], stride: int) -> tuple[Floats, Flo
         price = 2 * np.log(np.log(count)) * order * rank**2 / count
         return np.linalg.slogdet(left)[1] + price, feedback, np.linalg.cholesky(left).T
 
-    _, feedback, shocks = min(map(fitted, orders), key=lambda fit: fit[0])
-    # No memory may outlast the records, which also makes the recursion stable.
+    fits = [fitted(order) for order in orders]
+    best = int(np.argmin([score for score, _, _ in fits]))
+    return [(_fading(feedback, count), shocks) for _, feedback, shocks in fits[best:]]
+
+
+def _fading(feedback: Floats, count: float) -> Floats:
+    """No memory may outlast the records, which also makes the recursion stable."""
     radius = abs(np.linalg.eigvals(_companion(feedback))).max()
-    shrink = min((1 - 2 / count) / radius, 1)
-    return feedback * shrink ** (1 + np.arange(len(feedback)) // rank)[:, None], shocks
+    lags = 1 + np.arange(len(feedback)) // feedback.shape[1]
+    shrunk: Floats = feedback * min((1 - 2 / count) / radius, 1) ** lags[:, None]
+    return shrunk
+
+
+def _correlation(records: Sequence[Floats], stride: int, reach: float) -> Floats:
+    """The autocorrelation of all columns together, at every stride up to `reach`."""
+    lags = range(0, int(reach) + 1, stride)
+    sums = [sum(np.vdot(x[lag:], x[: max(len(x) - lag, 0)]) for x in records) for lag in lags]
+    return np.array(sums) / sums[0]
+
+
+def _own_correlation(feedback: Floats, shocks: Floats, sizes: Floats, count: int) -> Floats:
+    covariance, rank = _covariance(feedback, shocks), len(sizes)
+    scaling, step = _whitening(covariance, rank) * sizes, _companion(feedback)
+    lagged, sums = scaling.T @ covariance[:rank], []
+    for _ in range(count):
+        sums.append(np.trace(lagged[:, :rank] @ scaling))
+        lagged = lagged @ step
+    return np.array(sums) / sums[0]
+
+
+def _covariance(feedback: Floats, shocks: Floats) -> Floats:
+    forcing = np.pad(shocks.T @ shocks, (0, len(feedback) - len(shocks)))
+    covariance: Floats = solve_discrete_lyapunov(_companion(feedback).T, forcing)
+    return covariance
+
+
+def _whitening(covariance: Floats, rank: int) -> Floats:
+    variances, axes = np.linalg.eigh(covariance[:rank, :rank])
+    inverse_root: Floats = axes / np.sqrt(variances) @ axes.T
+    return inverse_root
 
 
 def _companion(feedback: Floats) -> Floats:

@@ -101,7 +101,7 @@ def noise_of(
     patterns = _patterns(records, solved, free) * np.sqrt(lacking / missed)
     noise = Noise.like(records, patterns)
     early = _early_miss(trial, held_out or runs, period, probes) / missed
-    if early < MATTERS or (part.is_limit_cycle and early < 2 / 3):
+    if early < (1 - MATTERS if part.is_limit_cycle else MATTERS):
         # The phase can be followed for a while, and noise would only spoil that.
         return replace(noise, delay=FOLLOWED * period)
     return noise

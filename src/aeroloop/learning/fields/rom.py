@@ -29,7 +29,7 @@ from .sketch import sampled
 from .station import Station, maps_of, mixed
 from .stepping import stepper
 from .training_range import TrainingRange
-from .trust import BY_STATISTICS, HeldOut, by_statistics, judged_error
+from .trust import BY_STATISTICS, UNSOUND, HeldOut, by_statistics, judged_error
 
 log = logging.getLogger(__name__)
 
@@ -80,7 +80,7 @@ class Rom:
         """Why the model must not be used as if it were sound."""
         error = self.held_out.statistics if self._is_random else self.held_out.error
         fault = (
-            f"the model is worse than the mean field, with a held-out error of {error:.3g}. Train "
+            f"{UNSOUND}, with a held-out error of {error:.3g}. Train "
             "on longer runs in which the modes move independently, or try another plugin"
         )
         return [fault] if error and error > 1 else []
@@ -102,7 +102,7 @@ class Rom:
         ]
         if self.random and not self._is_random:
             lines.append(
-                f"the model lets the buffet fade, so noise keeps it up after {self.random.delay} steps"
+                f"the model lets buffet fade, so noise keeps it up after {self.random.delay} steps"
             )
         return lines
 
@@ -121,7 +121,7 @@ class Rom:
             domain=domain,
             conditions=None,
             stations=[mixed(stations, spanned.weights(condition), bend, self.upper)],
-            doubts=[*self.faults, *spanned.doubts(condition)],
+            doubts=spanned.doubts(condition),
         )
 
     @cached_property
@@ -159,14 +159,13 @@ class Rom:
             self._anchored(each, aligned).predict(aligned.cp[first:], padded[:, first:])
             for each in (self.surrogate, *members_of(self.surrogate, self.members))
         )
-        unlike = next((e.doubts(aligned) for e in self.likenesses if e.length <= given), [])
-        answers = []
+        answers, doubts = [], self._doubts(aligned)
         for case, q in enumerate(motions):
             free, *others = (
                 Excerpt(each[case], range(len(q) - given)) for each in (model, *members)
             )
             cp = self.random.added_to(free, seed) if self.random and seed is not None else free
-            answer = self._judged(q, free, cp, others, unlike)
+            answer = self._judged(q, free, cp, others, doubts)
             whole = Joined(start.cp, Excerpt(cp, free.rows, np.argsort(order)))
             answers.append(replace(answer, values={"cp": whole}) if answer.ok else answer)
         return answers
@@ -185,8 +184,8 @@ class Rom:
         part = q[first : first + length]
         eased = part + bool(first) * fading * (start.q[-1] - part)
         answer = self.predict_motions(start, [np.vstack([start.q, eased])], 0)[0]
-        doubts = [doubt for doubt in answer.doubts if not doubt.startswith(("mode ", "training "))]
-        return replace(answer, values={}, doubts=doubts + self.training_range.doubts(q))
+        doubts = self._doubts(self.domain.adopt(start)[0]) + self.training_range.doubts(q)
+        return replace(answer, values={}, doubts=doubts)
 
     def continued(self, run: Run, seed: int | None = 0) -> Run:
         """Return the whole run, its predicted rows marked as such. Doubts go to the log."""
@@ -262,13 +261,18 @@ class Rom:
             return surrogate
         return anchored(surrogate, start, self._period, 0.03 * self.held_out.fluctuation)
 
+    def _doubts(self, start: Run) -> list[str]:
+        """Those that hold whatever the motion."""
+        unlike = next((e.doubts(start) for e in self.likenesses if e.length <= len(start.q)), [])
+        return [*self.faults, *self.doubts, *unlike]
+
     def _judged(
         self,
         q: Floats,
         free: Snapshots,
         cp: Snapshots,
         others: Sequence[Snapshots],
-        unlike: list[str],
+        doubts: list[str],
     ) -> Answer:
         """Judge the free run under `q`, which is `cp` once any noise is added."""
         steps, sample, seen = free.shape[0], sampled(free), self.training_range
@@ -284,7 +288,7 @@ class Rom:
             kept=rms(sample[:, self.upper].std(axis=0)) ** 2,
             random=rms((sampled(cp) - sample)[:, self.upper]) ** 2 if cp is not free else 0.0,
         )
-        doubts = [*dict.fromkeys([*self.faults, *self.doubts]), *unlike, *seen.doubts(q)]
+        doubts = doubts + seen.doubts(q)
         return Answer(
             {}, "surrogate", errors, doubts, BY_STATISTICS if noisy and cp is not free else {}
         )

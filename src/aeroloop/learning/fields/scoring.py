@@ -86,6 +86,12 @@ class FreeRunScore:
         return (2 * rms(self.by_step) / cp_range) ** 2
 
 
+def statistics_error(predicted: Snapshots, true: Snapshots, upper: Bools) -> float:
+    """The error of the mean and RMS maps, on the scale of the free-run error."""
+    solved = Moments.of(true)
+    return Moments.of(predicted).distance(solved, upper) / max(rms(solved.rms[upper]), 1e-6)
+
+
 def spectrum_error(predicted: Floats, true: Floats) -> float:
     """The share of the variance of some signals that lies in the wrong octave, from 0 to 1."""
     shares = []

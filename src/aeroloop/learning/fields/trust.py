@@ -9,6 +9,7 @@ import numpy as np
 from ...base.arrays import Floats
 from ...data.answer import Answer
 
+UNSOUND = "the model is worse than the mean field"
 BY_STATISTICS = {"judged": "by its statistics, since the phase of this flow cannot be predicted"}
 
 

@@ -10,7 +10,8 @@ from ...aeroelastic.harmonics import Harmonics, steady_period
 from ...base.arrays import Floats
 from ...data.answer import Answer, Model, Source, Values
 from ...data.run import Excerpt, Snapshots
-from ...learning.fields.scoring import GIVEN, free_run_error
+from ...learning.fields.scoring import GIVEN, free_run_error, statistics_error
+from ...learning.fields.trust import by_statistics, judged_error
 from ...learning.hierarchy import Comparison, Hierarchy
 from .config import Sweep
 from .plan import Case, after
@@ -98,10 +99,10 @@ def recorded(trials: Sequence[Trial], wing: Wing) -> Iterator[SweepResult]:
             analyse(case, q, trial.run.cp, wing),
             doubts=(),
             steps=0,
-            estimated_error=trial.answer.errors["relative"],
+            estimated_error=judged_error(trial.answer),
             reason=trial.run.name,
             predicted=analyse(case, q, trial.forecast.cp, wing),
-            error=trial.score.error,
+            error=trial.summary(wing)["error"],
         )
 
 
@@ -146,7 +147,7 @@ class Sweeper:
     def distrust(self, prediction: Answer) -> list[str]:
         if not prediction.ok:
             return [prediction.reason]
-        expected, tolerance = prediction.errors["relative"], self.settings.tolerance
+        expected, tolerance = judged_error(prediction), self.settings.tolerance
         poor = f"the expected error, {expected:.2g}, is over the tolerance of {tolerance:g}"
         return [*prediction.doubts, *[poor] * (expected > tolerance)]
 
@@ -159,7 +160,7 @@ class Sweeper:
         return chosen
 
     def compare(self, question: Values, predicted: Answer, solved: Answer) -> str:
-        error, expected = self._error(predicted, solved), predicted.errors["relative"]
+        error, expected = self._error(predicted, solved), judged_error(predicted)
         if error <= max(TOO_FAR * expected, self.settings.tolerance):
             return ""
         self.surprised = True
@@ -193,7 +194,8 @@ class Sweeper:
 
     def _error(self, predicted: Answer, solved: Answer) -> float:
         fields = (_free(answer.values["cp"]) for answer in (predicted, solved))
-        return free_run_error(next(fields), next(fields), self.wing.planform.upper)
+        measure = statistics_error if by_statistics(predicted) else free_run_error
+        return measure(next(fields), next(fields), self.wing.planform.upper)
 
     def _result(self, question: Values, answer: Answer, check: Comparison | None) -> SweepResult:
         case, steps = self._cases[id(question)], len(question["q"])
@@ -201,7 +203,7 @@ class Sweeper:
             return SweepResult(case, answer.source, None, [answer.reason], steps)
         harmonics = self._analyse(question, answer)
         if answer.source == "surrogate":
-            doubts, expected = self.distrust(answer), answer.errors["relative"]
+            doubts, expected = self.distrust(answer), judged_error(answer)
             return SweepResult(case, "surrogate", harmonics, doubts, steps, expected)
         if check is None:
             return SweepResult(case, "solver", harmonics, answer.doubts, steps)
@@ -211,7 +213,7 @@ class Sweeper:
             harmonics,
             answer.doubts,
             steps,
-            check.predicted.errors["relative"],
+            judged_error(check.predicted),
             check.reason,
             self._analyse(question, check.predicted),
             self._error(check.predicted, answer),

@@ -10,7 +10,9 @@ from ...base.arrays import Floats
 from ...data.answer import Answer, Values
 from ...data.run import Run, Snapshots
 from ...learning.fields.rom import Rom
-from ...learning.fields.scoring import FreeRunScore, Moments, rms
+from ...learning.fields.scoring import FreeRunScore, Moments, rms, spectrum_error, statistics_error
+from ...learning.fields.sketch import at_probes, probes_among
+from ...learning.fields.trust import by_statistics, judged_error
 from ...learning.hierarchy import Acceptance, Hierarchy
 from .wing import Wing
 
@@ -54,9 +56,18 @@ class Trial:
     def summary(self, wing: Wing) -> dict[str, Any]:
         upper, true, found = wing.upper, self.solved.moments, self.predicted.moments
         extent, scale = true.highest - true.lowest, max(self.score.fluctuation, 1e-6)
+        statistics = found.distance(true, upper) / scale
+        probes, sides = probes_among(np.flatnonzero(upper)), (self.predicted, self.solved)
+        ratios = self.predicted.loads.std(axis=0) / np.maximum(self.solved.loads.std(axis=0), 1e-12)
         return {
-            "error": self.score.error,
-            "estimated_error": self.answer.errors["relative"],
+            "judged_by": "statistics" if by_statistics(self.answer) else "history",
+            "error": statistics if by_statistics(self.answer) else self.score.error,
+            "estimated_error": judged_error(self.answer),
+            "free_run_error": self.score.error,
+            "spectrum_error": spectrum_error(*(at_probes(side.cp, probes) for side in sides)),
+            "rms_load_ratios": dict(
+                zip(wing.loads.names if wing.frame else [], ratios.tolist(), strict=True)
+            ),
             "baseline_error": self.baseline and self.baseline.error,
             "mean_error": rms((found.mean - true.mean)[upper]) / scale,
             "rms_error": rms((found.rms - true.rms)[upper]) / scale,
@@ -81,7 +92,7 @@ class Tests(Acceptance):
     """The ROM as a model of whole runs, each of which is verified against its record."""
 
     rom: Rom
-    baseline: Rom
+    baseline: Rom | None
     wing: Wing
     max_error: float
     trials: list[Trial] = field(default_factory=list)
@@ -99,11 +110,18 @@ class Tests(Acceptance):
         forecast = replace(run, cp=predicted.values["cp"], predicted_from=given)
         true, found = Side.of(run, given, wing), Side.of(forecast, given, wing)
         score, baseline = FreeRunScore.of(found.cp, true.cp, wing.upper), None
-        if (linear := self.baseline.predict_motions(run.excerpt(0, given), [run.q])[0]).ok:
+        linear = self.baseline and self.baseline.predict_motions(run.excerpt(0, given), [run.q])[0]
+        if linear and linear.ok:
             cp = replace(run, cp=linear.values["cp"]).excerpt(given).cp
             baseline = FreeRunScore.of(cp, true.cp, wing.upper)
-        failure = f"{run.name}: the free-run error {score.error:.2f} is over {self.max_error:g}"
-        failure *= score.error > self.max_error
+        kind, error = "free-run error", score.error
+        if by_statistics(predicted):
+            kind, error = (
+                "error of the mean and RMS",
+                statistics_error(found.cp, true.cp, wing.upper),
+            )
+        failure = f"{run.name}: the {kind} {error:.2f} is over {self.max_error:g}"
+        failure *= error > self.max_error
         self.trials.append(
             Trial(run, forecast, given, predicted, true, found, score, baseline, failure)
         )
