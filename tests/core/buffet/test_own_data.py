@@ -8,7 +8,7 @@ import pytest
 import aeroloop
 from aeroloop import InputError, Run, Surface
 from aeroloop.aeroelastic import motion
-from aeroloop.learning.fields.trust import TrainingRange
+from aeroloop.learning.fields.training_range import TrainingRange
 from tests.synthetic import harmonic_run, training_run
 
 

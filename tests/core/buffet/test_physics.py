@@ -10,7 +10,7 @@ from aeroloop.aeroelastic.coupling import Structure
 from aeroloop.aeroelastic.harmonics import Harmonics, steady_period
 from aeroloop.aeroelastic.loads import Loads
 from aeroloop.aeroelastic.planform.planform import Planform
-from aeroloop.learning.fields.trust import TrainingRange
+from aeroloop.learning.fields.training_range import TrainingRange
 from aeroloop_adapters.buffet_model.swept_wing import swept_wing
 
 # cp is the generalised force of one mode, as its own single point.

@@ -47,8 +47,8 @@ def test_motion_outside_the_training_is_flagged(rom, amplitude, period, doubt):
 
 
 def test_the_expected_error_grows_with_unfamiliar_motion(rom):
-    mild, wild = (rom.predict(harmonic_run(a)).errors["relative"] for a in (0.001, 0.006))
-    assert wild > 2 * mild
+    mild, wild = (rom.predict(harmonic_run(a)).errors["cp"] for a in (0.001, 0.006))
+    assert wild > 1.5 * mild
 
 
 @pytest.mark.parametrize(

@@ -96,7 +96,7 @@ def noise_of(
     if lacking < MATTERS * max(lacking + kept, power(part.own)):
         return None
     rank = min(MOST_PATTERNS, sum(map(len, misses)) // 30 + 1)
-    shapes = Patterns.of(misses, rank, 0.995).shapes
+    shapes = Patterns.of(misses, rank).shapes
     records = [miss @ shapes for miss in misses]
     patterns = _patterns(records, solved, free) * np.sqrt(lacking / missed)
     noise = Noise.like(records, patterns)

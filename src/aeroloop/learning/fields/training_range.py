@@ -38,7 +38,7 @@ class TrainingRange:
     period: float = 48
 
     @classmethod
-    def of(cls, motions: Sequence[Floats], period: float) -> Self:
+    def of(cls, motions: Sequence[Floats], period: float = 48) -> Self:
         q = np.vstack(motions)
         lowest, highest = q.min(axis=0), q.max(axis=0)
         rates = [np.diff(motion, axis=0) for motion in motions]
