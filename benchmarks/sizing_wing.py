@@ -10,6 +10,7 @@ import numpy as np
 from aeroloop import SolveError
 from aeroloop.execution.context import Context
 from aeroloop.plugin.settings import Choice
+from aeroloop.studies.sizing.course import Course
 from aeroloop.studies.sizing.run import prepare
 from aeroloop.studies.study_file import open_study
 
@@ -22,7 +23,9 @@ OUTPUTS = ("mass", "safety_factor", "load_factor", "frequency")
 @contextmanager
 def open_search(study, folder, seed=0):
     with Context(study, Path(folder), seed) as context:
-        yield prepare(study.parse(study.entry.plugin.settings), context)()
+        search = prepare(study.parse(study.entry.plugin.settings), context)()
+        search.run = Course(search).run
+        yield search
 
 
 class Wing:

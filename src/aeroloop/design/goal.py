@@ -124,6 +124,11 @@ class Goal:
             self, limits=[a if a.value else replace(a, scale=size) for a, size in limits]
         )
 
+    def tightened(self, shares: Floats) -> Self:
+        """Move each limit inwards by its share."""
+        limits = zip(self.limits, shares.tolist(), strict=True)
+        return replace(self, limits=[replace(a, value=a.value + s / a.slope) for a, s in limits])
+
     def assess(self, x: Floats, y: Floats) -> Results:
         cost, shortfall = self.sign * y[:, 0], np.maximum(-self.margins(y), 0)
         violation = shortfall.sum(axis=1)

@@ -9,7 +9,7 @@ from typing import Self
 from ..base.errors import InputError
 from ..base.hashing import digest
 from ..plugin.settings import Choice, validate
-from ..plugin.solver import Solver
+from ..plugin.solver import DERIVATIVES, Solver
 from ..plugin.study import StudyFile
 from .function import FunctionSettings, FunctionSolver
 
@@ -21,12 +21,14 @@ class SolverFactory:
     Attributes:
         conditions: The digest of its numeric settings. A failure holds only under the same ones.
         needed: The outputs without which a solve has failed; by default all that it gives.
+        derivatives: Whether its setting of that name is on.
     """
 
     name: str
     make: Callable[[], Solver]
     conditions: str = ""
     needed: Collection[str] | None = None
+    derivatives: bool = False
     token: str = field(default_factory=lambda: uuid.uuid4().hex, init=False)
 
     @classmethod
@@ -41,7 +43,9 @@ class SolverFactory:
         entry.build(settings)  # bad settings show now, before a folder is made
         # Paths are left out, so that moving a study changes nothing.
         numbers = {key: value for key, value in settings if isinstance(value, int | float)}
-        return cls(choice.plugin, partial(entry.build, settings), digest(numbers), needed)
+        derivatives = bool(numbers.pop(DERIVATIVES, False))
+        make = partial(entry.build, settings)
+        return cls(choice.plugin, make, digest(numbers), needed, derivatives)
 
     @cached_property
     def pickled(self) -> bytes:

@@ -14,6 +14,7 @@ from ..data.answer import Answer, Values, plain
 if TYPE_CHECKING:
     from ..report.blocks import Picture
 
+DERIVATIVES = "derivatives"  # a setting that a study turns on, if the solver has it, to get them
 REFINEMENT = "mesh_refinement"  # in a question to a `Refinable` solver, beside the variables
 
 

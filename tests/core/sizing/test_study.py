@@ -136,9 +136,9 @@ def test_a_guide_saves_solver_calls(run):
 def test_a_guide_that_misjudges_one_failure_mode_leaves_no_spare_in_the_other(run):
     def parts(design, flattery=1.0):
         a, b = design["a"], design["b"]
-        return {"mass": 5 * a + b, "strength": min(a**2, flattery * b**2), "stiffness": 9}
+        return {"mass": 5 * a + b, "strength": {"a": a**2, "b": flattery * b**2}, "stiffness": 9}
 
-    summary = run(parts, guide=lambda design: parts(design, 1.5), search__budget=6).summary
+    summary = run(parts, guide=lambda design: parts(design, 1.5), search__budget=3).summary
     assert summary["best"]["feasible"]
     assert summary["best"]["outputs"]["mass"] == pytest.approx(5 * 2 + 2, rel=5e-3)
 

@@ -11,7 +11,7 @@ from ...design.space import Space, Variable
 from ...learning.hierarchy import Policy
 from ...plugin.settings import Choice, InputPath, Number, Settings
 
-MOST_NAMES = 200
+MOST_NAMES = 1000
 MOST_CALLS = 100_000
 SIDES: tuple[Literal["min", "max"], ...] = ("min", "max")
 
@@ -68,6 +68,10 @@ class SearchSettings(Settings):
     tolerance: float = Field(0.01, gt=0)
     """Policy "auto": the relative error up to which a prediction stands in for a solve."""
     ranking: Literal["feasibility", "penalty"] = "feasibility"
+    mesh_check: bool = True
+    """If the solver can refine its mesh, make the optimum hold on a finer one."""
+    pictures: bool = True
+    """Draw the report's pictures."""
 
 
 class Guide(Choice):
@@ -82,7 +86,8 @@ class SizingStudy(Settings):
     objective: Objective
     constraints: dict[str, Constraint] = Field(default_factory=dict, max_length=MOST_NAMES)
     rules: dict[str, str] = Field(default_factory=dict, max_length=MOST_NAMES)
-    solver: Choice
+    solver: Choice | None = None
+    """Without one, `search.start` has the results, and each optimum is exported to be solved."""
     guide: Guide | None = None
     surrogate: Choice = Field(default_factory=lambda: Choice(plugin="auto"))
     optimizer: Choice = Field(default_factory=lambda: Choice(plugin="trust_region"))
@@ -97,11 +102,25 @@ class SizingStudy(Settings):
     @model_validator(mode="after")
     def _check_together(self) -> Self:
         self._formulas()
+        if not self.solver and (self.guide or not self.search.start):
+            raise ValueError(
+                "solver: this key is required; add it. Only a study with no guide, and with a "
+                "table of results as search.start, can do without."
+            )
         if self.search.ranking == "penalty" and not self.objective.target:
             raise ValueError("search.ranking: the penalty cost needs `objective.target`. Add it.")
         if self.search.holdout and self.search.policy != "replace":
             raise ValueError('search.holdout: it applies only with policy = "replace".')
         return self
+
+    @property
+    def automatic(self) -> bool:
+        """Whether the user has left the method of search to the solver's first answer."""
+        search = self.search
+        usual = search.policy == "auto" and search.ranking == "feasibility" and not search.samples
+        return (
+            bool(self.solver) and usual and not {"surrogate", "optimizer"} & self.model_fields_set
+        )
 
     def space(self) -> Space:
         return Space(self.variables, self._formulas())

@@ -1,4 +1,4 @@
-"""A sizing study's result: as `summary.json`, and as a few lines of text."""
+"""A sizing study's result, as `summary.json`."""
 
 from dataclasses import asdict
 from typing import Any
@@ -7,34 +7,45 @@ import numpy as np
 
 from ...data.answer import Answer, Values
 from ...design.goal import Goal
+from ...execution.ledger import Call
+from ...learning.tables.coverage import Coverage
 from ...learning.tables.scoring import Score, scores
 from ...report.page import shown
-from .search import Search
+from .course import Course
+from .margins import Margins
+from .mesh import MeshCheck
+from .search import Search, on_mesh
 
 
-def summarise(search: Search, *, paused: bool) -> dict[str, Any]:
+def summarise(course: Course, margins: Margins, *, paused: bool) -> dict[str, Any]:
     """Return what is the same however often the study was interrupted: no times, no paths."""
+    search, local = course.search, course.method != "black_box"
     study, solver, checks = search.study, search.solver, search.hierarchy.checks
-    solved = search.solved(solver.calls)
-    converged = not paused and bool(search.complete or solver.remaining)
+    converged = not paused and course.settled
+    spent = not converged and (course.exhausted or not solver.remaining)
     return {
         "job": "sizing",
-        "status": "paused" if paused else "finished" if converged else "out_of_budget",
+        "status": "paused" if paused else "out_of_budget" if spent else "finished",
         "converged": converged,
-        "best": _best(search),
+        "best": _best(course),
+        "predicted": None if study.solver else _predicted(search),
+        "mesh": course.mesh and _mesh(course.mesh),
+        "sized_by": margins.sized_by,
+        "limit_costs": margins.costs,
         "solver_calls": solver.spent,
         "budget": solver.budget,
         "reused_calls": sum(call.purpose != solver.purpose for call in solver.inherited),
         "set_aside_calls": len(solver.ledger.calls(solver.identity, set_aside=True)),
-        "failed_calls": int((~solved.ok).sum()),
+        "failed_calls": int((~search.solved(solver.calls).ok).sum()),
         "guide_calls": search.guide.spent if search.guide else 0,
         "surrogate_answers": search.hierarchy.predicted,
         "disagreements": sum(bool(check.disagreement) for check in checks),
         "tolerances": {name: c.slack for name, c in study.constraints.items() if c.slack},
         "holdout": {name: asdict(score) for name, score in holdout_scores(search).items()},
-        "solver": study.solver.plugin,
-        "surrogate": study.surrogate.plugin,
-        "optimizer": study.optimizer.plugin,
+        "solver": solver.factory.name,
+        "method": course.method,
+        "surrogate": "power_laws" if local else study.surrogate.plugin,
+        "optimizer": "slsqp" if local else study.optimizer.plugin,
         "policy": study.search.policy,
         "seed": search.seed,
     }
@@ -51,10 +62,19 @@ def judged(goal: Goal, question: Values, answer: Answer) -> dict[str, Any]:
     return {"margins": margins, "feasible": bool(met and np.isfinite(y).all())}
 
 
-def _best(search: Search) -> dict[str, Any]:
-    """The best design that this solver has solved. A predicted one is never a candidate."""
-    best, space = search.best_call(search.solver.calls), search.designs.space
-    inputs = {name: best.question[name] for name in space.names} if best else {}
+def best_call(course: Course) -> Call | None:
+    """The best design that this solver has solved, on the finest mesh that it has used."""
+    search, mesh = course.search, course.mesh
+    calls = on_mesh(search.solver.calls, mesh.refinement if mesh else 1)
+    return search.best_call(calls, mesh and mesh.goal)
+
+
+def _best(course: Course) -> dict[str, Any]:
+    """A predicted design is a candidate only in a study with no solver, until one is imported."""
+    search, mesh, best = course.search, course.mesh, best_call(course)
+    if not best and not search.study.solver and (predicted := _predicted(search)):
+        return predicted
+    inputs = {name: best.question[name] for name in search.designs.space.names} if best else {}
     answer = (best and best.answer) or Answer({})
     result = {
         "inputs": inputs,
@@ -65,7 +85,40 @@ def _best(search: Search) -> dict[str, Any]:
     }
     if best and best.key in search.solver.unconfirmed:
         result |= {"feasible": False, "unconfirmed": True}
+    if mesh and not (mesh.refinement > 1 and judged(mesh.goal, inputs, answer)["feasible"]):
+        result["feasible"] = False
     return result
+
+
+def _predicted(search: Search) -> dict[str, Any] | None:
+    """The design that waits to be solved. Only a solved one is ever called feasible."""
+    if not search.proposal:
+        return None
+    (question, answer), designs = search.proposal, search.designs
+    x, known = (
+        designs.rows([question]),
+        np.vstack([search.learner.table.x, search.learner.solved.x]),
+    )
+    outside = ((x < known.min(axis=0)) | (x > known.max(axis=0))).any()
+    return {
+        "inputs": dict(question),
+        "outputs": dict(answer.values),
+        "errors": dict(answer.errors),
+        **judged(designs.goal, question, answer),
+        "feasible": False,
+        "extrapolated": bool(outside or any(rows[0] for _, rows in Coverage(known).beyond(x))),
+        "source": "surrogate",
+        "notes": {},
+    }
+
+
+def _mesh(mesh: MeshCheck) -> dict[str, Any]:
+    errors: dict[str, float] = {}
+    if mesh.refinement > 1:
+        for limit, error in zip(mesh.goal.limits, mesh.errors.tolist(), strict=True):
+            errors[limit.output] = max(error, errors.get(limit.output, error))
+    facts = {"refinement": mesh.refinement, "converged": mesh.converged, "errors": errors}
+    return facts | ({"fault": mesh.fault} if mesh.fault else {})
 
 
 def holdout_scores(search: Search) -> dict[str, Score]:
@@ -81,28 +134,6 @@ def holdout_scores(search: Search) -> dict[str, Score]:
     return dict(zip(search.goal.outputs, found, strict=False))
 
 
-def verdict(search: Search, summary: dict[str, Any]) -> str:
-    best, objective = summary["best"], search.goal.objective
-    calls = f"{summary['solver_calls']} of {summary['budget']} solver calls"
-    if not best["outputs"]:
-        failures = [call.answer.reason for call in search.solver.calls if call.answer]
-        cause = next((f" The first failure: {reason}" for reason in failures if reason), "")
-        return f"No design has been solved, after {calls}.{cause}"
-    value = shown({**best["inputs"], **best["outputs"]}[objective])
-    if best.get("unconfirmed"):
-        return f"An earlier run reached {objective} = {value}, which is yet to be solved again."
-    if missing := missed(search.designs.goal, best["margins"]):
-        return (
-            f"Infeasible: no solved design meets every constraint, after {calls}. The nearest has "
-            f"{objective} = {value} and misses {missing}."
-        )
-    within = "".join(f", {name} within {t:.3g}" for name, t in summary["tolerances"].items())
-    found = f"{objective} = {value}, solved and feasible{within}, after {calls}."
-    if summary["status"] == "out_of_budget":
-        return f"Not converged: the budget ran out. Best design so far: {found}"
-    return f"Best design{'' if summary['converged'] else ' so far'}: {found}"
-
-
 def missed(goal: Goal, margins: dict[str, float]) -> str:
     """Say how far each limit is missed: as a share of it or, if it is 0, in the output's unit."""
     at_zero = {limit.output for limit in goal.limits if not limit.value}
@@ -113,23 +144,3 @@ def missed(goal: Goal, margins: dict[str, float]) -> str:
         for name, margin in margins.items()
         if margin < 0
     )
-
-
-def headlines(search: Search, summary: dict[str, Any]) -> list[str]:
-    best = summary["best"]
-    lines = [verdict(search, summary)]
-    for part in ("inputs", "outputs"):
-        if best[part]:
-            lines.append("  " + ", ".join(f"{k} = {shown(v)}" for k, v in best[part].items()))
-    if summary["set_aside_calls"]:
-        lines.append(
-            f"{summary['set_aside_calls']} calls are no longer used; set-aside.csv has them."
-        )
-    if summary["failed_calls"] and best["outputs"]:
-        lines.append(f"{summary['failed_calls']} solves failed; calls.csv gives the reasons.")
-    if search.settings.policy == "verify" and summary["disagreements"]:
-        lines.append(f"The surrogate disagrees with {summary['disagreements']} solved designs.")
-    spent = summary["status"] != "paused" and not search.solver.remaining
-    if spent and best["outputs"] and not (summary["converged"] and best["feasible"]):
-        lines.append("Raise search.budget and run again to go on from here.")
-    return lines

@@ -57,6 +57,8 @@ def verify(
             if call.key in solver.unconfirmed:
                 answer = solver.again(call).answer or answer
         except PausedError as error:
+            if solver.deferred:
+                return Outcome(summary, [f"Paused. {error}"], passed=False, folder=folder)
             raise InputError(f"{folder} is not verified. {error}") from None
         check = {
             "solver": plugin,

@@ -1,0 +1,62 @@
+"""How far the next step may go, and how cautious it is, judged by the steps before."""
+
+import numpy as np
+
+from ...base.arrays import Floats
+
+MOVE_LIMITS = (0.004, 0.7)  # in the chart: at most, a thickness is halved or doubled
+SHRINK, GROW = 0.6, 1.4
+MOST_CAUTION = 0.05
+
+
+class Pace:
+    """What a local search has learned about its own steps.
+
+    Attributes:
+        reach: Each variable's move limit. It shrinks where a step turns back.
+        caution: The share by which a step aims to stay within each limit.
+        hessian: The Lagrangian's curvature that the laws lack, by quasi-Newton updates.
+    """
+
+    def __init__(self, size: int, least_caution: float) -> None:
+        self.reach, self.hessian = np.full(size, MOVE_LIMITS[1]), np.zeros((size, size))
+        self.caution = self._least = least_caution
+        self._last, self._misses = np.zeros(size), 0
+
+    def took(self, step: Floats) -> None:
+        turned, pressing = step * self._last < 0, np.abs(step) > 0.8 * self.reach
+        longest = np.maximum(np.abs(step), np.abs(self._last))
+        shrunk = SHRINK * np.minimum(self.reach, 3 * longest)
+        self.reach = np.select([turned, pressing], [shrunk, GROW * self.reach], self.reach)
+        self.reach, self._last = np.clip(self.reach, *MOVE_LIMITS), step
+
+    def failed(self, step: Floats) -> None:
+        longest = np.abs(step).max()
+        self.reach = np.maximum(np.minimum(self.reach, longest / 2), MOVE_LIMITS[0])
+
+    def landed(self, miss: float, price: float, *, arriving: bool) -> None:
+        """Aim further inside the limits for as long as steps that gain little still miss them.
+
+        Args:
+            price: The share of the objective that a share of all limits costs.
+        """
+        least = self._least / max(price / 2, 1)
+        self._misses = self._misses + 1 if miss > 0 and arriving else 0
+        if self._misses:
+            wanted = least + min(miss, (1e-3 + 0.1 * miss) * 3 ** (self._misses - 1))
+            self.caution = min(max(wanted, self.caution * (self._misses > 1)), MOST_CAUTION)
+        else:
+            self.caution = max(least, self.caution / 2 * (self.caution > self._least))
+
+    def bend(self, step: Floats, change: Floats) -> None:
+        """Make the `hessian` turn `step` into this `change` of the gradient, and keep it convex."""
+        rest, length = change - self.hessian @ step, step @ step
+        if length < 1e-12:
+            return
+        if abs(rest @ step) > 0.2 * np.linalg.norm(rest) * np.sqrt(length):
+            update = np.outer(rest, rest) / (rest @ step)  # symmetric rank one
+        else:  # Powell's symmetric Broyden
+            half = np.outer(rest - step * (rest @ step) / length / 2, step) / length
+            update = half + half.T
+        values, vectors = np.linalg.eigh(self.hessian + update)
+        self.hessian = vectors * values.clip(0) @ vectors.T
