@@ -32,6 +32,7 @@ def as_modes(sized: SizedModel, found: Solution) -> Modes:
         units=StatedUnits(1, 1, 1) if metric else StatedUnits(),
         point_masses=_point_masses(sized) * [length, length, length, mass],
         hard_nodes=None if hard is None else node_ids[hard],
+        deck_length=1 / length if model.node_ids is None else None,
     )
 
 

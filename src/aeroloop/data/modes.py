@@ -35,6 +35,8 @@ class Modes:
         point_masses: (P, 4) the position and the size of each of the model's masses, if known.
         hard_nodes: The numbers of the nodes that can bear a load, if a source knows that the
             others lie on thin panels. They alone then carry the spline.
+        deck_length: If the nodes have no lasting numbers, as on a mesh that is made anew for each
+            solver: the size of one unit of `points` in those solvers' decks.
     """
 
     node_ids: Ints
@@ -48,6 +50,7 @@ class Modes:
     units: StatedUnits = field(default_factory=StatedUnits)
     point_masses: Floats | None = None
     hard_nodes: Ints | None = None
+    deck_length: float | None = None
 
     @property
     def labels(self) -> Ints:

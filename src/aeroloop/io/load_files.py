@@ -5,13 +5,14 @@ Loads are (points, cases, 6): forces and then moments, in the model's own axes a
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
 from ..aeroelastic.spline.shape import spread_evenly
-from ..base.arrays import Floats, Ints
+from ..base.arrays import Bools, Floats, Ints
 from .frames import write_csv
 from .writing import RESULT, atomic
 
@@ -48,35 +49,49 @@ def write_forces(
     write_csv(path, RESULT, frame)
 
 
-def write_bulk(path: Path, title: str, names: Sequence[str], nodes: Ints, loads: Floats) -> None:
-    """Subcases and then their cards, to be included in place of a deck's BEGIN BULK line."""
-    lines = [f"$ {title}", "$ INCLUDE this file in place of the subcases and the line BEGIN BULK."]
-    for number, name in enumerate(names, FIRST_SET):
-        lines += [f"SUBCASE {number}", f"  LABEL = {name}", f"  LOAD = {number}"]
-    lines.append("BEGIN BULK")
-    for number, case in enumerate(_cases(loads), FIRST_SET):
-        for card, vectors in (("FORCE*", case[:, :3]), ("MOMENT*", case[:, 3:])):
-            loaded = vectors.any(axis=1)
+class NodalLoads(NamedTuple):
+    """Loads on the nodes of an FE model, which are found by their `points` if those are given."""
+
+    title: str
+    names: Sequence[str]
+    nodes: Ints
+    loads: Floats
+    points: Floats | None = None
+
+    def write_bulk(self, path: Path) -> None:
+        """Subcases and then their cards, to be included in place of a deck's BEGIN BULK line."""
+        lines = [f"$ {self.title}", "$ INCLUDE this in place of the subcases and of BEGIN BULK."]
+        for number, name in enumerate(self.names, FIRST_SET):
+            lines += [f"SUBCASE {number}", f"  LABEL = {name}", f"  LOAD = {number}"]
+        lines.append("BEGIN BULK")
+        if self.points is not None:
+            for node, (x, y, z) in self._rows(self.points, self.loads.any(axis=(1, 2))):
+                lines += [f"GRID*   {node:16}{0:16}{x:16.8E}{y:16.8E}", f"*       {z:16.8E}"]
+        for number, case in enumerate(_cases(self.loads), FIRST_SET):
+            for card, vectors in (("FORCE*", case[:, :3]), ("MOMENT*", case[:, 3:])):
+                for node, (x, y, z) in self._rows(vectors, vectors.any(axis=1)):
+                    lines.append(f"{card:8}{number:16}{node:16}{0:16}{1:16.1f}")
+                    lines.append(f"*       {x:16.8E}{y:16.8E}{z:16.8E}")
+        _write(path, lines)
+
+    def write_apdl(self, path: Path) -> None:
+        """Commands that write each case as a load step file, for LSSOLVE."""
+        lines = [f"! {self.title}", "! Forces act along the nodes' own axes: do not rotate those."]
+        lines += [f"! Read this with /INPUT in /SOLU, and then give LSSOLVE,1,{len(self.names)}."]
+        nodes = list(map(str, self.nodes))
+        if self.points is not None:
+            nodes = ["NODE({:.7g},{:.7g},{:.7g})".format(*point) for point in self.points.tolist()]
+        for number, (name, case) in enumerate(zip(self.names, _cases(self.loads), strict=True), 1):
+            lines += [f"/TITLE,{name}", "FDELE,ALL,ALL", "FCUM,ADD"]
+            entries = zip(np.argwhere(case).tolist(), case[case != 0].tolist(), strict=True)
             lines += [
-                f"{card:8}{number:16}{node:16}{0:16}{1:16.1f}\n{'*':8}{x:16.8E}{y:16.8E}{z:16.8E}"
-                for node, (x, y, z) in zip(
-                    nodes[loaded].tolist(), vectors[loaded].tolist(), strict=True
-                )
+                f"F,{nodes[node]},{COMPONENTS[k]},{value:.9g}" for (node, k), value in entries
             ]
-    _write(path, lines)
+            lines += ["FCUM,REPL", f"LSWRITE,{number}"]
+        _write(path, lines)
 
-
-def write_apdl(path: Path, title: str, names: Sequence[str], nodes: Ints, loads: Floats) -> None:
-    """Commands that write each case as a load step file, for LSSOLVE."""
-    lines = [f"! {title}", "! Forces act along the nodes' own axes, which must not be rotated."]
-    lines += [f"! Read this with /INPUT in /SOLU, and then give LSSOLVE,1,{len(names)}."]
-    for number, (name, case) in enumerate(zip(names, _cases(loads), strict=True), 1):
-        lines += [f"/TITLE,{name}", "FDELE,ALL,ALL"]
-        node, axis = np.nonzero(case)
-        entries = zip(nodes[node].tolist(), axis.tolist(), case[node, axis].tolist(), strict=True)
-        lines += [f"F,{n},{COMPONENTS[k]},{value:.9g}" for n, k, value in entries]
-        lines.append(f"LSWRITE,{number}")
-    _write(path, lines)
+    def _rows(self, vectors: Floats, kept: Bools) -> Iterator[tuple[int, list[float]]]:
+        return zip(self.nodes[kept].tolist(), vectors[kept].tolist(), strict=True)
 
 
 def _cases(loads: Floats) -> Iterator[Floats]:

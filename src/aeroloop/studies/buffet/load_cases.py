@@ -9,10 +9,11 @@ import numpy as np
 
 from ...aeroelastic.loads import unit_forces
 from ...aeroelastic.record import Record
+from ...aeroelastic.spline.placement import nodes_of
 from ...aeroelastic.stations import KINDS
 from ...base.arrays import Floats
 from ...data.run import blocks
-from ...io.load_files import lumped, write_apdl, write_bulk, write_forces
+from ...io.load_files import NodalLoads, lumped, write_forces
 from .buffet_loads import BuffetLoads, Gauges
 
 CRITICAL = 0.02  # of all instants: those at which a load is highest
@@ -114,23 +115,24 @@ def write_cases(
         if nodal is not None:
             nodal += inertia.attachment.gather(pulls, len(nodal))
     points, loads = axes.in_model(*map(np.concatenate, zip(*placed, strict=True)))
+    structure, nodes = modes.structure, None
     if nodal is not None:
-        assert modes.structure.points is not None
-        nodal = axes.in_model(modes.structure.points, nodal)[1]
+        nodes, nodal = axes.in_model(nodes_of(structure), nodal)
+        nodal[..., 3:] *= structure.deck_length or 1
+        nodes = None if structure.deck_length is None else structure.deck_length * nodes
 
     files: dict[str, Any] = {}
-    stem = "loads/cases" if inertia else "loads/aerodynamic-cases"
     for part, own in (("whole", slice(len(cases))), ("fluctuating", slice(len(cases), None))):
-        title = f"Buffet loads, {gauges.content}: {part}"
-        files[part] = {"table": f"{stem}-{part}.csv"}
+        stem = f"loads/{'' if inertia else 'aerodynamic-'}cases-{part}"
+        files[part] = {"table": f"{stem}.csv"}
         unit = axes.unit or gauges.unit("displacement")
-        write_forces(folder / files[part]["table"], names, points, loads[:, own], unit)
+        write_forces(folder / f"{stem}.csv", names, points, loads[:, own], unit)
         if nodal is not None:
-            files[part] |= {"nastran": f"{stem}-{part}.bdf", "mapdl": f"{stem}-{part}.mac"}
-            for key, write in (("nastran", write_bulk), ("mapdl", write_apdl)):
-                write(
-                    folder / files[part][key], title, names, modes.structure.node_ids, nodal[:, own]
-                )
+            files[part] |= {"nastran": f"{stem}.bdf", "mapdl": f"{stem}.mac"}
+            title = f"Buffet loads, {gauges.content}: {part}"
+            deck = NodalLoads(title, names, structure.node_ids, nodal[:, own], nodes)
+            deck.write_bulk(folder / f"{stem}.bdf")
+            deck.write_apdl(folder / f"{stem}.mac")
     return files
 
 
