@@ -61,7 +61,9 @@ def exact(share=0.0):
     tip = buffet / 3 / ((own - damper) / 5)
     eta = np.linspace(share, 1, 401)[:, None]
     running = buffet + (damper + PER_SPAN * omega**2) * tip * eta**2
-    loads = [np.trapezoid(running * (span * (eta - share)) ** n, span * eta, axis=0) for n in (0, 1)]
+    loads = [
+        np.trapezoid(running * (span * (eta - share)) ** n, span * eta, axis=0) for n in (0, 1)
+    ]
     return [np.sqrt(np.mean(abs(each) ** 2)) for each in (tip, omega**2 * tip, *loads)]
 
 
@@ -69,7 +71,9 @@ def write_structure(folder):
     """A beam in mm and tonnes with z up, and its mode at unit generalised mass."""
     span = 1e3 * SPAN * CHORD
     size = (1e-3 * PER_SPAN * SPAN * CHORD / 5) ** -0.5
-    nodes = [f"1,{HERTZ},1,{101 + n},800,{span * n / 30},0,{size * (n / 30) ** 2}" for n in range(31)]
+    nodes = [
+        f"1,{HERTZ},1,{101 + n},800,{span * n / 30},0,{size * (n / 30) ** 2}" for n in range(31)
+    ]
     (folder / "modes.csv").write_text("\n".join(["mode,frequency,mass,node,x,y,z,dz", *nodes]))
     masses = [f"{span * (n + 0.5) / 40},{PER_SPAN * SPAN * CHORD / 40}" for n in range(40)]
     (folder / "mass.csv").write_text("\n".join(["y,mass [kg]", *masses]))
@@ -78,4 +82,6 @@ def write_structure(folder):
 
 @aeroloop.hookimpl
 def aeroloop_solvers():
-    return [aeroloop.Plugin("cantilever", "Random lift.", Cantilever, aeroloop.Settings, job="buffet")]
+    return [
+        aeroloop.Plugin("cantilever", "Random lift.", Cantilever, aeroloop.Settings, job="buffet")
+    ]

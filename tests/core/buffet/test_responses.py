@@ -71,8 +71,14 @@ def test_the_tables_hold_the_history_and_the_spectrum_of_the_summary(outcome):
 
 @pytest.mark.parametrize("part", ["whole", "fluctuating"])
 def test_each_format_of_a_load_case_adds_up_to_the_design_peak(outcome, part):
-    cases, root = outcome.summary["load_cases"], outcome.summary["responses"][1]["loads"]["stations"][0]
-    first, files = cases["cases"][0], {k: outcome.folder / v for k, v in cases["files"][part].items()}
+    cases, root = (
+        outcome.summary["load_cases"],
+        outcome.summary["responses"][1]["loads"]["stations"][0],
+    )
+    first, files = (
+        cases["cases"][0],
+        {k: outcome.folder / v for k, v in cases["files"][part].items()},
+    )
     assert first["source"] == "solver"
     peak = root["bending"]["design_max"] - root["bending"]["mean"] * (part == "fluctuating")
     assert first[part]["bending"] == pytest.approx(peak, rel=0.02)
@@ -83,8 +89,8 @@ def test_each_format_of_a_load_case_adds_up_to_the_design_peak(outcome, part):
     commands = re.findall(r"F,(\d+),FZ,(.*)", files["mapdl"].read_text().split("LSWRITE")[0])
     node, force = np.array(commands, float).T
     assert [force.sum(), force @ (200 * (node - 101))] == expected
-    cards = [card for card in Deck(files["nastran"]).cards["FORCE"] if card.integer(1) == 9001]
-    node, force = np.array([[card.integer(2), card.real(7)] for card in cards]).T
+    cards = [card for card in Deck(files["nastran"]).all("FORCE") if card.integer(0) == 9001]
+    node, force = np.array([[card.integer(1), card.real(6)] for card in cards]).T
     assert [force.sum(), force @ (200 * (node - 101))] == expected
 
 
@@ -98,7 +104,9 @@ def test_without_masses_the_loads_are_named_as_aerodynamic_only(run):
 
 
 def test_a_mode_outside_the_trained_ones_and_a_mass_that_does_not_fit_are_doubted(run, tmp_path):
-    rows = [f"1,14,{x},{y},0,{y * (800 - x) / 6e6}" for x in (0, 2000) for y in range(0, 6001, 1000)]
+    rows = [
+        f"1,14,{x},{y},0,{y * (800 - x) / 6e6}" for x in (0, 2000) for y in range(0, 6001, 1000)
+    ]
     (tmp_path / "twist.csv").write_text("\n".join(["mode,frequency,x,y,z,dz", *rows]))
     response = {"max_steps": 700, "masses": 50}
     summary = run("twist", modes={"file": tmp_path / "twist.csv"}, response=response).summary

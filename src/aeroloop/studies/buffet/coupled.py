@@ -10,8 +10,9 @@ from ...aeroelastic.coupling import Structure
 from ...aeroelastic.loads import FORCES
 from ...aeroelastic.statistics import Settling
 from ...base.arrays import Floats
+from ...base.errors import InputError
 from ...data.answer import Answer, Model, Values
-from ...data.run import Run
+from ...data.run import Run, Snapshots
 from ...learning.fields.rom import Rom
 from ...learning.fields.scoring import GIVEN, rms
 from ...learning.hierarchy import Acceptance
@@ -37,13 +38,7 @@ class CoupledRom(Acceptance):
     @cached_property
     def rest(self) -> Run:
         """The warm start after the flow has settled on the wing at rest, in the ROM's units."""
-        start = self.start
-        q = after(start.q, np.zeros((REST_STEPS, start.q.shape[1])))
-        answer = self.rom.predict_motions(start, [q])[0]
-        if not answer.ok:
-            return start
-        rows = len(start.q)
-        return replace(start, q=q[-rows:], cp=answer.values["cp"][len(q) - rows :])
+        return self._rested(REST_STEPS)
 
     @property
     def static(self) -> Floats:
@@ -53,11 +48,13 @@ class CoupledRom(Acceptance):
     @property
     def buffets(self) -> bool:
         """Whether the flow excites itself."""
-        return self._at_rest[1] > STEADY * self.rom.held_out.fluctuation
+        swaying = self._at_rest[1] > STEADY * self.rom.held_out.fluctuation
+        return swaying or self.rom.random is not None
 
     def march(self, seed: int | None = None) -> Advance:
-        """Step on from `rest` under the structure's amplitudes; with a seed, with random buffet."""
-        return self.elastic.driving(self.rom.march(self.rest, seed=seed))
+        """Step on from rest under the structure's amplitudes; with a seed, with random buffet."""
+        start = self.rest if seed is None or self.rom.random is None else self._fresh
+        return self.elastic.driving(self.rom.march(start, seed=seed))
 
     def answer(self, questions: Sequence[Values]) -> list[Answer]:
         wing, answers = self.elastic.wing, []
@@ -78,7 +75,7 @@ class CoupledRom(Acceptance):
         quiet = slice(int(structure.kick_at) or None)
         found, true = (a.values["q"][quiet] / wing.unit for a in (predicted, solved))
         sizes = [float(np.linalg.norm(q.std(axis=0))) for q in (found, true)]
-        error = predicted.errors.get("statistics", predicted.errors.get("relative", 0))
+        error = predicted.errors.get("statistics", 0)
         if self.rom.random is not None:  # the two are different samples of the buffet
             error += Settling.of(found, structure.period(wing.domain.step)).uncertainty
         if abs(sizes[0] - sizes[1]) <= max(3 * error, TOLERANCE) * sizes[1] or not sizes[1]:
@@ -86,14 +83,31 @@ class CoupledRom(Acceptance):
         return f"the ROM's response is {sizes[0] / sizes[1]:.2g} times as large as this one"
 
     @cached_property
+    def _fresh(self) -> Run:
+        """A rest in which the buffet has not faded, since noise takes over only as it does."""
+        return self._rested(2 * GIVEN) if self.start.q.any() else self.start
+
+    @cached_property
     def _at_rest(self) -> tuple[Floats, float]:
-        """The static forces, and the RMS by which cp fluctuates, random part included."""
-        loads, still = self.elastic.wing.loads, np.zeros(len(self.elastic.masses))
-        advance, taper = self.march(), np.hanning(REST_STEPS)
-        forces = np.array([advance(still) @ loads.weights[:, FORCES] for _ in taper], float)
-        advance, upper = self.march(self.seed), self.elastic.wing.upper
-        sample = [cp[upper] for k in range(400) if (cp := advance(still)).size and k % 7 == 0]
-        return taper @ forces / taper.sum(), rms(np.std(sample, axis=0))
+        """The static forces, and the RMS by which cp still fluctuates."""
+        cp, taper = self._still(self.rest, REST_STEPS), np.hanning(REST_STEPS)
+        forces = self.elastic.wing.loads.of(cp)[-REST_STEPS:, FORCES]
+        return taper @ forces / taper.sum(), rms(cp[::37][:, self.elastic.wing.upper].std(axis=0))
+
+    def _rested(self, steps: int) -> Run:
+        cp = self._still(self.start, steps)[steps:]
+        return replace(self.start, q=np.zeros_like(self.start.q), cp=cp)
+
+    def _still(self, start: Run, steps: int) -> Snapshots:
+        q = after(start.q, np.zeros((steps, start.q.shape[1])))
+        answer = self.rom.predict_motions(start, [q])[0]
+        if not answer.ok:
+            raise InputError(
+                "The model diverges even on a wing at rest, so it has no response. Train it on a "
+                "longer run, or choose another surrogate."
+            )
+        cp: Snapshots = answer.values["cp"]
+        return cp
 
 
 @dataclass(frozen=True)

@@ -150,7 +150,7 @@ class Response:
             return known
         critical = _least_stable(self.roots)
         return known | {
-            "estimated_error": answer.errors.get("statistics", answer.errors.get("relative")),
+            "estimated_error": answer.errors.get("statistics"),
             "motion": self.motion,
             "growth_rate": critical.get("growth_rate"),
             "frequency": critical.get("frequency", self.sizes["dominant_frequency"]),

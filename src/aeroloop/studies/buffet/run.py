@@ -63,6 +63,7 @@ def _joined(study: BuffetStudy, steps: Sequence[Outcome]) -> Outcome:
     for step in reversed(steps):
         summary |= step.summary
     failures = [line for step in steps for line in step.summary.get("failures", ())]
+    lines = [line for step in steps for line in step.headlines]
     warnings = [SYNTHETIC] * summary["synthetic"] + [f"Failed: {line}." for line in failures]
     blocks: dict[str, list[Block]] = {"Result": [Text(line, "warning") for line in warnings]}
     for section in (section for step in steps for section in step.sections):
@@ -70,7 +71,7 @@ def _joined(study: BuffetStudy, steps: Sequence[Outcome]) -> Outcome:
     blocks["Result"] += [Text(study.description)] * bool(study.description)
     return Outcome(
         summary | {"failures": failures},
-        [*(line for step in steps for line in step.headlines), *(f"FAILED {f}" for f in failures)],
+        [*dict.fromkeys(lines), *(f"FAILED {line}" for line in failures)],
         [Section(title, own) for title, own in blocks.items()],
         not failures and all(step.passed for step in steps),
         study.title or "",
