@@ -20,7 +20,7 @@ from ....data.answer import Answer, Values
 ASSESSED_PERIODS = 6
 POOR_FIT = 0.05  # a misfit at which the ROM is not a linear system of modest order
 DOMINANT = 0.3  # of a response; a lesser drift comes with any growing vibration
-SAME_FREQUENCY = 0.02
+SAME_FREQUENCY, UNDAMPED = 0.02, 0.005  # how near a root must be to be the flow's own
 
 
 @dataclass(frozen=True)
@@ -95,8 +95,9 @@ class Stability:
         if not self.flow.oscillation:
             return found
         own = 2 * np.pi * self.flow.oscillation
+        undamped = [part for part in found if abs(part.root.real) < UNDAMPED * own]
         for wave in 1j * own * np.arange(1, 4):
-            near = min(found, key=lambda part: abs(part.root - wave), default=None)
+            near = min(undamped, key=lambda part: abs(part.root - wave), default=None)
             if near and abs(near.root - wave) < SAME_FREQUENCY * own:
                 found = [part for part in found if part is not near]
         return found
