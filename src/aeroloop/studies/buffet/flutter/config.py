@@ -4,6 +4,7 @@ from typing import Annotated
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat
 
+from ....data.condition import Condition
 from ....learning.hierarchy import Policy
 from ....plugin.settings import Listed, Settings
 
@@ -22,6 +23,10 @@ class FlightCondition(Settings):
     mach: PositiveFloat | None = None
     alpha_deg: float | None = None
     reynolds: PositiveFloat | None = None
+
+    @property
+    def condition(self) -> Condition:
+        return Condition.of(self)
 
 
 class Flutter(Settings):
