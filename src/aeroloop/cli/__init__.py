@@ -5,7 +5,8 @@ Commands import the API inside their bodies, so that ``--help`` loads nothing he
 
 import logging
 import sys
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 
 import typer
 from rich.console import Console
@@ -37,13 +38,23 @@ class _ConsoleHandler(logging.Handler):
         self.console.out(warning + record.getMessage(), highlight=False)
 
 
+@contextmanager
+def _logging_to(console: Console, logger: logging.Logger) -> Iterator[None]:
+    before = logger.handlers, logger.propagate, logger.level
+    logger.handlers, logger.propagate = [_ConsoleHandler(console)], False
+    logger.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        logger.handlers, logger.propagate, level = before
+        logger.setLevel(level)
+
+
 @app.callback()
 def _show_progress(context: typer.Context) -> None:
     console = Console(stderr=True)
     for package in ("aeroloop", "aeroloop_adapters", "aeroloop_plugins"):
-        logger = logging.getLogger(package)
-        logger.handlers, logger.propagate = [_ConsoleHandler(console)], False
-        logger.setLevel(logging.INFO)
+        context.with_resource(_logging_to(console, logging.getLogger(package)))
     context.with_resource(show_bars(console) if console.is_terminal else nullcontext())
 
 

@@ -35,6 +35,7 @@ BY_SUFFIX = {
     ".dat.h5": ("Fluent's data of a whole flow field", WALL),
     ".sim": ("a STAR-CCM+ simulation", WALL),
     ".cdb": ("an ANSYS model without results", SHAPES),
+    ".rst": ("a file named as an ANSYS result file, with other contents", SHAPES),
     ".odb": ("an Abaqus result database", SHAPES),
     ".xdb": ("a Nastran XDB database", "Run with PARAM,POST,-1 and give the OP2 or F06 file."),
     ".cfg": ("a configuration file", "Give the surface files that the solver wrote."),

@@ -90,5 +90,5 @@ def test_the_template_runs_and_is_verified(cli):
     summary = json.loads(Path("out/summary.json").read_text())
     stresses = [check["outputs"]["stress"] for check in summary["verifications"]]
     assert stresses == pytest.approx([f * summary["best"]["outputs"]["stress"] for f in (1, 1.8)])
-    assert "Verified with command" in Path("out/report.html").read_text()
+    assert "Verified with command" in Path("out/report.html").read_text("utf-8")
     assert cli("verify", "command", "--plugin", "command").status == 2
