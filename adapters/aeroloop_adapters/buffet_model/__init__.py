@@ -19,6 +19,8 @@ class BuffetModelSettings(Settings):
     steps_per_period: int = Field(32, ge=8, le=10_000)
     mach: PositiveFloat = 0.85
     """Only a label."""
+    alpha_deg: float = Field(5.0, ge=0, le=8)
+    """The incidence. Buffet sets in at 3 degrees."""
     chord: PositiveFloat = 1.0
     speed: PositiveFloat = 1.0
 

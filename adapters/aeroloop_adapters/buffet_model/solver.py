@@ -13,8 +13,10 @@ import numpy as np
 
 from aeroloop import Floats, FlowCase, InputError, Surface
 from aeroloop.aeroelastic.planform.planform import Planform
+from aeroloop.data.condition import Condition
 from aeroloop.io.loading import read_series
 from aeroloop.plugin.flow import Advance
+from aeroloop.plugin.settings import validate
 
 from . import BuffetModelSettings
 from .swept_wing import swept_wing
@@ -23,6 +25,7 @@ STRIPS = 24
 SUBSTEPS = 4
 GROWTH, COUPLING, FORCING = 0.15, 0.3, 12.0
 WAVES_PER_SPAN = 1.5
+ONSET, DEVELOPED = 3.0, 5.0  # the incidences in degrees at which the limit cycle has size 0 and 1
 
 
 class BuffetModel:
@@ -30,7 +33,8 @@ class BuffetModel:
         self.settings = settings
 
     def fingerprint(self) -> object:
-        return self.settings.model_dump()
+        usual = self.settings.alpha_deg == DEVELOPED
+        return self.settings.model_dump(exclude={"alpha_deg"} if usual else None)
 
     def describe(self) -> FlowCase:
         s = self.settings
@@ -41,7 +45,15 @@ class BuffetModel:
         else:
             surface = swept_wing(s.chordwise, s.spanwise, s.full_span, s.chord)
         step = 2 * np.pi / s.frequency / s.steps_per_period * s.chord / s.speed
-        return FlowCase(surface, step, s.mach, s.chord, s.speed, synthetic=True)
+        return FlowCase(
+            surface, step, s.mach, s.chord, s.speed, synthetic=True, alpha_deg=s.alpha_deg
+        )
+
+    def at(self, condition: Condition) -> "BuffetModel":
+        if condition.reynolds or condition.mach not in (None, self.settings.mach):
+            raise InputError("buffet_model can change only its incidence. Give `alpha_deg` alone.")
+        changed = self.settings.model_dump() | condition.stated
+        return BuffetModel(validate(BuffetModelSettings, changed, "buffet_model"))
 
     @contextmanager
     def march(self, folder: Path, case: FlowCase) -> Iterator[Advance]:
@@ -58,7 +70,8 @@ class _Shocks:
         # The limit cycle is z = pattern * exp(i k t), with the shock at Re z.
         self.pattern = np.exp(-2j * np.pi * WAVES_PER_SPAN * eta)
         self.travel = 0.02 + 0.04 * np.exp(-(((eta - 0.75) / 0.3) ** 2))
-        self.state = np.ones(STRIPS, complex)
+        self.excess = (settings.alpha_deg - ONSET) / (DEVELOPED - ONSET)
+        self.state = np.full(STRIPS, np.sqrt(max(self.excess, 0)), complex)
         cuts = wing.grid(np.array([0.25, 0.75]), self.strips)
         heights = cuts.images(wing.frame.turned(surface.modes)[..., 2])[:, 0]
         nose, tail = wing.edges_at(self.strips)
@@ -75,11 +88,12 @@ class _Shocks:
         for _ in range(SUBSTEPS):
             z = self.state
             pull = np.diff(z, 2, prepend=z[0], append=z[-1])
-            change = GROWTH * (1 - abs(z) ** 2) * z + COUPLING * pull
+            change = GROWTH * (self.excess - abs(z) ** 2) * z + COUPLING * pull
             change += FORCING * self.lagged / self.pattern
             self.state = (z + k * step / SUBSTEPS * change) * np.exp(1j * k * step / SUBSTEPS)
         shock = 0.45 + self.travel * (self.state * self.pattern).real + 2 * self.lagged
-        shock, lift = (np.interp(self.y, self.strips, a).astype("f") for a in (shock, self.lagged))
+        lift = self.lagged + np.radians(self.settings.alpha_deg - DEVELOPED)
+        shock, lift = (np.interp(self.y, self.strips, a).astype("f") for a in (shock, lift))
         loading = 2 * lift * np.sqrt((1 - self.xi) / (self.xi + 0.05))
         stagnation = np.exp(-self.xi / 0.01)
         ahead = (1 - np.tanh((self.xi - shock) / 0.02)) / 2

@@ -46,9 +46,12 @@ def test_motion_outside_the_training_is_flagged(rom, amplitude, period, doubt):
     assert [doubt in found for found in answer.doubts] == [True] * bool(doubt)
 
 
-def test_the_expected_error_grows_with_unfamiliar_motion(rom):
-    mild, wild = (rom.predict(harmonic_run(a)).errors["cp"] for a in (0.001, 0.006))
-    assert wild > 1.5 * mild
+@pytest.mark.parametrize("amplitude", [0.0005, 0.001, 0.002, 0.006])
+def test_the_true_error_is_near_the_expected_one_or_else_doubted(rom, amplitude):
+    run = rom.adopt(harmonic_run(amplitude))[0]
+    answer = rom.predict(run)
+    true = free_run_error(answer.values["cp"][32:], run.cp[32:], rom.upper)
+    assert answer.doubts or 0.4 < true / answer.errors["relative"] < 2
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ What a free run misses is random only if the wing's motion does not cause it, an
 loads only if the model does not oscillate as strongly by itself.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -22,7 +22,8 @@ from .sketch import Patterns, at_probes, lagged, period_of, power, probes_among
 MOST_PATTERNS, MOST_STEPS, MOST_CENTRES = 48, 40_000, 600
 MATTERS = 0.19  # the share of the variance without which an RMS value is 10 % short
 FAINT = 0.05**2  # of the variance: below this, a fit's own error looks like noise
-STEADY_SWING = 0.4  # the amplitude of a random oscillation varies by 0.52 of its mean
+# The amplitude of a random oscillation varies by 0.52 of its mean, and a limit cycle's by little.
+SURE_CYCLE, LIKELY_CYCLE = 0.3, 0.4
 FOLLOWED = 10  # periods
 FOLDS = 5
 
@@ -55,13 +56,14 @@ class OwnPart:
         if at_rest is not None and at_rest < 0.02 * _usual_power(own, rest):
             return cls(whole, own, False)
         seen = at_rest is not None and at_rest > 0.3 * _usual_power(own, rest)
-        stirred = seen or (power(own) > FAINT * power(whole) and not _follows(whole, motion))
+        stirred = seen or (power(own) > FAINT * power(whole) and not _follows_motion(whole, motion))
         return cls(whole, own, stirred and _resolved(own))
 
     @property
-    def is_limit_cycle(self) -> bool:
+    def unsteadiness(self) -> float:
+        """How much the amplitude of the leading oscillation varies, as a share of its mean."""
         envelope = abs(hilbert(self.own @ Patterns.of([self.own], 1).shapes[:, 0]))
-        return bool(envelope.std() < STEADY_SWING * envelope.mean())
+        return float(envelope.std() / envelope.mean())
 
 
 def noise_of(
@@ -100,8 +102,13 @@ def noise_of(
     records = [miss @ shapes for miss in misses]
     patterns = _patterns(records, solved, free) * np.sqrt(lacking / missed)
     noise = Noise.like(records, patterns)
-    early = _early_miss(trial, held_out or runs, period, probes) / missed
-    if early < (1 - MATTERS if part.is_limit_cycle else MATTERS):
+    early, swing = _early_miss(trial, held_out or runs, period, probes), part.unsteadiness
+    axes = Patterns.of([_centred(true[0])], MOST_PATTERNS).shapes
+    if (
+        swing < SURE_CYCLE
+        or early < (1 - MATTERS if swing < LIKELY_CYCLE else MATTERS) * max(missed, power(part.own))
+        or _follows(_centred(true[0]) @ axes, lambda _: _centred(found[0]) @ axes)
+    ):
         # The phase can be followed for a while, and noise would only spoil that.
         return replace(noise, delay=FOLLOWED * period)
     return noise
@@ -115,18 +122,28 @@ def _motion_history(q: Floats) -> Floats:
     return np.column_stack([past @ mixtures.shapes / np.sqrt(mixtures.variances), np.ones(len(q))])
 
 
-def _follows(whole: Floats, motion: Floats) -> bool:
+def _follows_motion(whole: Floats, motion: Floats) -> bool:
     """Whether the rest is a function of the linear response, as the shape of a forced shock is."""
+    return _follows(
+        whole, lambda known: motion @ np.linalg.lstsq(motion[known], whole[known], rcond=1e-5)[0]
+    )
+
+
+def _follows(true: Floats, predicted: Callable[[Ints], Floats]) -> bool:
+    """Whether a prediction's error is a function of that prediction, by cross-validation.
+
+    `predicted` gives all rows, from the rows that it may learn from.
+    """
     before = after = 0.0
-    for fold in np.array_split(np.arange(len(whole)), FOLDS):
-        known = np.delete(np.arange(len(whole)), fold)
-        linear = motion @ np.linalg.lstsq(motion[known], whole[known], rcond=1e-5)[0]
-        own, state = whole - linear, linear @ Patterns.of([linear], 6).shapes
+    for fold in np.array_split(np.arange(len(true)), FOLDS):
+        known = np.delete(np.arange(len(true)), fold)
+        found = predicted(known)
+        miss, state = true - found, found @ Patterns.of([found], 6).shapes
         known = known[:: 1 + len(known) // MOST_CENTRES]
-        likeness = np.exp(-cdist(state, state[known], "sqeuclidean") / power(state))
-        weights = np.linalg.solve(likeness[known] + 0.1 * np.eye(len(known)), own[known])
-        before += power(own[fold])
-        after += power(own[fold] - likeness[fold] @ weights)
+        likeness = np.exp(-cdist(state, state[known], "sqeuclidean") / max(power(state), 1e-30))
+        weights = np.linalg.solve(likeness[known] + 0.1 * np.eye(len(known)), miss[known])
+        before += power(miss[fold])
+        after += power(miss[fold] - likeness[fold] @ weights)
     return after < (1 - MATTERS) * before
 
 

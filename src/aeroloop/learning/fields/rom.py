@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from ...base.arrays import Bools, Floats
+from ...base.arrays import Bools, Floats, Ints
 from ...base.errors import InputError
 from ...data.answer import Answer
 from ...data.condition import Condition
@@ -132,6 +132,13 @@ class Rom:
             raise InputError("This model was saved without a warm start. Fit it again.")
         start = self.domain.run("start", station.q, station.cp, self.synthetic)
         return start if station.trained else settled(self.surrogate, start, self._period)
+
+    def adopt(self, run: Run) -> tuple[Run, Ints]:
+        """Return the run on the model's points, and the place in the run of each of them."""
+        spanned = self.conditions
+        return (spanned.domain_at(self.domain, run.condition) if spanned else self.domain).adopt(
+            run
+        )
 
     def predict(self, run: Run, seed: int | None = 0) -> Answer:
         """Continue a run's pressure under its motion. The answer's `cp` has every row.

@@ -43,10 +43,12 @@ def power(signals: Floats) -> float:
     return float(np.sum(np.square(signals), dtype=float) / max(len(signals), 1))
 
 
-def spectrum_of(signals: Floats) -> Floats:
-    """The periodograms of the columns, summed. Entry k is at k cycles over the whole length."""
+def spectrum_of(signals: Floats, refinement: int = 1) -> Floats:
+    """The columns' periodograms, summed. Entry k is at k / `refinement` cycles in all."""
     tapered = (signals - signals.mean(axis=0)) * tukey(len(signals), 0.5)[:, None]
-    energy: Floats = np.sum(abs(np.fft.rfft(tapered, axis=0)) ** 2, axis=1)
+    energy: Floats = np.sum(
+        abs(np.fft.rfft(tapered, refinement * len(signals), axis=0)) ** 2, axis=1
+    )
     return energy
 
 
@@ -54,6 +56,13 @@ def period_of(signals: Floats, share: float = 0.5) -> float:
     """The period in steps of the frequency below which the columns have `share` of their power."""
     energy = np.cumsum(spectrum_of(signals))
     return len(signals) / max(int(np.searchsorted(energy, share * energy[-1])), 1)
+
+
+def peak_period(signals: Floats, refinement: int = 128) -> float:
+    """The period in steps of the strongest oscillation."""
+    centred = signals - signals.mean(axis=0)
+    energy = spectrum_of(centred @ Patterns.of([centred], 2).shapes, refinement)
+    return len(signals) / max(int(energy.argmax()) / refinement, 1)
 
 
 def sampled(cp: Snapshots, count: int = 48) -> Floats:

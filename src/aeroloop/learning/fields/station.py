@@ -54,6 +54,9 @@ def mixed(stations: Sequence[Station], weights: Floats, bend: float, upper: Bool
     ]
     # `bend` was measured across two gaps, and this is within one.
     between = (bend / 2) ** 2 * 2 * scatter(maps_of(stations, upper), weights)
+    if len({station.random is None for station, w in zip(stations, weights, strict=True) if w}) > 1:
+        # Somewhere between them the noise sets in, and nothing says where.
+        between += scatter(np.array([s.moments for s in stations])[:, 1, upper], weights)
     errors = ErrorModel.mixed([station.error_model for station in stations], weights)
     return Station(
         replace(errors, between=between),

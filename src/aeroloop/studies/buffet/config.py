@@ -15,6 +15,7 @@ from ...aeroelastic.spline.settings import ModesOnSurface
 from ...io.sources import RunSource
 from ...learning.hierarchy import Policy
 from ...plugin.settings import Choice, InputPath, Listed, Settings
+from .condition_sweep import ConditionSweep
 from .flutter.config import FlightCondition, Flutter
 
 MOST_STEPS = 200_000
@@ -168,6 +169,7 @@ class BuffetStudy(Settings):
     surrogate: Surrogate = Surrogate()
     motions: dict[str, Motion] = Field(default_factory=dict)
     sweep: Sweep | None = None
+    conditions: ConditionSweep | None = None
     response: ResponseSettings | None = None
     loads: LoadSettings = LoadSettings()
     flutter: Flutter = Flutter()
@@ -195,6 +197,8 @@ class BuffetStudy(Settings):
             "[excitation]": self.excitation,
             'policy = "verify"': self.sweep and self.sweep.policy == "verify",
             'policy = "verify" in [flutter]': self.flutter.policy == "verify",
+            'policy = "verify" in [conditions]': self.conditions
+            and self.conditions.policy == "verify",
             "`solve` in [response]": self.response and self.response.solve,
         }
         if wanted := [name for name, given in needs.items() if given]:

@@ -19,6 +19,7 @@ from ...execution.factory import SolverFactory
 from ...io.assembly import load_run
 from ...io.splining import modes_on_surface
 from ...learning.fields.alignment import Domain
+from ...learning.fields.conditions import ConditionRange, adopted
 from ...learning.fields.fitting import check_solved, check_trainable
 from ...learning.fields.repeats import check_unseen
 from ...learning.fields.rom import Rom
@@ -26,6 +27,7 @@ from ...learning.fields.scoring import GIVEN
 from ...plugin.flow import FlowCase
 from ...plugin.study import StudyFile
 from .buffet_loads import Gauges
+from .conditions import check_sweepable
 from .config import BuffetStudy
 from .elastic_wing import ElasticWing
 from .flow_runs import FlowRuns, at_condition
@@ -58,7 +60,7 @@ class Inputs:
 
     @classmethod
     def of(cls, study: BuffetStudy, file: StudyFile, seed: int) -> Self:
-        file.create("surrogate", study.surrogate)
+        surrogate = file.create("surrogate", study.surrogate)
         training, tests = _recorded(file, study)
         condition = study.condition.condition if study.condition else Condition()
         case = (
@@ -67,8 +69,14 @@ class Inputs:
             else None
         )
         saved = Rom.load(study.model, file.registry) if study.model else None
+        if saved and not (case or condition.stated):
+            condition = saved.domain.condition
         here = saved and saved.at(case.condition if case else condition)
-        wing = Wing.of(_domain(case, here, training), training, study.aft, study.up)
+        spanned = saved.conditions if saved else ConditionRange.of(training)
+        domain = _domain(case, here, training)
+        if spanned and condition.stated and not (case or saved):
+            domain = spanned.domain_at(domain, condition)
+        wing = Wing.of(domain, training, study.aft, study.up)
         wing.domain.require_same("`condition`", condition.stated)
         motions = [saved.training_range.fastest] if saved else [run.q for run in training]
         wing.check_serves(study, bool(case and not saved) or any(q.any() for q in motions))
@@ -78,7 +86,12 @@ class Inputs:
             wing = wing.with_modes(modes.shapes)  # they are the ones to train on
         if case and wing.surface.modes is None:
             raise InputError(f"{file.name}: the solver needs mode shapes. Add a [modes] table.")
-        training, tests = ([wing.adopt(run) for run in runs] for runs in (training, tests))
+        training, tests = (
+            [adopted(run, wing.domain, spanned) for run in runs] for runs in (training, tests)
+        )
+        if study.conditions:
+            flow = file.create("solver", study.solver) if study.solver and not saved else None
+            check_sweepable(study.conditions, flow, surrogate, wing.domain, spanned)
         check_unseen(tests, training)
         gauges = _gauges(study, wing, modes, file) if study.response else None
 

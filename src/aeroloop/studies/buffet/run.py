@@ -22,12 +22,17 @@ from ...learning.fields.scoring import GIVEN
 from ...plugin.settings import Choice
 from ...plugin.study import Outcome
 from ...report.blocks import Block, Section, Text
+from .condition_sweep import ConditionSweep
+from .conditions import ConditionRuns, ConditionSweeper
 from .config import BuffetStudy
 from .coupled import CoupledRom, CoupledSolver, static_forces
+from .flow_runs import at_condition
 from .flutter.run import EXPORTS, investigate
 from .inputs import Inputs
+from .onset import at_rest_among
 from .plan import after
 from .report import sections
+from .report.conditions import conditions_outcome
 from .report.responses import sentence
 from .responses import Responses
 from .summary import Findings
@@ -44,7 +49,7 @@ def run_buffet(study: BuffetStudy, context: Context) -> Outcome:
     context.claim(inputs.identity(context.seed), ["model.h5", *(EXPORTS if study.response else ())])
     if inputs.factory and context.execution.on == "export":
         _export(inputs, context.folder / "pending")
-    findings = _investigate(inputs, context)
+    findings, swept = _investigate(inputs, context)
     if not study.model:
         with context.write("model.h5") as scratch:
             findings.rom.save(scratch)
@@ -52,7 +57,7 @@ def run_buffet(study: BuffetStudy, context: Context) -> Outcome:
         _write_prediction(context.folder, trial.forecast, {"cp_solver": trial.run.cp})
     for run, _ in findings.forecasts:
         _write_prediction(context.folder, run, {})
-    steps = _couple(inputs, findings, context)
+    steps = [*_couple(inputs, findings, context), *swept]
     steps.append(Outcome(findings.summary, findings.headlines, sections(findings)))
     return _joined(study, steps)
 
@@ -78,7 +83,7 @@ def _joined(study: BuffetStudy, steps: Sequence[Outcome]) -> Outcome:
     )
 
 
-def _investigate(inputs: Inputs, context: Context) -> Findings:
+def _investigate(inputs: Inputs, context: Context) -> tuple[Findings, list[Outcome]]:
     study, wing, plan = inputs.study, inputs.wing, inputs.plan
     saved = inputs.saved and inputs.saved.at(wing.domain.condition)
 
@@ -93,11 +98,14 @@ def _investigate(inputs: Inputs, context: Context) -> Findings:
         start = wing.adopt(saved.start) if saved else training[0].excerpt(0, GIVEN)
     place = context.folder / "models", context.seed, context.study.registry
     trainer, sweep = RomTrainer(study.surrogate, training, start, *place), []
-    if saved:
-        trainer = RomTrainer.saved(saved, start, context.study.registry)
+    if inputs.saved:
+        trainer = RomTrainer.saved(inputs.saved, start, context.study.registry)
+    elif not first and study.condition and trainer.rom.conditions:
+        trainer.start = start = wing.adopt(trainer.rom.at(wing.domain.condition).start)
     if study.sweep:
         limited = solver(digest(study.sweep.model_dump(exclude={"budget"})), study.sweep.budget)
         sweep = Sweeper(study.sweep, plan.sweep, wing, trainer).run(limited)
+    swept = _sweep_conditions(inputs, trainer, tests, context)
     baseline = None
     if tests and training:
         baseline = RomTrainer(BASELINE, training, start, *place, trainer.added_runs).rom
@@ -105,9 +113,33 @@ def _investigate(inputs: Inputs, context: Context) -> Findings:
     forecasts = []
     for name, q in plan.motions.items() if first is None else ():
         request = wing.run(name, after(start.q, q), start.cp[:], start.synthetic)
-        forecasts.append((rom.continued(request), rom.training_range.doubts(request.q)))
+        forecast = rom.continued(request, context.seed)
+        forecasts.append((forecast, forecast.doubts))
     sweep = [*sweep, *recorded(trials, wing)] if sweep else []
-    return Findings(study, wing, trainer, trials, forecasts, sweep, first, unsolved)
+    return Findings(study, wing, trainer, trials, forecasts, sweep, first, unsolved), swept
+
+
+def _sweep_conditions(
+    inputs: Inputs, trainer: RomTrainer, tests: Sequence[Run], context: Context
+) -> list[Outcome]:
+    """A model of several conditions is shown across them, even without a [conditions] table."""
+    settings, solver, flow = inputs.study.conditions, None, None
+    if settings and inputs.factory and inputs.study.solver:
+        purpose = digest(settings.model_dump(exclude={"budget"}))
+        solver = context.solver(ConditionRuns.factory(inputs.factory), settings.budget, purpose)
+        flow = at_condition(
+            context.study.create("solver", inputs.study.solver), trainer.start.condition
+        )
+    if not settings and (spanned := trainer.rom.conditions):
+        settings = ConditionSweep.across(spanned, trainer.start.condition)
+    if not settings:
+        return []
+    wing = inputs.wing
+    flows = ConditionSweeper(settings, wing, trainer, inputs.plan.excitation, flow).run(solver)
+    flows += at_rest_among(tests, [*settings.lists], wing, trainer.rom.held_out.fluctuation)
+    return [
+        conditions_outcome(settings.axis, flows, wing, bool(solver) and settings.policy == "auto")
+    ]
 
 
 def _couple(inputs: Inputs, findings: Findings, context: Context) -> list[Outcome]:

@@ -110,11 +110,7 @@ class Findings:
     @property
     def headlines(self) -> list[str]:
         lines = list(self.rom.headlines)
-        for trial in self.trials:
-            linear = f"{trial.baseline.error:.3f}" if trial.baseline else "diverges"
-            lines.append(
-                f"{trial.run.name}: free-run error {trial.score.error:.3f} (linear model {linear})"
-            )
+        lines += [trial.headline(self.wing) for trial in self.trials]
         for name, test in self.summary["tests"].items():
             lines += [f"{name}: {doubt}" for doubt in test["doubts"]]
         if self.sweep:

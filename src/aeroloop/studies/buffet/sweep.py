@@ -73,6 +73,21 @@ def _numbers(harmonics: Harmonics, case: Case, wing: Wing) -> dict[str, Any]:
     }
 
 
+def distrust(prediction: Answer, tolerance: float) -> list[str]:
+    """The reasons not to take a prediction in place of the solver's answer."""
+    if not prediction.ok:
+        return [prediction.reason]
+    expected = judged_error(prediction)
+    poor = f"the expected error, {expected:.2g}, is over the tolerance of {tolerance:g}"
+    return [*prediction.doubts, *[poor] * (expected > tolerance)]
+
+
+def disagreement(error: float, expected: float, tolerance: float) -> str:
+    if error <= max(TOO_FAR * expected, tolerance):
+        return ""
+    return f"the solver's run is {error:.2g} from the ROM's, where {expected:.2g} was expected"
+
+
 def analyse(case: Case, q: Floats, cp: Snapshots, wing: Wing) -> Harmonics:
     displacement = q[GIVEN:, case.mode] / wing.unit[case.mode]
     return Harmonics.of(_free(cp), displacement, wing.period(case.frequency), wing.loads)
@@ -145,11 +160,7 @@ class Sweeper:
         return self.trainer.answer(questions)
 
     def distrust(self, prediction: Answer) -> list[str]:
-        if not prediction.ok:
-            return [prediction.reason]
-        expected, tolerance = judged_error(prediction), self.settings.tolerance
-        poor = f"the expected error, {expected:.2g}, is over the tolerance of {tolerance:g}"
-        return [*prediction.doubts, *[poor] * (expected > tolerance)]
+        return distrust(prediction, self.settings.tolerance)
 
     def choose(self, questions: Sequence[Values], predictions: Sequence[Answer]) -> dict[int, str]:
         chosen = {i: why[0] for i, p in enumerate(predictions) if (why := self.distrust(p))}
@@ -161,10 +172,9 @@ class Sweeper:
 
     def compare(self, question: Values, predicted: Answer, solved: Answer) -> str:
         error, expected = self._error(predicted, solved), judged_error(predicted)
-        if error <= max(TOO_FAR * expected, self.settings.tolerance):
-            return ""
-        self.surprised = True
-        return f"the solver's run is {error:.2g} from the ROM's, where {expected:.2g} was expected"
+        found = disagreement(error, expected, self.settings.tolerance)
+        self.surprised |= bool(found)
+        return found
 
     def learn(self, questions: Sequence[Values], answers: Sequence[Answer]) -> None:
         runs = []

@@ -39,7 +39,7 @@ class Trial:
 
     Attributes:
         run: As solved, and `forecast` as predicted; both include the warm start of `given` rows.
-        baseline: The linear model's score, unless it diverged.
+        baseline: The linear model's score, unless it diverged or the flow is random.
         failure: How it fails the study, if it does.
     """
 
@@ -52,6 +52,21 @@ class Trial:
     score: FreeRunScore
     baseline: FreeRunScore | None
     failure: str
+
+    def headline(self, wing: Wing) -> str:
+        found = self.summary(wing)
+        if not by_statistics(self.answer):
+            linear = f" (linear model {self.baseline.error:.3f})" if self.baseline else ""
+            return f"{self.run.name}: free-run error {self.score.error:.3f}{linear}"
+        ratios = [
+            f", RMS {name.lower()} {ratio:.0%} of the true"
+            for name, ratio in found["rms_load_ratios"].items()
+        ]
+        return (
+            f"{self.run.name}: judged by statistics, as its phase cannot be predicted: error of "
+            f"the mean and RMS maps {found['error']:.3f}{''.join(ratios[:1])}, "
+            f"{found['spectrum_error']:.0%} of the variance in the wrong octave"
+        )
 
     def summary(self, wing: Wing) -> dict[str, Any]:
         upper, true, found = wing.upper, self.solved.moments, self.predicted.moments
@@ -111,7 +126,7 @@ class Tests(Acceptance):
         true, found = Side.of(run, given, wing), Side.of(forecast, given, wing)
         score, baseline = FreeRunScore.of(found.cp, true.cp, wing.upper), None
         linear = self.baseline and self.baseline.predict_motions(run.excerpt(0, given), [run.q])[0]
-        if linear and linear.ok:
+        if linear and linear.ok and not by_statistics(predicted):
             cp = replace(run, cp=linear.values["cp"]).excerpt(given).cp
             baseline = FreeRunScore.of(cp, true.cp, wing.upper)
         kind, error = "free-run error", score.error

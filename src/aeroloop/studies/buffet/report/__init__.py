@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ....learning.fields.trust import by_statistics
 from ....report.blocks import Block, Grid, Section, Text
 from ..summary import Findings
 from . import histories
@@ -20,6 +21,8 @@ def sections(findings: Findings) -> list[Section]:
     for number, trial in enumerate(findings.trials):
         doubts = findings.summary["tests"][trial.run.name]["doubts"]
         blocks: list[Block] = [Text(f"Doubt: {doubt}.", "warning") for doubt in doubts]
+        if by_statistics(trial.answer):
+            blocks.append(Text(f"{trial.headline(findings.wing)}. The ROM's run is one of many."))
         if atlas:
             blocks += [atlas.animation(trial, solver)] if number < MOST_ANIMATIONS else []
             blocks += [atlas.maps(trial, solver), atlas.chordwise(trial, solver)]
@@ -64,7 +67,8 @@ def _accuracy(findings: Findings) -> Iterator[Block]:
         ],
         f"The ROM predicted each test from its first snapshots alone. An error is the RMS error of "
         f"the pressure {where}, over the RMS of its true fluctuation: 0 is exact, and the true "
-        "mean field scores 1. A drift in phase does not change the last two columns.",
+        "mean field scores 1. A drift in phase does not change the last two columns. Where the "
+        "buffet is random, the first two errors are those of the mean and RMS pressure together.",
     )
     columns = {
         "scaled_mse": "ROM, %",
