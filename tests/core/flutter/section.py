@@ -66,7 +66,7 @@ class Section:
             half = LAGS * STEP / 2
             wake, before = ((1 - half) * wake + half * (angle + before)) / (1 + half), angle
             angle = (1 - SHARES.sum()) * angle + SHARES @ wake
-            lift = lift_slope(s.mach, s.slope) * (0.05 + angle / np.hypot(1, angle / s.stall))
+            lift = 0.6 + lift_slope(s.mach, s.slope) * angle / np.hypot(1, angle / s.stall)
             moment = (AXIS - 0.25) * CHORD * lift - np.pi / 4 * CHORD**3 * rate[1] / SPEED
             return np.array([lift, moment]) @ PATTERNS
 

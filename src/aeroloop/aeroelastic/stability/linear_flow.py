@@ -18,6 +18,8 @@ MOST_STEPS = 8000
 FADING = 9  # a record is weighted by exp(-FADING t / length), so it need not have decayed
 PHASES = 6  # of a flow's own cycle, over which the response is averaged
 NOTICEABLE = 0.01  # of the response to a pulse; a flow that moves less by itself is steady
+# The sizes that a correction expects of other errors, against that of a factor on a whole force.
+TERM, LAG, SCATTER = 0.5, 0.5, 0.02
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class LinearFlow:
         misfit: The relative RMS error of `transfer` against the model that it was found from.
         oscillation: The frequency of a flow that oscillates by itself. Then the forces are the
             mean over its cycle, and hold while the wing moves too little to lock the flow in.
+        correction: By what share `corrected` has changed the forces.
     """
 
     transfer: Rational
@@ -39,6 +42,7 @@ class LinearFlow:
     band: float
     misfit: float = 0.0
     oscillation: float | None = None
+    correction: float = 0.0
     mach: float | None = None
     chord: float | None = None
     speed: float | None = None
@@ -100,20 +104,38 @@ class LinearFlow:
         return self.transfer(1j * given / self.semichord_time)
 
     def corrected(self, roots: Complexes, shapes: Complexes, forces: Complexes) -> Self:
-        """Change stiffness and damping least, so that each motion gets its known force."""
-        nominal, polynomial = self.transfer(roots), self.transfer.polynomial.copy()
+        """Change the forces least, so that each motion `shapes` exp(`roots` t) gets its own.
+
+        The most likely error is one factor on a whole force, then a factor on one of its terms,
+        and then a lag. A motion counts in proportion to the length of its shape.
+        """
+        nominal, count = self.transfer(roots), len(self.amplitudes)
+        rate = 1 / (np.pi * self.band)
+        sizes = abs(self.transfer(1j / rate))
         gaps = forces - np.einsum("nij,nj->ni", nominal, shapes)
-        # An entry may change in proportion to its size, and each motion counts alike.
-        sizes, rate = abs(nominal).mean(axis=0), 1 / max(abs(roots).mean(), 0.01 * self.band)
+        factors, damping = np.ones((count, count)), np.zeros((3, count, count))
         for row, size in enumerate(sizes):
-            terms = np.hstack([shapes * size, rate * roots[:, None] * shapes * size])
-            lengths = np.linalg.norm(terms, axis=1, keepdims=True) + 1e-300
-            system = np.hstack([terms, gaps[:, row, None]]) / lengths
+            terms, lagging = nominal[:, row] * shapes, LAG * rate * size
+            columns = [terms.sum(axis=1), TERM * terms, lagging * roots[:, None] * shapes]
+            system = np.column_stack([*columns, gaps[:, row]])
             system = np.vstack([system.real, system.imag])
-            # Runs on either side of one onset are nearly one motion; their difference is noise.
-            change = np.linalg.lstsq(system[:, :-1], system[:, -1], rcond=0.1)[0]
-            polynomial[:2, row] += change.reshape(2, -1) * size * [[1], [rate]]
-        return replace(self, transfer=replace(self.transfer, polynomial=polynomial))
+            ridge = (
+                SCATTER * np.linalg.norm(system[:, :-1], 2) * np.eye(2 * count + 1, 2 * count + 2)
+            )
+            system = np.vstack([system, ridge])
+            change = np.linalg.lstsq(system[:, :-1], system[:, -1])[0]
+            factors[row] += change[0] + TERM * change[1 : count + 1]
+            damping[1, row] = lagging * change[count + 1 :]
+        transfer = replace(
+            self.transfer,
+            polynomial=factors * self.transfer.polynomial + damping,
+            residues=factors * self.transfer.residues,
+        )
+        work = np.outer(self.amplitudes, self.amplitudes)
+        shift = np.linalg.norm(work * (transfer(1j / rate) - self.transfer(1j / rate)))
+        return replace(
+            self, transfer=transfer, correction=float(shift / np.linalg.norm(work * sizes))
+        )
 
 
 def _oscillation(rest: Floats, noticeable: float, step: float) -> float | None:

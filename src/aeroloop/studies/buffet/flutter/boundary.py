@@ -22,8 +22,8 @@ def at_other_conditions(
         return []
     if not (study.solver or rom.conditions):
         raise InputError(
-            f"flutter.conditions: the model knows only {own or 'one flight condition'}. Train it on "
-            "runs at several conditions, or add a [solver]."
+            f"flutter.conditions: the model knows only {own or 'one flight condition'}. Train it "
+            "on runs at several conditions, or add a [solver]."
         )
     left_out = {"data", "sweep", "motions", "model", "title"}
     tables = {key: table for key, table in context.study.tables.items() if key not in left_out}

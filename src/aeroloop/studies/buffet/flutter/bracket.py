@@ -55,7 +55,7 @@ class Bracket:
         """A little past where the onset now seems to be, or None once it is enclosed."""
         if not self.runs:
             start = self.predicted.dynamic_pressure if self.predicted else np.inf
-            return start * (1 - tolerance) or lowest
+            return start * (1 - tolerance) or lowest / 4
         if self.below and self.above:
             low, high = self.below.dynamic_pressure, self.above.dynamic_pressure
             if high - low <= WIDEST * tolerance * low:
@@ -150,7 +150,7 @@ class SolvedOnsets:
             part = max(growing or vibrating or found, key=lambda part: part.root.real)
         else:
             part = min(found, key=lambda part: abs(part.root - known.root.value))
-        return CoupledRun(pressure, Root(part.root), part.shape)
+        return CoupledRun(pressure, Root(part.root), [part] if self.buffets else found)
 
 
 def _unconfirmed(predicted: Answer, bracket: Bracket, reason: str) -> Answer:

@@ -70,7 +70,7 @@ class LowestFirst(Acceptance):
             verdict = f"the ROM predicted {'no onset' if np.isinf(found) else f'{found:.4g}'}"
         elif found != true and abs(found - true) > self.tolerance * true:
             verdict = f"the ROM predicted {found:.4g}, which is off by {found / true - 1:+.1%}"
-        self.verdicts.append(verdict)
+        self.verdicts += [verdict] * (solved.source == "solver")
         return verdict
 
     def _is_marginal(self, question: Values) -> bool:

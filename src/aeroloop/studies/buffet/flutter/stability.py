@@ -25,11 +25,11 @@ SAME_FREQUENCY, UNDAMPED = 0.02, 0.005  # how near a root must be to be the flow
 
 @dataclass(frozen=True)
 class CoupledRun:
-    """What one run of the solver showed: the root that decides, and its modal amplitudes."""
+    """What one run of the solver showed: the root that decides, among all of its components."""
 
     dynamic_pressure: float
     root: Root
-    shape: Complexes
+    parts: Sequence[Component]
 
 
 @dataclass
@@ -113,8 +113,11 @@ class Stability:
         for question, answer in zip(questions, answers, strict=True):
             system = self.locus(question["structure"]).system
             for run in answer.values["closest"]:
-                force = system.restoring(run.root.value) @ run.shape / run.dynamic_pressure
-                self._known.append((run.root.value, run.shape, force))
+                for part in run.parts:
+                    length = np.linalg.norm(part.shape / self.flow.amplitudes)
+                    shape = part.shape / length * min(part.share, 1)
+                    force = system.restoring(part.root) @ shape / run.dynamic_pressure
+                    self._known.append((part.root, shape, force))
         if self._known:
             self.flow = self.linearised.corrected(*map(np.array, zip(*self._known, strict=True)))
             self._loci.clear()
@@ -147,7 +150,7 @@ class Stability:
 
     def _error(self, assessed: Sequence[Answer]) -> float:
         errors = [answer.errors["relative"] if answer.ok else 1 for answer in assessed]
-        return float(np.hypot(np.mean(errors), self.flow.misfit))
+        return float(np.linalg.norm([np.mean(errors), self.flow.misfit, self.flow.correction]))
 
     def _doubts(self, assessed: Sequence[Answer]) -> list[str]:
         doubts = [doubt for a in assessed for doubt in (a.doubts if a.ok else [a.reason])]
