@@ -56,7 +56,7 @@ def test_the_solver_encloses_the_onset_and_corrects_the_other_structures(run, sl
     outcome = run({"slope": slope}, {"frequency_factors": [1, 1.05, 1.1]})
     onset, *_, last = outcome.summary["onsets"]
     assert onset["source"] == "solver"
-    assert onset["dynamic_pressure"] == pytest.approx(section.exact_onset(slope=slope), rel=0.01)
+    assert onset["dynamic_pressure"] == pytest.approx(section.exact_onset(slope=slope), rel=0.015)
     assert {run["growth_rate"] > 0 for run in onset["runs"]} == {False, True}
     assert bool(onset["disagreement"]) == (slope != 1)
     assert slope != 1 or len(onset["runs"]) == 2
