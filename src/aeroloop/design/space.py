@@ -2,15 +2,16 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from ..base.arrays import Bools, Floats
 from ..plugin.settings import Number, Settings
 
 ROUND_OFF = 1e-10
+MOST_VARIABLES = 1000
 MOST_DRAWS = 200_000
 
 
@@ -55,6 +56,28 @@ class Variable(Settings):
             return self.min, self.max
         low, high, step = (Decimal(repr(number)) for number in (self.min, self.max, self.step))
         return self.min, float(low + int((high - low) / step) * step)
+
+
+def _spell_out(table: Any) -> Any:
+    """Turn ``rib = {count = 3, ...}`` into the variables rib_1, rib_2 and rib_3."""
+    if not isinstance(table, Mapping):
+        return table
+    variables = {}
+    for name, given in table.items():
+        if not isinstance(given, Mapping) or "count" not in given:
+            variables[name] = given
+            continue
+        if type(count := given["count"]) is not int or not 1 <= count <= MOST_VARIABLES:
+            raise ValueError(f"{name}.count must be a whole number from 1 to {MOST_VARIABLES:,}.")
+        each = {key: value for key, value in given.items() if key != "count"}
+        for numbered in (f"{name}_{number}" for number in range(1, count + 1)):
+            variables[numbered] = table.get(numbered, each)  # one may have its own bounds
+        if len(variables) > MOST_VARIABLES:
+            raise ValueError(f"a study may have {MOST_VARIABLES:,} variables. Group some.")
+    return variables
+
+
+Counted = BeforeValidator(_spell_out)
 
 
 class Space:

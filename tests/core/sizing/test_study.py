@@ -184,7 +184,7 @@ def test_names_stay_text(tmp_path):
         "solver": lambda design: {output: design[name]},
     }
     aeroloop.run(study, out=tmp_path)
-    page = (tmp_path / "report.html").read_text()
+    page = (tmp_path / "report.html").read_text("utf-8")
     assert "<script>" not in page
     assert "&lt;script&gt;" in page
     assert page.count("<img") == 4
@@ -232,10 +232,9 @@ def test_verify_flags_the_solve_that_went_wrong_and_auto_saves_solves(run):
     options = {"optimizer__plugin": "pso", "search__budget": 30, "report": True}
     outcome = run(logged(calls, glitch), search__policy="verify", **options)
     assert outcome.summary["disagreements"] >= 1
-    assert (
-        f"mass was solved as {3 * (calls[24][0] + 2 * calls[24][1]):.4g}"
-        in (outcome.folder / "report.html").read_text()
-    )
+    assert f"mass was solved as {3 * (calls[24][0] + 2 * calls[24][1]):.4g}" in (
+        outcome.folder / "report.html"
+    ).read_text("utf-8")
     assert run(search__policy="verify", out="sound", **options).summary["disagreements"] == 0
 
 

@@ -132,7 +132,8 @@ class Laws:
         bend = replace(self, curvatures=np.ones(len(self))).change(step)[0] - flat
         noise = 1e-6 + 2e-3 * np.abs(self.gradients) @ np.abs(step)
         fitted = ((growth - flat) * bend + self.curvatures * noise**2) / (bend**2 + noise**2)
-        return replace(self, curvatures=np.clip(fitted, *CURVATURES))
+        fitted = np.clip(fitted, *CURVATURES)
+        return replace(self, curvatures=np.where(np.abs(fitted) < FLAT, FLAT, fitted))
 
     def likeness(self, other: Self) -> Floats:
         """(own, other): the cosine between two entries' gradients."""

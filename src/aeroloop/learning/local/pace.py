@@ -50,6 +50,10 @@ class Pace:
 
     def bend(self, step: Floats, change: Floats) -> None:
         """Make the `hessian` turn `step` into this `change` of the gradient, and keep it convex."""
+        if (
+            expected := step @ self.hessian @ step
+        ) > 0:  # what is too much here is so elsewhere too
+            self.hessian *= np.clip(step @ change / expected, 0.25, 1)
         rest, length = change - self.hessian @ step, step @ step
         if length < 1e-12:
             return

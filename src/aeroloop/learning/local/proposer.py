@@ -15,7 +15,7 @@ from .surrogate import SAME_MODE, Block
 
 NARROW = 0.02  # two limits so close together are an equality
 NEARBY = 0.05  # in the chart: a search settles only on failure modes that were seen so near
-BOLD_REACH = {False: 0.05, True: 0.4}  # by whether there are gauges to step across
+BOLD_REACH = {False: 0.05, True: 0.7}  # by whether there are gauges to step across
 BOLD_TOLERANCES = 4
 SLIGHT = 0.02  # a miss that adding a little material can mend
 
@@ -25,12 +25,14 @@ class Proposal(NamedTuple):
 
     Attributes:
         needless: It promises nothing, so the search has settled.
+        slight: It promises so little that a search which has stalled may count as settled.
         bold: It comes from laws with no curvature and no distant memories.
         weights: For each block, the Lagrange multipliers of its latest laws.
     """
 
     x: list[float]
     needless: bool
+    slight: bool
     bold: bool
     weights: list[list[float]]
 
@@ -54,7 +56,10 @@ class Proposer:
         laws = [block.whole() for block in blocks]
         step = self.step(laws, self.pace.reach, caution, adding=adding)
         needless, bold = progress.is_needless(step, x := step.design()), False
-        if not needless and not adding and 0 < progress.miss < SLIGHT:
+        if needless and may_be_bold and (np.abs(step.continuous) > 0.99 * self.pace.reach).any():
+            step = self.step(laws, self.pace.reach.clip(NEARBY), caution, adding=adding)
+            needless = progress.is_needless(step, x := step.design(), 2)
+        elif not needless and not adding and 0 < progress.miss < SLIGHT:
             # Thinning one member can undo the mending of another, so do that only for a real gain.
             safe = self.step(laws, self.pace.reach, caution, adding=True)
             loss = step.gain(step.continuous) - safe.gain(safe.continuous)
@@ -69,7 +74,8 @@ class Proposer:
         latest = [
             own[: len(block.laws)].tolist() for own, block in zip(weights, blocks, strict=False)
         ]
-        return Proposal(x.tolist(), needless, bold, latest)
+        slight = progress.feasible and progress.is_needless(step, x, 10)
+        return Proposal(x.tolist(), needless, slight, bold, latest)
 
     def step(
         self, laws: list[Laws], reach: Floats | float, caution: float, *, adding: bool = False

@@ -84,9 +84,9 @@ class Block:
         """Keep the modes that the latest answer lacks. None can be worse than its worst entry."""
         old = old[old.likeness(self.laws).max(axis=1) < SAME_MODE]
         worst = self.laws.values[self.laws.excess.argmax()]
-        too_bad = self.worse * (old.values - worst) > 0
-        mirrored = np.where(old.powers, worst * (worst / old.values), 2 * worst - old.values)
-        return old.valued(np.where(too_bad, mirrored, old.values))
+        ratios = worst / np.where(old.powers, old.values, worst or 1)
+        mirrored = np.where(old.powers, worst * ratios, 2 * worst - old.values)
+        return old.valued(np.where(self.worse * (old.values - worst) > 0, mirrored, old.values))
 
 
 class LocalSurrogate:

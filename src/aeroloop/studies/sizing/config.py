@@ -1,13 +1,13 @@
 """The tables of a sizing study."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from ...design.goal import Goal, Limit
 from ...design.rules import EQUALITY, Formula, parse_rule
-from ...design.space import Space, Variable
+from ...design.space import MOST_VARIABLES, Counted, Space, Variable
 from ...learning.hierarchy import Policy
 from ...plugin.settings import Choice, InputPath, Number, Settings
 
@@ -82,7 +82,9 @@ class Guide(Choice):
 
 
 class SizingStudy(Settings):
-    variables: dict[str, Variable] = Field(min_length=1, max_length=MOST_NAMES)
+    variables: Annotated[dict[str, Variable], Counted] = Field(
+        min_length=1, max_length=MOST_VARIABLES
+    )
     objective: Objective
     constraints: dict[str, Constraint] = Field(default_factory=dict, max_length=MOST_NAMES)
     rules: dict[str, str] = Field(default_factory=dict, max_length=MOST_NAMES)

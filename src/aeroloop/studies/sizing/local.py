@@ -89,7 +89,7 @@ class LocalSearch:
         while not (self.mending and progress.feasible):
             proposal = Proposal(*self._recall(self._propose))
             if proposal.needless or progress.stalled:
-                self.settled = proposal.needless and not self._unsure()
+                self.settled = (proposal.needless or proposal.slight) and not self._unsure()
                 if self.settled or not self._measure():
                     return
             elif self.calls.remaining:

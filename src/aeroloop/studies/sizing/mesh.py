@@ -19,7 +19,7 @@ from .search import Search
 RATIO = 1.5  # between one mesh and the next, along each direction
 REFINEMENTS = [RATIO**level for level in (1, 2, 3)]
 ORDER = 2  # of convergence. Quadratic elements do better, so the estimate errs to the safe side.
-CONVERGED = 0.02  # a larger error in a limit that matters calls for the next mesh
+CONVERGED = 0.04  # a larger error in a limit that matters calls for the next mesh
 CRITICAL = 0.03  # a member this near to its limit, or to the worst member, matters
 
 

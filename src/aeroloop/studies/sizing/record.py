@@ -29,15 +29,17 @@ class StudyRecord:
     outcome: Outcome
 
     @classmethod
-    def of(cls, context: Context, outcome: Outcome) -> Self:
+    def of(
+        cls, context: Context, outcome: Outcome, tables: Mapping[str, Any] | None = None
+    ) -> Self:
         study, best = context.study, outcome.summary["best"]
         outcome.summary["verifications"] = []
         with suppress(InputError):  # verifications outlive a rerun that ends with the same result
             earlier = cls.read(context.folder).outcome.summary
             if _same(earlier["best"], best):
                 outcome.summary["verifications"] = earlier["verifications"]
-        tables = json.loads(json.dumps(study.tables, default=_plain))
-        return cls(study.name, study.folder.absolute(), tables, outcome)
+        kept = json.loads(json.dumps(study.tables if tables is None else tables, default=_plain))
+        return cls(study.name, study.folder.absolute(), kept, outcome)
 
     @classmethod
     def read(cls, folder: Path) -> Self:

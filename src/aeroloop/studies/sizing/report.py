@@ -269,6 +269,6 @@ def _percent(share: float | None) -> float | None:
     return None if share is None else 100 * share
 
 
-def _qualified(entry: Margin | None) -> str | None:
+def _qualified(entry: Margin | None) -> str:
     signs = {"at most": "\N{LESS-THAN OR EQUAL TO} ", "predicted": "\N{ALMOST EQUAL TO} "}
-    return entry and signs.get(entry.known, "") + shown(round(100 * entry.margin, 1))
+    return signs.get(entry.known, "") + shown(round(100 * entry.margin, 1)) if entry else ""

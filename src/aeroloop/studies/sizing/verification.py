@@ -40,7 +40,8 @@ def verify(
     if record.outcome.summary["solver"] == "function":
         del tables["solver"]
     study = open_study(tables, [plugin], overrides, registry)
-    study = replace(study, name=record.name, folder=record.base)
+    entry = registry.find(record.outcome.summary["job"], "study")
+    study = replace(study, entry=entry, name=record.name, folder=record.base)
     settings = study.parse(SizingStudy)
     with Context(study, folder) as context:
         context.claim({}, [FILE])
