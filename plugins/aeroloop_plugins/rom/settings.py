@@ -18,7 +18,7 @@ class HybridSettings(Settings):
     preset: Literal["default", "paper"] = "default"
     """`paper` is the published recipe, which takes days without a GPU."""
     steps: Annotated[int, Field(ge=1, le=10**9)] | None = None
-    """Optimiser steps; with the paper preset, for each network. Default: the preset's own."""
+    """Optimiser steps in all; with the paper preset, for each network. Default: its own."""
     lstm: bool = True
     """Whether an LSTM corrects the linear step."""
     cnn: bool = True

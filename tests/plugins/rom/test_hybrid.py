@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 import torch
 from scipy.signal import lfilter
+from threadpoolctl import threadpool_limits
 
 import aeroloop
 from aeroloop.aeroelastic.planform.planform import Planform
 from aeroloop.learning.fields.scoring import free_run_error
 from aeroloop_plugins.rom import training
 from aeroloop_plugins.rom.hybrid.recurrence import Recurrence
-from aeroloop_plugins.rom.linear import PodLinear
 from aeroloop_plugins.rom.pod import Pod
 from tests.synthetic import harmonic_run, shuffled, training_run
 
@@ -19,10 +19,9 @@ QUICK = {"steps": 12, "device": "cpu"}
 
 
 @pytest.fixture(scope="module", autouse=True)
-def networks_always():
-    """After so few steps the linear model would be chosen. Two networks share the steps."""
+def small():
+    """Two networks share the steps, and the linear model tries few sizes."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(f"{HYBRID}.model._error", lambda model, *_: isinstance(model, PodLinear))
         patch.setattr("aeroloop_plugins.rom.linear.RANKS", (8,))
         patch.setattr(f"{HYBRID}.training.MEMBERS", 2)
         patch.setattr(f"{HYBRID}.training.FEWEST_STEPS", 6)
@@ -30,7 +29,8 @@ def networks_always():
 
 
 def forecast(rom):
-    return rom.predict(harmonic_run()).values["cp"][32:]
+    run = harmonic_run()
+    return rom.predict_motions(run.excerpt(0, 32), [run.q])[0].values["cp"][32:]
 
 
 def error(rom):
@@ -130,3 +130,31 @@ def test_a_flow_that_only_follows_the_wing_is_trained_without_noise():
     lagging = lfilter([0.2], [1, -0.8], run.q, axis=0) @ pattern
     forced = aeroloop.fit_rom([replace(run, cp=run.cp[0] + 50 * lagging)], settings=QUICK)
     assert not forced.surrogate._trainer.cycles
+
+
+def test_the_thread_count_changes_nothing(quick):
+    before = torch.get_num_threads()
+    torch.set_num_threads(before % 2 + 1)
+    with threadpool_limits(before % 2 + 1):
+        other = forecast(aeroloop.fit_rom([training_run()], settings=QUICK))
+    torch.set_num_threads(before)
+    np.testing.assert_array_equal(other, forecast(quick))
+
+
+def test_the_prediction_is_the_mean_of_its_members_at_first(quick):
+    cp, q = training_run().cp[:16], training_run().q[None, :17]
+    first, second = (member.predict(cp, q)[0][:] for member in quick.surrogate.members())
+    assert not np.array_equal(first, second)
+    np.testing.assert_allclose(
+        quick.surrogate.predict(cp, q)[0][:], (first + second) / 2, atol=1e-5
+    )
+
+
+def test_a_saved_model_of_several_conditions_tells_them_apart(tmp_path):
+    run = training_run()
+    runs = [replace(run, cp=run.cp + 0.05 * alpha, alpha_deg=alpha) for alpha in (1.0, 3.0)]
+    aeroloop.fit_rom(runs, settings={**QUICK, "cnn": False}).save(tmp_path / "model.h5")
+    between = replace(run, cp=run.cp + 0.1, alpha_deg=2.0).excerpt(0, 100)
+    for true in (between, runs[1].excerpt(0, 100)):
+        predicted = aeroloop.load_model(tmp_path / "model.h5").predict(true).values["cp"][32:]
+        assert predicted.mean() == pytest.approx(true.cp[32:].mean(), abs=0.01)

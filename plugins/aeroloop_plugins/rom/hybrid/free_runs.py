@@ -73,6 +73,7 @@ class FreeRuns:
         error: Tensor = (predicted - self.values[rows.ravel()[chosen]]).norm(dim=1).mean()
         return error
 
+    @torch.no_grad()
     def error(self) -> float:
         """The mean error of overlapping free runs. One long run would be a matter of luck."""
         errors = []

@@ -1,5 +1,6 @@
 """`hybrid_rom` with its default preset."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import asdict, replace
@@ -22,6 +23,8 @@ from .ensemble import NetworkEnsemble, Tie
 from .identification import WINDOW, LinearPath
 from .network import Blueprint, Member
 from .training import Trainer
+
+log = logging.getLogger(__name__)
 
 RANK = 256
 LINEAR_ENOUGH = 0.01  # a free-run error that the networks would not beat
@@ -76,18 +79,24 @@ class HybridRom:
         linear_error = _error(self._linear, validation, conditions[count:])
         if linear_error < LINEAR_ENOUGH:
             return
-        networks, curves = self._trainer.try_out(training, validation, conditions, seed, checkpoint)
+        trial, curves = self._trainer.try_out(training, validation, conditions, seed, checkpoint)
         self._blueprint = self._trainer.blueprint
         self._curves = {"Error of free runs, over the whole surface": curves[0]}
-        if _error(networks, validation, conditions[count:]) < linear_error:
-            self.model = networks
+        asked_for = self.settings.steps or not (self.settings.lstm and self.settings.cnn)
+        if trial.networks and (
+            asked_for or _error(trial, validation, conditions[count:]) < linear_error
+        ):
+            self.model = trial
 
     @one_thread()
     def refine(self, runs: Sequence[Run], *, seed: int = 0, checkpoint: Path | None = None) -> None:
-        if self.model is self._linear:
-            self._linear.refine(runs)
-        else:
+        if self.model is not self._linear:
             self.model = self._trainer.finish(runs, seed, checkpoint)
+            if self.model.networks:
+                return
+        log.info("The networks do not beat the linear model on these data, so that is used.")
+        self._linear.refine(runs)
+        self.model = self._linear
 
     def at(self, condition: Floats) -> Self:
         return self._with(self._fitted.at(condition))

@@ -22,11 +22,12 @@ from .free_runs import FreeRuns, scarcity
 from .identification import LinearPath
 from .network import Blueprint, Member, Network
 
-MEMBERS, STEPS, FEWEST_STEPS = 3, 2600, 1000  # the steps are each member's
+MEMBERS, STEPS, FEWEST_STEPS = 4, 2000, 1000  # the steps are each member's
 TRIAL_SHARE = 0.35
 FEATURES, STATES = 160, 48
 # The lengths of free runs, in mean periods. Shorter ones leave a weak limit cycle free to drift.
 SHORTEST, LONGEST_ON_TRIAL, LONGEST = 0.45, 3, 6
+DIVERGED = 2  # a mean error that no loss of phase explains
 MOST_LENGTH = 320  # in steps, however slow the flow is beside the motion
 
 
@@ -101,10 +102,12 @@ class Trainer:
         ]
 
     def _ensemble(self, known: Sequence[Recording]) -> NetworkEnsemble:
+        """Copies of the networks as they now are, without any that diverge on long runs."""
         members, ties = [], []
         for network in self.networks:
-            copy = deepcopy(network).cpu()
-            states, z = FreeRuns(known, self.encoding.stride, copy).states_and_coordinates()
-            members.append(Member(copy))
-            ties.append(Tie.fit(np.nan_to_num(states), z, copy.dynamics.states, self.period))
+            runs = FreeRuns(known, self.encoding.stride, deepcopy(network).cpu())
+            if runs.error() < DIVERGED:
+                members.append(Member(runs.network))
+                states, z = runs.states_and_coordinates()
+                ties.append(Tie.fit(states, z, network.dynamics.states, self.period))
         return NetworkEnsemble(self.encoding, members, ties)
