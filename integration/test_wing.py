@@ -42,7 +42,7 @@ def test_calculix_agrees_with_shell_fe(tmp_path):
     settings = {"mesh": {"density": 1}, "stringers": {"count": 1, "height": 40, "flange": 20}}
     solver = toy("calculix", **settings)
     assert_agree(ask(solver, {}, tmp_path / "ccx"), ask(toy(**settings), {}, tmp_path / "own"))
-    assert len(solver.illustrate(tmp_path / "ccx")) == 5
+    assert len(solver.illustrate(tmp_path / "ccx")) == 6
 
 
 @needs_ccx

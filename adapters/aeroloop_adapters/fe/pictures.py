@@ -2,147 +2,96 @@
 
 from pathlib import Path
 
-import matplotlib
 import meshio
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.collections import PolyCollection
-from matplotlib.colors import Normalize
 
-from aeroloop.base.arrays import Floats, Ints, Tree
-from aeroloop.data.quads import AROUND, unit
+from aeroloop.base.arrays import Tree
+from aeroloop.data.quads import AROUND
 from aeroloop.data.shell_model import ShellModel
 from aeroloop.io.writing import atomic
-from aeroloop.report.blocks import Picture, drawing
+from aeroloop.report.blocks import Picture
 
-# The viewer is above the model, behind it along x and a little further along y.
-TOWARDS_VIEWER = unit(np.array([0.62, 0.42, 0.66]))
+from .painter import Painter
+
 # Shapes are drawn with their largest motion at these shares of the model's length.
 MODE_SIZE = 0.1
 BUCKLE_SIZE = 0.006
 
 
 def write_vtk(model: ShellModel, shapes: Tree, path: Path) -> None:
-    """Write the mesh with every result on it, in mm and MPa."""
-    cells = model.quads.cells
-    kind = "quad9" if model.quads.order == 2 else "quad"
-    fields = {"displacement": shapes["displacement"], "buckling": shapes["buckle"]}
+    """Write the mesh with every result on it, in the model's units. Beams are lines."""
+    cells, sized = model.quads.cells, model.sized(shapes["variables"])
+    fields = {"displacement": shapes.get("displacement"), "buckling": shapes.get("buckle")}
     fields |= {f"mode_{i}": mode for i, mode in enumerate(shapes["modes"], start=1)}
-    on_nodes = {name: field.astype(np.float32) for name, field in fields.items()}
-    thickness = model.sized(shapes["variables"]).thickness
-    on_cells = {"thickness": [thickness], "von_mises": [shapes["stress"]]}
-    blocks = [(kind, cells[:, AROUND[cells.shape[1]]])]
-    mesh = meshio.Mesh(model.quads.points, blocks, on_nodes, on_cells)
+    on_nodes = {name: f.astype(np.float32) for name, f in fields.items() if f is not None}
+    on_cells = {"thickness": np.pad(sized.thickness, (0, len(model.beams)))}
+    if len(model.beams):
+        on_cells["area"] = np.pad(sized.areas, (len(cells), 0))
+    if "stress" in shapes:
+        on_cells["von_mises"] = shapes["stress"]
+    on_cells |= shapes.get("margins", {})
+    kind = "quad9" if model.quads.order == 2 else "quad"
+    blocks = [(kind, cells[:, AROUND[cells.shape[1]]]), ("line", model.beams.ends)]
+    by_block = {
+        name: [block for block in np.split(values, [len(cells)]) if len(block)]
+        for name, values in on_cells.items()
+    }
+    mesh = meshio.Mesh(model.quads.points, [b for b in blocks if len(b[1])], on_nodes, by_block)
     with atomic(path, "picture of a solve") as scratch:
         mesh.write(scratch, "vtu")
 
 
 def draw(model: ShellModel, shapes: Tree) -> list[Picture]:
-    painter, values, notes = _Painter(model), shapes["values"], shapes["notes"]
-    thickness = model.sized(shapes["variables"]).thickness
-    span, moved = np.ptp(model.quads.points, axis=0).max(), shapes["displacement"]
-    magnified = MODE_SIZE * span / np.abs(moved).max()
-    buckle = shapes["buckle"].astype(float)
-    return [
-        painter.opened(
-            thickness[painter.element],
-            "Thickness, mm",
-            f"Thickness. A flange adds to the skin that it is bonded to. {values['mass']:,.5g} kg "
-            f"in all, of which {values['structural_mass']:,.5g} kg is structure.",
-        ),
-        painter.bent(
-            {"": moved * magnified},
-            painter.size(moved),
-            f"Displacement, at most {np.linalg.norm(moved, axis=1).max():,.0f} mm, "
-            f"drawn {magnified:.2g} times as large.",
-        ),
-        painter.opened(
-            shapes["stress"][painter.element],
-            "Von Mises stress, MPa",
-            f"Stress. Safety factor {values['safety_factor']:.4g}: {notes['safety_factor']}.",
-            colours="YlOrRd",
-        ),
-        painter.bent(
-            {
-                f"Mode {i + 1}: {hertz:.4g} Hz": MODE_SIZE * span * shapes["modes"][i].astype(float)
-                for i, hertz in enumerate(shapes["frequencies"])
-            },
-            None,
-            "Vibration modes.",
-        ),
-        painter.opened(
-            painter.size(buckle),
-            "Motion, relative to the largest",
-            f"Buckling. Load factor {values['load_factor']:.4g}: {notes['load_factor']}.",
-            colours="YlOrRd",
-            motion=BUCKLE_SIZE * span * buckle,
-        ),
-    ]
+    """Draw those results that the model has."""
+    painter, values, notes = Painter(model), shapes["values"], shapes["notes"]
+    span, pictures = np.ptp(model.quads.points, axis=0).max(), []
+    mm, kg, mpa = (" mm", " kg", " MPa") if model.length_unit == "mm" else ("", "", "")
+    if len(model.quads):
+        thickness = model.sized(shapes["variables"]).thickness
+        caption = (
+            f"Thickness, with any bonded flange. The mass is {values['mass']:,.5g}{kg}, of which "
+            f"{values['structural_mass']:,.5g}{kg} is structure."
+        )
+        thickness = np.pad(thickness, (0, len(model.beams)), constant_values=np.nan)
+        pictures.append(
+            painter.opened(thickness[painter.element], _label("Thickness", mm), caption)
+        )
+    if "displacement" in shapes:
+        moved = shapes["displacement"]
+        magnified = MODE_SIZE * span / (np.abs(moved).max() or 1)
+        caption = (
+            f"Displacement, at most {np.linalg.norm(moved, axis=1).max():.4g}{mm}, "
+            f"drawn {magnified:.2g} times as large."
+        )
+        pictures.append(painter.bent({"": moved}, magnified, caption, _label("Displacement", mm)))
+        stress, label = shapes["stress"][painter.element], _label("Von Mises stress", mpa)
+        caption = "Stress, the highest of any case." + _worst("safety_factor", values, notes)
+        pictures.append(painter.opened(stress, label, caption, "YlOrRd"))
+    if modes := list(zip(shapes["frequencies"], shapes["modes"], strict=True)):
+        named = {f"Mode {n}: {f:.4g} Hz": m.astype(float) for n, (f, m) in enumerate(modes, 1)}
+        pictures.append(painter.bent(named, MODE_SIZE * span, "Vibration modes."))
+    if "buckle" in shapes:
+        buckle = shapes["buckle"].astype(float)
+        sizes, label = painter.size(buckle), "Motion, relative to the largest"
+        caption = "Buckling." + _worst("load_factor", values, notes)
+        motion = BUCKLE_SIZE * span * buckle
+        pictures.append(painter.opened(sizes, label, caption, "YlOrRd", motion))
+    if margins := shapes.get("margins"):
+        caption = (
+            "Margins: each part's lowest factor in any case. A grey part has no buckle among those "
+            "found, or no stress."
+        )
+        pictures.append(painter.margins({_title(name): m for name, m in margins.items()}, caption))
+    return pictures
 
 
-class _Painter:
-    """Draws the mesh as flat facets between neighbouring nodes, from the back to the front."""
+def _label(quantity: str, unit: str) -> str:
+    return f"{quantity},{unit}" if unit else quantity
 
-    def __init__(self, model: ShellModel) -> None:
-        self.points, order = model.quads.points, model.quads.order
-        grid = model.quads.cells.reshape(-1, order + 1, order + 1)
-        corners = grid[:, :-1, :-1], grid[:, :-1, 1:], grid[:, 1:, 1:], grid[:, 1:, :-1]
-        self.facets = np.stack(corners, axis=-1).reshape(-1, 4)
-        self.element = np.repeat(np.arange(len(grid)), order**2)
-        self.cover = np.array([part.cover for part in model.parts])[model.part[self.element]]
-        # The line from the middle of one end to the middle of the other runs across the page.
-        y = self.points[:, 1]
-        along = self.points[y == y.max()].mean(axis=0) - self.points[y == y.min()].mean(axis=0)
-        up = unit(np.cross(TOWARDS_VIEWER, along))
-        self.view = np.column_stack([np.cross(up, TOWARDS_VIEWER), up, TOWARDS_VIEWER])
 
-    def size(self, motion: Floats) -> Floats:
-        return np.asarray(np.linalg.norm(motion, axis=1)[self.facets].mean(axis=1))
+def _title(output: str) -> str:
+    return output.replace("_", " ").capitalize()
 
-    def opened(
-        self,
-        values: Floats,
-        label: str,
-        caption: str,
-        colours: str = "viridis",
-        motion: Floats | float = 0,
-    ) -> Picture:
-        """The model from above, with and without its upper skin."""
-        scale = matplotlib.cm.ScalarMappable(Normalize(0, values.max()), colours)
-        views = {"From above": np.ones_like(self.cover), "Without the upper skin": ~self.cover}
-        with drawing(10, 5.8) as figure:
-            panels = figure.subplots(2)
-            for axes, (title, shown) in zip(panels, views.items(), strict=True):
-                self._paint(axes, title, motion, scale.to_rgba(values), np.flatnonzero(shown))
-            figure.colorbar(scale, ax=panels, label=label, shrink=0.7)
-            return Picture.of(figure, caption)
 
-    def bent(self, motions: dict[str, Floats], millimetres: Floats | None, caption: str) -> Picture:
-        """Each motion over the model's shadow, coloured by its size."""
-        everything = np.arange(len(self.facets))
-        with drawing(10, 3.6) as figure:
-            panels = figure.subplots(*(2, 2) if len(motions) > 1 else (), squeeze=False)
-            for axes, (title, motion) in zip(panels.flat, motions.items(), strict=True):
-                values = self.size(motion) if millimetres is None else millimetres
-                scale = matplotlib.cm.ScalarMappable(Normalize(0, values.max()), "viridis")
-                shadow = self.points[self.facets[self.cover]] @ self.view[:, :2]
-                axes.add_collection(PolyCollection(shadow, color="0.88"))
-                self._paint(axes, title, motion, scale.to_rgba(values), everything)
-            if millimetres is not None:
-                figure.colorbar(scale, ax=panels, label="Displacement, mm", shrink=0.8)
-            return Picture.of(figure, caption)
-
-    def _paint(
-        self, axes: Axes, title: str, motion: Floats | float, colours: Floats, shown: Ints
-    ) -> None:
-        corners = ((self.points + motion) @ self.view)[self.facets[shown]]
-        normals = unit(np.cross(corners[:, 2] - corners[:, 0], corners[:, 3] - corners[:, 1]))
-        light = 0.62 + 0.38 * np.abs(normals @ unit(np.array([1, 1, 2])))
-        lit = colours[shown, :3] * light[:, None]
-        # The upper skin hides all that it covers, however large its facets are.
-        order = np.lexsort([corners[..., 2].mean(axis=1), self.cover[shown]])
-        outlines = corners[order, :, :2]
-        axes.add_collection(PolyCollection(outlines, color=lit[order], linewidth=0.25))
-        axes.set(title=title, aspect="equal", xmargin=0.01, ymargin=0.01)
-        axes.autoscale_view()
-        axes.set_axis_off()
+def _worst(output: str, values: Tree, notes: Tree) -> str:
+    return f" {_title(output)} {values[output]:.4g}: {notes[output]}." if output in values else ""

@@ -33,7 +33,10 @@ def shapes_of(places: Places, found: Solution, outputs: dict[str, list[Entry]]) 
     shapes: Tree = {"frequencies": found.frequencies, "modes": list(map(_compact, found.modes))}
     if moved := outputs.get("displacement"):
         shapes["displacement"] = found.displacements[moved[0].case].astype(np.float32)
-        shapes["stress"] = element_stresses(places.model, found).max(axis=0).astype(np.float32)
+        model = places.model
+        beams = found.beam_stresses or np.full((1, len(model.beams), 1), np.nan)
+        peaks = element_stresses(model, found).max(axis=0), np.abs(beams).max(axis=(0, 2))
+        shapes["stress"] = np.concatenate(peaks, dtype=np.float32)
     if buckles := outputs.get("load_factor"):
         shapes["buckle"] = _compact(found.buckling[buckles[0].case].shapes[0])
     shapes["margins"] = {
@@ -43,9 +46,12 @@ def shapes_of(places: Places, found: Solution, outputs: dict[str, list[Entry]]) 
 
 
 def _by_part(places: Places, entries: list[Entry]) -> Floats:
-    lowest = np.full(len(places.members), np.inf)
-    np.minimum.at(lowest, places.part[[e.element for e in entries]], [e.value for e in entries])
-    return lowest
+    """For each element, the lowest entry of the parts that have its name. NaN if there is none."""
+    part = np.unique([member.label for member in places.members], return_inverse=True)[1]
+    part = part[places.part]
+    lowest = np.full(len(places.members), np.nan, np.float32)
+    np.fmin.at(lowest, part[[entry.element for entry in entries]], [e.value for e in entries])
+    return np.asarray(lowest[part])
 
 
 def _compact(shape: Floats) -> Floats:

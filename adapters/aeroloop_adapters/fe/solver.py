@@ -73,7 +73,7 @@ class FiniteElementSolver(ABC):
 
         shapes = read_tree(folder / SHAPES, f"{self.model.name} solve")
         model = self.source.model(shapes["refinement"])
-        if len(shapes.get("stress", model.quads)) != len(model.quads):
+        if "stress" in shapes and len(shapes["stress"]) != len(model.quads) + len(model.beams):
             raise InputError(f"{folder} was solved on another mesh. Use the same settings.")
         write_vtk(model, shapes, folder / f"{model.name}.vtu")
         return draw(model, shapes)

@@ -50,15 +50,15 @@ class Assembly:
 
     def stiffness(self, thickness: Floats) -> Floats:
         """The values of K, bordered by the ties, in the order of `pattern`."""
-        values = self._summed(self._linear, thickness)
-        values += self._summed(self._cubic, thickness**3)
+        values: Floats = self._by_element(self._linear) @ thickness
+        values += self._by_element(self._cubic) @ thickness**3
         values[self._tie_slots] = self._tie_values
         return values
 
-    def stiffness_rates(self, thickness: Floats, rates: sparse.csr_array) -> sparse.csc_array:
-        """(values, D) the derivatives of K, given those (E, D) of the thicknesses."""
-        shares = self._linear + self._cubic * (3 * thickness**2).repeat(np.diff(self._starts))
-        return sparse.csc_array(self._by_element(shares) @ rates.tocsc())
+    def stiffness_rates(self, thickness: Floats) -> sparse.csc_array:
+        """(values, E) the derivatives of K by each element's thickness."""
+        slopes = (3 * thickness**2).repeat(np.diff(self._starts))
+        return self._by_element(self._linear + self._cubic * slopes)
 
     def stresses(self, vectors: Floats, thickness: Floats) -> Floats:
         """Stress (E, 4 points, 2 faces, 3, vectors): on the bottom face and on the top."""
@@ -79,13 +79,13 @@ class Assembly:
         compression = self._work @ stresses.mean(axis=2) * -thickness[:, None, None]
         return np.asarray(compression[..., [[0, 2], [2, 1]]])
 
-    def geometric(self, prestress: Floats) -> Floats:
-        """The values of G, in the order of `pattern`."""
+    def geometric(self, prestress: Floats) -> sparse.csc_array:
+        """(values, E) each element's share of G, in the order of `pattern`."""
         shares = np.empty(len(self._slots))
         for batch, entries in self._batches():
             matrices = self._work_of(prestress, batch, self._gradients[batch])
             shares[entries] = _merged(self.quads[batch], matrices).ravel()[self._picks[entries]]
-        return self._summed(shares, np.ones(len(self.quads)))
+        return self._by_element(shares)
 
     def geometric_times(self, prestress: Floats, vectors: Floats) -> Floats:
         """G times each row of `vectors`, which is quicker element by element than by its values."""
@@ -116,9 +116,6 @@ class Assembly:
         pairs = gradients.reshape(len(gradients), -1, 2, gradients.shape[-1])
         forces = (prestress[batch] @ pairs).reshape(gradients.shape)
         return np.asarray(self._gradients[batch].mT @ forces)
-
-    def _summed(self, shares: Floats, by_element: Floats) -> Floats:
-        return np.asarray(self._by_element(shares) @ by_element)
 
     def _by_element(self, shares: Floats) -> sparse.csc_array:
         shape = (len(self.pattern.indices), len(self.quads))

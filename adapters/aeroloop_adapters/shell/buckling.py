@@ -41,9 +41,9 @@ class Buckling:
     def __init__(
         self, structure: Structure, sized: SizedModel, prestress: Prestress, strain: float
     ) -> None:
-        self.structure, self.ceiling = structure, MOST_STRAIN / strain
+        self.structure, self.prestress, self.ceiling = structure, prestress, MOST_STRAIN / strain
         self.times_g = partial(structure.geometric_times, prestress)
-        self._factorise = partial(structure.factorise, sized, prestress)
+        self.factorise = partial(structure.factorise, sized, prestress)
 
     def rough(self, factor: Factor, alongside: list[Iteration]) -> None:
         """Find an upper bound of the lowest positive factor, and shapes to start from."""
@@ -65,7 +65,7 @@ class Buckling:
         low, high, bound, guesses = 0.0, np.inf, self._bound, self._guesses
         shift = min((1 + NEAR) * bound, self.ceiling)
         for attempt in range(MOST_SHIFTS):
-            factor = self._factorise(shift)
+            factor = self.factorise(shift)
             if not factor.negative and shift == self.ceiling:
                 return np.zeros(0), guesses[:0]
             if factor.negative > MOST_BELOW:
@@ -81,9 +81,6 @@ class Buckling:
             # Only one of these factorisations at a time is kept in memory.
             del factor
         raise SolveError("the lowest buckling factor cannot be told from its neighbours.")
-
-    def below(self, shift: float) -> Factor:
-        return self._factorise(shift)
 
     def _near(
         self, factor: Factor, shift: float, guesses: Floats, effort: Effort

@@ -39,6 +39,7 @@ class Factor:
         except RuntimeError:
             raise SolveError(SINGULAR) from None
         self._lower, self._basis = lower, basis
+        self.size: int = (lower if basis is None else basis).shape[0]
         self.negative: int = self._factor.inertia[1] - multipliers
 
     def solve(self, loads: Floats) -> Floats:

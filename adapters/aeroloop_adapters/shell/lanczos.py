@@ -24,6 +24,7 @@ class Lanczos:
 
     Attributes:
         estimates: The Ritz values, rising.
+        ritz: As columns, their vectors' weights on the vectors so far.
         residuals: How far at most each lies from an eigenvalue.
         loads: Empty once the vectors span all that B acts on, so that the estimates are exact.
     """
@@ -34,7 +35,7 @@ class Lanczos:
         self.times_b, self.loads, self.shift = times_b, loads, shift
         self.estimates = self.residuals = np.zeros(0)
         self._blocks: list[tuple[Floats, Floats]] = []
-        self._projected = self._ritz = np.zeros((0, 0))
+        self._projected = self.ritz = np.zeros((0, 0))
 
     @property
     def steps(self) -> int:
@@ -55,10 +56,8 @@ class Lanczos:
         kept = energies > max(1e-13 * energies[-1], rounding, 0)
         lengths, directions = np.sqrt(energies[kept])[:, None], directions[:, kept].T
         if self._blocks:
-            self.estimates, self._ritz = np.linalg.eigh(self._projected, UPLO="U")
-            self.residuals = np.linalg.norm(
-                lengths * directions @ self._ritz[-len(block) :], axis=0
-            )
+            self.estimates, self.ritz = np.linalg.eigh(self._projected, UPLO="U")
+            self.residuals = np.linalg.norm(lengths * directions @ self.ritz[-len(block) :], axis=0)
         if len(self._projected) > MOST_VECTORS:
             raise SolveError("the eigenvalues do not converge. Check the thicknesses and loads.")
         block = directions / lengths @ block
@@ -68,7 +67,7 @@ class Lanczos:
 
     def vectors(self, which: Ints) -> Floats:
         """The Ritz vectors that belong to some of the `estimates`."""
-        vectors, weights = np.zeros((len(which), self.loads.shape[1])), self._ritz[:, which]
+        vectors, weights = np.zeros((len(which), self.loads.shape[1])), self.ritz[:, which]
         for block, _ in self._blocks[:-1]:
             own, weights = np.split(weights, [len(block)])
             vectors += own.T @ block

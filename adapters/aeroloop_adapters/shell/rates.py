@@ -10,7 +10,7 @@ from aeroloop.base.arrays import Floats, Ints
 from aeroloop.data.shell_model import SizedModel
 
 from .factor import AT_ONCE
-from .structure import Structure
+from .structure import Prestress, Structure
 
 
 class Local(NamedTuple):
@@ -47,7 +47,9 @@ class Rates:
         beams, names = model.beams, list(sized.variables)
         self.thickness = _table([p.thickness for p in model.parts], names, directions)[model.part]
         self.areas = _table([s.area for s in beams.sections], names, directions)[beams.section]
-        self.stiffness = list(self._stiffness())
+        by_thickness = structure.assembly.stiffness_rates(sized.thickness) @ self.thickness.tocsc()
+        by_area = structure.beams.stiffness_rate(sized.areas)
+        self.stiffness = list(self._local(by_thickness, by_area, self.areas))
 
         count, t, density = len(model.quads.points), sized.thickness, model.materials[:, 2]
         shells = _to_nodes(model.quads.cells, model.quads.areas, count)
@@ -55,6 +57,13 @@ class Rates:
         self.masses = (shells * density) @ self.thickness
         self.masses += _to_nodes(beams.ends, halves, count) @ self.areas
         self._inertias = (shells * (t**2 * (density / 12 + sized.density / 6))) @ self.thickness
+
+    def geometric(self, prestress: Prestress) -> list[Local]:
+        """Each direction's share of G, as far as it makes up each element's size."""
+        shells = abs(self.thickness).multiply(1 / self.sized.thickness[:, None]).tocsc()
+        beams = abs(self.areas).multiply(1 / self.sized.areas[:, None])
+        values = self.structure.assembly.geometric(prestress.shells) @ shells
+        return list(self._local(values, prestress.beams, beams))
 
     def stiffness_work(self, shapes: Floats) -> Floats:
         """(shapes, D) each vᵀ dK v."""
@@ -81,17 +90,18 @@ class Rates:
             load[rate.unknowns] -= rate.times(static[rate.unknowns])
         return loads
 
-    def _stiffness(self) -> Iterator[Local]:
-        assembly, beams = self.structure.assembly, self.structure.beams
-        shells = assembly.stiffness_rates(self.sized.thickness, self.thickness)
+    def _local(
+        self, shells: sparse.csc_array, weights: Floats, shares: sparse.csr_array
+    ) -> Iterator[Local]:
+        """Join the shells' values (values, D) and the beams' `weights` times `shares` (B, D)."""
+        assembly, beams, shares = self.structure.assembly, self.structure.beams, shares.tocsc()
         rows = np.arange(self.structure.size).repeat(np.diff(assembly.pattern.indptr))
-        by_area, areas = beams.stiffness_rate(self.sized.areas), self.areas.tocsc()
         for direction in range(shells.shape[1]):
             own = slice(*shells.indptr[direction : direction + 2])
             slots = shells.indices[own]
             entries = [rows[slots], assembly.pattern.indices[slots], shells.data[own]]
-            if (area := areas[:, [direction]]).nnz:
-                upper = sparse.triu(beams.matrix(by_area * area.toarray()))
+            if (share := shares[:, [direction]]).nnz:
+                upper = sparse.triu(beams.matrix(weights * share.toarray()))
                 entries = list(map(np.append, entries, (upper.row, upper.col, upper.data)))
             yield Local.of(entries[0], entries[1], entries[2], self.structure.size)
 

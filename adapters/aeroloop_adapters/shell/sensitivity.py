@@ -25,8 +25,8 @@ REPEATED = 1e-7
 class Sensitivity(Analysis):
     """An analysis that also finds each variable's own buckles, and gives `Solution.changes`."""
 
-    frequency_residual = 1e-6
-    effort = Effort(count=8, residual=1e-7, steps=14)
+    frequency_residual = 1e-5
+    effort = Effort(count=8, residual=5e-7, steps=10)
 
     def solve(self, modes: int, buckling: bool = True) -> Solution:
         found, names = self.found, list(self.sized.variables)
@@ -40,7 +40,7 @@ class Sensitivity(Analysis):
             shapes = self._separated(factors, shapes, partial(self._load_slopes, index, factors))
             owners: list[str] = []
             if len(factors):
-                bounds, own, variables = own_buckles(case, self.rates.stiffness, factors[0])
+                bounds, own, variables = own_buckles(case, self.rates, self.factor, factors[0])
                 factors, shapes = np.append(factors, bounds), np.vstack([shapes, own])
                 owners = [names[variable] for variable in variables]
             self._buckles.append(shapes)

@@ -23,7 +23,7 @@ class Prestress(NamedTuple):
     """The compressive forces that make up G. The model buckles where K - factor G is singular."""
 
     shells: Floats
-    beams: sparse.csr_array
+    beams: Floats
 
 
 class Structure:
@@ -54,12 +54,14 @@ class Structure:
         """Factorise K - shift G."""
         values, multipliers = self.assembly.stiffness(sized.thickness), self.assembly.multipliers
         if prestress:
-            values += self.assembly.geometric(-shift * prestress.shells)
+            values += self.assembly.geometric(prestress.shells) @ np.full(
+                len(sized.thickness), -shift
+            )
         if self._basis is None:
             return Factor(self.assembly.pattern.lower(values), self._symbolic, multipliers)
         whole = self._whole(values, sized.areas)
         if prestress:
-            whole -= shift * prestress.beams
+            whole -= shift * self.beams.matrix(prestress.beams)
         lower = sparse.tril(self._basis.T @ whole @ self._basis, format="csc")
         return Factor(lower, analyse(lower), multipliers, self._basis)
 
@@ -97,12 +99,15 @@ class Structure:
         return np.reshape(vectors @ self._moves.T, (len(vectors), self._moves.shape[0] // 3, 3))
 
     def prestress(self, sized: SizedModel, stresses: Floats, beam_stresses: Floats) -> Prestress:
-        beams = self.beams.matrix(self.beams.geometric(-sized.areas * beam_stresses[:, 0]))
+        beams = self.beams.geometric(-sized.areas * beam_stresses[:, 0])
         return Prestress(self.assembly.prestress(stresses, sized.thickness), beams)
 
     def geometric_times(self, prestress: Prestress, vectors: Floats) -> Floats:
         products = self.assembly.geometric_times(prestress.shells, vectors)
-        return products + vectors @ prestress.beams if prestress.beams.nnz else products
+        if len(prestress.beams):
+            strokes = vectors @ self.beams.operator.T
+            products += (strokes * prestress.beams.ravel()) @ self.beams.operator
+        return products
 
     def _whole(self, values: Floats, areas: Floats) -> sparse.csr_array:
         lower = self.assembly.pattern.lower(values)

@@ -22,7 +22,7 @@ def test_a_cantilever_of_two_materials_with_a_tip_mass_agrees_with_beam_theory(t
     stress = 20 * (LENGTH / 2 - 12.5) * 5 / INERTIA + 100 / (WIDTH * 10)
     assert answer.values["safety_factor"] == pytest.approx(100 / stress, rel=1e-3)
     assert answer.notes["safety_factor"] in ("tip (t), element 40", "tip (t), element 41")
-    assert len(solver.illustrate(tmp_path)) == 5
+    assert len(solver.illustrate(tmp_path)) == 6
 
 
 def test_each_interpolating_support_holds_its_own_mean_motion():

@@ -93,7 +93,7 @@ def loaded_panel(seed):
 def dense_factors(shell):
     assembly = shell.assembly()
     prestress = assembly.prestress(shell.solve().stresses[0], shell.thickness)
-    lower = assembly.pattern.lower(assembly.geometric(prestress)).toarray()
+    lower = assembly.pattern.lower(assembly.geometric(prestress).sum(axis=1)).toarray()
     return 1 / linalg.eigvalsh(lower, shell.matrix(assembly).toarray(), lower=True)[-1]
 
 

@@ -75,7 +75,7 @@ def test_a_question_that_is_not_for_the_wing_is_refused(solver, question, tmp_pa
 def test_another_process_can_draw_a_solve(solver, tmp_path):
     values = solver.solve({"inner": 7}, tmp_path).values
     pictures = toy().illustrate(tmp_path)
-    assert [picture.image[1:4] for picture in pictures] == [b"PNG"] * 5
+    assert [picture.image[1:4] for picture in pictures] == [b"PNG"] * 6
     mesh = meshio.read(tmp_path / "wing.vtu")
     assert {"displacement", "buckling", "mode_1", "mode_4"} <= mesh.point_data.keys()
     assert 441 / mesh.cell_data["von_mises"][0].max() == pytest.approx(values["safety_factor"])
