@@ -207,9 +207,24 @@ class Elements:
     def _spread_in_plane(self, at: Line) -> Floats:
         (a, b), (c, d) = np.moveaxis(_inverse(self.centre), (-2, -1), (0, 1))
         rows = [[a * a, b * b, a * b], [c * c, d * d, c * d], [2 * a * c, 2 * b * d, a * d + b * c]]
-        return _spread(np.moveaxis(np.array(rows), (0, 1), (-2, -1)), self.tying, at)
+        to_frame = np.moveaxis(np.array(rows), (0, 1), (-2, -1))
+        spread = _spread(to_frame, self.tying, at)
+        return self._relaxed(spread, to_frame) if self.quads.order == 1 else spread
+
+    def _relaxed(self, spread: Floats, to_frame: Floats) -> Floats:
+        """Add the enhanced strains (Simo and Rifai, 1990) that store the least energy.
+
+        They let a 4-node element contract across itself as it bends. Its stress points are its
+        Gauss points, so this serves both.
+        """
+        r, s = (grid.ravel() for grid in np.meshgrid(self.gauss, self.gauss))
+        modes = to_frame[..., [0, 1, 2, 2]] * np.column_stack([r, s, r, s])[:, None]
+        modes /= self.weights[..., None, None]
+        stresses = self.elasticity @ modes
+        amounts = np.linalg.solve(self._integral(stresses, modes), self._integral(stresses, spread))
+        return np.asarray(spread - modes @ amounts[:, None])
 
     def _integral(self, strains: Floats, stresses: Floats) -> Floats:
-        shape = (len(self.quads), -1, strains.shape[-1])
         weighted = self.weights[..., None, None] * stresses
-        return np.asarray(strains.reshape(shape).mT @ weighted.reshape(shape))
+        first, second = (f.reshape(len(f), -1, f.shape[-1]) for f in (strains, weighted))
+        return np.asarray(first.mT @ second)

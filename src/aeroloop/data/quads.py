@@ -90,7 +90,7 @@ class Quads:
         """Derivatives (E, points, 2, 3) of position by r and by s."""
         slopes = self.slopes(r, s)
         flat = slopes.reshape(-1, slopes.shape[-1]) @ self.points[self.cells]
-        return np.asarray(flat.reshape(len(self), -1, 2, 3))
+        return np.asarray(flat.reshape(len(self), len(slopes), 2, 3))
 
     def normals(self, r: Line, s: Line) -> Floats:
         """Normals (E, points, 3), each as long as the area per unit of r and s."""

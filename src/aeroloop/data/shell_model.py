@@ -111,7 +111,7 @@ class ShellModel:
     @cached_property
     def materials(self) -> Floats:
         """(E, 5) each element's `Material`."""
-        return np.array([part.material for part in self.parts])[self.part]
+        return np.reshape([part.material for part in self.parts], (-1, 5))[self.part]
 
     @cached_property
     def fixed(self) -> Bools:

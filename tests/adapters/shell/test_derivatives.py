@@ -27,7 +27,7 @@ def assert_derivatives(solver, folder, direction):
         for row, label in enumerate(here.entries_of(name)):
             if row == 0 or (label in first.keys() & last.keys() and not Member.of(label).bound):
                 change = (last[label] - first[label]) / 2
-                tolerance = 1e-4 * np.abs(slopes[row] * step).sum()
+                tolerance = 1e-4 * np.abs(slopes[row] * design * 2e-5).sum()
                 assert change == pytest.approx(slopes[row] @ step, abs=tolerance), (name, label)
     return here
 

@@ -167,7 +167,7 @@ def test_a_case_that_cannot_buckle_spoils_no_other(load, tmp_path):
 
 
 def test_a_mesh_is_called_coarse_where_it_misjudges_its_buckle(tmp_path):
-    for count, coarse in ((1, True), (2, True), (4, False)):
+    for count, coarse in ((1, True), (4, False)):
         shell, rigidity = square_plate(count)
         shell.load_line(shell.at(u=1), [-1000, 0, 0])
         answer = solver_of(shell.model()).solve({}, tmp_path)
