@@ -1,6 +1,7 @@
 """Writes the input file of ccx."""
 
 from collections.abc import Iterator
+from itertools import count
 
 import numpy as np
 from scipy import sparse
@@ -9,68 +10,146 @@ from aeroloop.base.arrays import Floats
 from aeroloop.data.quads import AROUND, FOLD_ANGLE, unit
 from aeroloop.data.shell_model import SizedModel
 
-from ..fe.serendipity import SerendipityMesh, sections
+from ..fe.connections import STROKE, Connections
+from ..fe.joints import node_normals
+from ..fe.serendipity import SerendipityMesh, entries, sections
 from ..fe.solution import FREQUENCIES
 
 BUCKLING_MODES = 2
 # The accuracy applies to factor / (factor - 1), so it must be tight for a factor in the thousands.
 BUCKLING_ACCURACY = 1e-7
+# The nodes of an S6 among the eight of a collapsed quadrilateral.
+TRIANGLE = [0, 1, 2, 4, 5, 7]
+# The pairs of axes of ccx's six strains.
+STRAINS = [0, 1, 2, 0, 0, 1], [0, 1, 2, 1, 2, 2]
 
 
-def deck(mesh: SerendipityMesh, sized: SizedModel, scales: Floats) -> str:
-    """One vibration step, then a buckling step for each case, with its loads scaled."""
-    return "\n".join([*_model(mesh, sized), *_steps(mesh, sized, scales), ""])
+class Deck:
+    """ccx expands shells into solids, which have no rotations that equations could rely on.
 
+    So a node's rotations, where they are used, are the translations of a further node.
+    """
 
-def _model(mesh: SerendipityMesh, sized: SizedModel) -> Iterator[str]:
-    yield "*NODE,NSET=NALL"
-    yield from (_card(node, *point) for node, point in enumerate(mesh.points, start=1))
-    yield "*ELEMENT,TYPE=S8R,ELSET=EALL"
-    yield from (_card(element, *cell) for element, cell in enumerate(mesh.cells, start=1))
-    yield "*NORMAL"
-    for i, (node, normal) in enumerate(zip(mesh.cells.flat, _normals(mesh), strict=True)):
-        yield _card(i // 8 + 1, node, *normal)
-    rows, which = sections(sized)
-    for i, (thickness, density, *elastic) in enumerate(rows):
-        yield f"*ELSET,ELSET=S{i}"
-        yield from map(_card, np.flatnonzero(which == i) + 1)
-        yield f"*MATERIAL,NAME=M{i}\n*ELASTIC\n{_card(*elastic)}"
-        yield f"*DENSITY\n{_card(density)}"
-        yield f"*SHELL SECTION,ELSET=S{i},MATERIAL=M{i}\n{_card(thickness)}"
-    for i, (at, mass) in enumerate(mesh.masses(sized.model.point_masses), len(which) + 1):
-        yield f"*ELEMENT,TYPE=MASS,ELSET=P{i}\n{i},{at}\n*MASS,ELSET=P{i}\n{_card(mass)}"
-    for terms, _ in mesh.equations():
-        if len(terms) == 1:
-            yield f"*BOUNDARY\n{_card(*terms[0][:2])}"
-        else:
-            yield f"*EQUATION\n{len(terms)}"
-            yield from (_card(*term) for term in terms)
+    def __init__(self, sized: SizedModel) -> None:
+        self.sized, self.mesh = sized, SerendipityMesh(sized.model)
+        self.connections = Connections(self.mesh, sized, jointed=True)
+        turning = np.flatnonzero(self.connections.turning).tolist()
+        self._turns = dict(zip(turning, count(self.connections.count + 1)))
+        self.vibrates = sized.mass > 0
+        self._model = [*self._nodes(), *self._shells(), *self._fittings(), *self._equations()]
 
+    def text(self, scales: Floats) -> str:
+        """One vibration step, then a buckling step for each case, with its loads scaled."""
+        return "\n".join([*self._model, *self._steps(scales), ""])
 
-def _steps(mesh: SerendipityMesh, sized: SizedModel, scales: Floats) -> Iterator[str]:
-    """A buckling step prints its static state first, and then the same for each mode."""
-    shapes = "*NODE PRINT,NSET=NALL\nU"
-    yield f"*STEP\n*FREQUENCY\n{FREQUENCIES}\n{shapes}\n*END STEP"
-    for scale, forces in zip(scales, sized.forces, strict=True):
-        yield f"*STEP\n*BUCKLE\n{_card(BUCKLING_MODES, BUCKLING_ACCURACY)}\n*CLOAD,OP=NEW"
-        yield from (_card(*force) for force in mesh.forces(scale * forces))
-        yield "*EL PRINT,ELSET=EALL,GLOBAL=YES\nS\n*EL PRINT,ELSET=EALL,TOTALS=ONLY\nEMAS"
-        yield f"{shapes}\n*END STEP"
+    def _nodes(self) -> Iterator[str]:
+        yield "*NODE,NSET=NALL"
+        points = np.pad(self.mesh.points, [(0, len(self.connections.inertias)), (0, 0)])
+        yield from (_card(node, *point) for node, point in enumerate(points, start=1))
+        if self._turns:
+            yield "*NODE"
+            yield from (_card(node, 0, 0, 0) for node in self._turns.values())
+
+    def _shells(self) -> Iterator[str]:
+        mesh, triangular = self.mesh, self.mesh.quads.triangular
+        if not len(mesh.cells):
+            return
+        own = [TRIANGLE if three else range(8) for three in triangular]
+        for kind, chosen in ("S8R", ~triangular), ("S6", triangular):
+            yield from [f"*ELEMENT,TYPE={kind},ELSET=EALL"] * bool(chosen.any())
+            yield from (_card(e + 1, *mesh.cells[e, own[e]]) for e in np.flatnonzero(chosen))
+        yield "*NORMAL"
+        for e, (cell, normals) in enumerate(zip(mesh.cells, _normals(mesh), strict=True)):
+            yield from (_card(e + 1, cell[i], *normals[i]) for i in own[e])
+        rows, which = sections(self.sized)
+        for i, (thickness, density, *elastic) in enumerate(rows):
+            yield f"*ELSET,ELSET=S{i}"
+            yield from map(_card, np.flatnonzero(which == i) + 1)
+            yield f"*MATERIAL,NAME=M{i}\n*ELASTIC\n{_card(*elastic)}"
+            yield f"*DENSITY\n{_card(density)}"
+            yield f"*SHELL SECTION,ELSET=S{i},MATERIAL=M{i}\n{_card(thickness)}"
+
+    def _fittings(self) -> Iterator[str]:
+        connections, numbers = self.connections, count(len(self.mesh.cells) + 1)
+        masses = np.append(connections.masses(self.sized), connections.inertias)
+        springs = np.pad(connections.stiffnesses(self.sized), (len(self.mesh.points), 0))
+        for kind, values, lead in ("MASS", masses, "*MASS"), ("SPRING1", springs, "*SPRING"):
+            texts = np.array([f"{value:.11e}" for value in values])
+            for i, text in enumerate(np.unique(texts[values != 0])):
+                yield f"*ELEMENT,TYPE={kind},ELSET={kind[0]}X{i}"
+                yield from (_card(next(numbers), n + 1) for n in np.flatnonzero(texts == text))
+                yield f"{lead},ELSET={kind[0]}X{i}"
+                yield text if kind == "MASS" else f"{STROKE + 1}\n{text}"
+        yield from self._rods(numbers)
+
+    def _rods(self, numbers: Iterator[int]) -> Iterator[str]:
+        """Each is a tetrahedron of the same volume, which is stiff only along it.
+
+        Its tip follows one end and its base the other, so it also has a rod's geometric stiffness.
+        """
+        sized, beams = self.sized, self.sized.model.beams
+        first = self.connections.count + len(self._turns) + 1
+        for i, (ends, axes) in enumerate(zip(self.connections.rods(), beams.axes, strict=True)):
+            nodes, (start, end) = first + 4 * i + np.arange(4), self.mesh.points[ends - 1]
+            corners = [start, *(start + np.sqrt(6 * sized.areas[i]) * axes[1:]), end]
+            yield "*NODE"
+            yield from (_card(node, *corner) for node, corner in zip(nodes, corners, strict=True))
+            yield f"*ELEMENT,TYPE=C3D4,ELSET=R{i}\n{_card(next(numbers), *nodes)}"
+            strain = axes[0, STRAINS[0]] * axes[0, STRAINS[1]]
+            elastic = (beams.materials[i, 0] * np.outer(strain, strain))[np.tril_indices(6)]
+            yield f"*MATERIAL,NAME=R{i}\n*ELASTIC,TYPE=ANISO"
+            yield from (_card(*elastic[at : at + 8]) for at in (0, 8, 16))
+            yield f"*DENSITY\n0\n*SOLID SECTION,ELSET=R{i},MATERIAL=R{i}\n*EQUATION"
+            for node, own in zip(nodes, ends[[0, 0, 0, 1]], strict=True):
+                yield from (f"2\n{node},{axis},1,{own},{axis},-1" for axis in (1, 2, 3))
+
+    def _equations(self) -> Iterator[str]:
+        shells = set(self.mesh.cells.ravel().tolist())
+        clamped = self.sized.model.fixed[self.mesh.kept].all(axis=1)
+        for freedoms, factors in self.connections.equations():
+            terms = [self._freedom(*divmod(freedom, 6)) for freedom in freedoms.tolist()]
+            node, axis = terms[0]
+            if len(terms) > 1:
+                yield f"*EQUATION\n{len(terms)}"
+                yield from (_card(*term, k) for term, k in zip(terms, factors, strict=True))
+            elif axis <= 3 or (node in shells and clamped[node - 1]):
+                yield f"*BOUNDARY\n{node},{axis}"
+        for node in range(len(self.mesh.points), self.connections.count):
+            yield f"*BOUNDARY\n{node + 1},1\n{node + 1},3"
+
+    def _steps(self, scales: Floats) -> Iterator[str]:
+        """A buckling step prints its static state first, and then the same for each mode."""
+        shells = bool(len(self.mesh.cells))
+        output = ["*EL PRINT,ELSET=EALL,TOTALS=ONLY\nEMAS"] * shells + ["*NODE PRINT,NSET=NALL\nU"]
+        if self.vibrates:
+            yield from [f"*STEP\n*FREQUENCY\n{FREQUENCIES}", *output, "*END STEP"]
+        for scale, loads in zip(scales, self.mesh.loads(self.sized), strict=True):
+            yield f"*STEP\n*BUCKLE\n{_card(BUCKLING_MODES, BUCKLING_ACCURACY)}\n*CLOAD,OP=NEW"
+            for node, freedom, value in entries(scale * loads):
+                place = self._freedom(node - 1, freedom)
+                # A moment on a clamped node goes straight into its support.
+                yield from [_card(*place, value)] * (place[1] <= 3)
+            yield from ["*EL PRINT,ELSET=EALL,GLOBAL=YES\nS"] * shells + [*output, "*END STEP"]
+
+    def _freedom(self, node: int, freedom: int) -> tuple[int, int]:
+        if freedom >= 3 and node in self._turns:
+            return self._turns[node], freedom - 2
+        return node + 1, freedom + 1
 
 
 def _normals(mesh: SerendipityMesh) -> Floats:
-    """(8 E, 3), exactly parallel wherever the shell is smooth.
+    """(E, 8, 3), exactly parallel wherever the shell is smooth.
 
     Where the thickness steps, ccx keeps each element's own normal and joins them in a rigid knot.
     Normals that differ by a hair make that knot, and so the whole model, singular.
     """
-    quads, nodes = mesh.quads, mesh.cells.ravel()
-    own = unit(quads.normals(quads.knots, quads.knots))[:, AROUND[9][:8]].reshape(-1, 3)
+    nodes = mesh.cells.ravel()
+    own = node_normals(mesh.quads)[:, AROUND[9][:8]].reshape(-1, 3)
     at_node = sparse.csr_array((np.ones(len(nodes)), (np.arange(len(nodes)), nodes)))
     near = (at_node @ at_node.T).tocoo()
     cosines = np.vecdot(own[near.row], own[near.col])
     near.data = np.sign(cosines) * (np.abs(cosines) > np.cos(2 * FOLD_ANGLE))
-    return unit(near @ own)
+    return unit(near @ own).reshape(-1, 8, 3)
 
 
 def _card(*fields: object) -> str:

@@ -7,36 +7,48 @@ import numpy as np
 
 from aeroloop.base.arrays import Floats
 from aeroloop.base.errors import SolveError
-from aeroloop.data.quads import STRESS_POINTS, lagrange
+from aeroloop.data.quads import STRESS_POINTS, gauss, lagrange
+from aeroloop.data.shell_model import ShellModel
 
 from ..fe.serendipity import SerendipityMesh
-from ..fe.solution import FREQUENCIES, Solution
-from .deck import BUCKLING_MODES
+from ..fe.solution import Solution
+from .deck import BUCKLING_MODES, Deck
 
 ROWS = re.compile(r"(?:^ +[-0-9].*\n)+", re.MULTILINE)
 
 
-def read_results(listing: str, mesh: SerendipityMesh, scales: Floats) -> Solution:
+def read_results(listing: str, deck: Deck, scales: Floats) -> Solution:
     """Read the results of a deck whose loads were multiplied by `scales`, and undo that."""
-    cases = len(scales)
+    mesh, sized, found = deck.mesh, deck.sized, Solution()
     try:
-        (modal,) = tables(listing, "E I G E N V A L U E   O U T P U T")
+        shapes = [table[:, 1:] for table in tables(listing, "displacements")]
+        modal = np.zeros((0, 4))
+        if deck.vibrates:
+            (modal,) = tables(listing, "E I G E N V A L U E   O U T P U T")
+        states = np.reshape(shapes[len(modal) :], (len(scales), 1 + BUCKLING_MODES, *shapes[0].shape))
         factors = [table[:, 1] for table in tables(listing, "F A C T O R   O U T P U T")]
-        shapes = [mesh.motion(table[:, 1:]) for table in tables(listing, "displacements")]
-        static = tables(listing, " stresses", every=1 + BUCKLING_MODES)
-        stresses = [_at_faces(mesh, table[:, 2:]) for table in static]
-        mass = tables(listing, "total mass for set")[0].item()
-        states = np.reshape(shapes[FREQUENCIES:], (cases, 1 + BUCKLING_MODES, *shapes[0].shape))
-        steps = list(zip(scales, states[:, 0], stresses, factors, states[:, 1:], strict=True))
+        stresses, found.mass = [np.zeros((0, 4, 2, 3))] * len(scales), sized.mass
+        if len(mesh.cells):
+            static = tables(listing, " stresses", every=1 + BUCKLING_MODES)
+            stresses = [_at_faces(mesh, table) for table in static]
+            # ccx weighs only the shells.
+            shells = (sized.density * sized.thickness) @ mesh.quads.areas.sum(axis=1)
+            found.mass += tables(listing, "total mass for set")[0].item() - shells
+        steps = list(zip(scales, states, stresses, factors, strict=True))
     except (ValueError, IndexError):
         raise SolveError("CalculiX left incomplete results.") from None
-    if not modal[0, 1] > 0:
+    if not (modal[:1, 1] > 0).all():
         raise SolveError("CalculiX finds the model singular: a part is loose, or far too thin.")
-    found = Solution(mass, modal[:, 3], np.stack(shapes[:FREQUENCIES]))
-    for scale, moved, stress, multiples, modes in steps:
-        found.displacements.append(moved / scale)
+    found.frequencies = modal[:, 3]
+    found.modes = np.reshape([*map(mesh.motion, shapes[: len(modal)])], (-1, *mesh.quads.points.shape))
+    for scale, (moved, *modes), stress, multiples in steps:
+        found.displacements.append(mesh.motion(moved) / scale)
         found.stresses.append(stress / scale)
-        found.add_buckle(scale * multiples, modes)
+        found.beam_stresses.append(deck.connections.beam_stresses(moved / scale, sized))
+        # Where nothing is in compression, rounding leaves factors that no material could reach.
+        strain = _largest_strain(sized.model, found.stresses[-1], found.beam_stresses[-1])
+        possible = scale * multiples * strain < 1
+        found.add_buckle(scale * multiples * possible, np.stack([*map(mesh.motion, modes)]))
     return found
 
 
@@ -53,7 +65,18 @@ def tables(listing: str, heading: str, every: int = 1) -> list[Floats]:
     return found
 
 
-def _at_faces(mesh: SerendipityMesh, components: Floats) -> Floats:
-    """ccx prints stress in two layers of Gauss points, which lie inside the faces."""
-    layers = components.reshape(len(mesh.cells), 2, 4, 6).swapaxes(1, 2)
-    return mesh.in_frames(lagrange(STRESS_POINTS, (-1.0, 1.0)) @ layers)
+def _at_faces(mesh: SerendipityMesh, table: Floats) -> Floats:
+    """ccx prints stress inside the faces: in two layers of four points, or three layers of three."""
+    triangular, faces = mesh.quads.triangular, np.empty((len(mesh.cells), 4, 2, 6))
+    rows = table[np.argsort(table[:, 0], kind="stable")]
+    of_triangles = triangular[rows[:, 0].astype(int) - 1]
+    layers = rows[~of_triangles, 2:].reshape(-1, 2, 4, 6).swapaxes(1, 2)
+    faces[~triangular] = lagrange(STRESS_POINTS, (-1.0, 1.0)) @ layers
+    means = rows[of_triangles, 2:].reshape(-1, 1, 3, 3, 6).mean(axis=3)
+    faces[triangular] = lagrange(gauss(3)[0], (-1.0, 1.0)) @ means
+    return mesh.in_frames(faces)
+
+
+def _largest_strain(model: ShellModel, shells: Floats, beams: Floats) -> float:
+    strains = shells.T / model.materials[:, 0], beams.T / model.beams.materials[:, 0]
+    return float(max(np.abs(own).max(initial=0) for own in strains))

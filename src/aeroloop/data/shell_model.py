@@ -141,18 +141,18 @@ class ShellModel:
                 )
             motion = np.hstack([np.eye(6), -np.einsum("ilj,ljk->ilk", fit, turns).reshape(6, -1)])
             blocks.append(([follower, *leaders], wanted @ motion))
-        return self._rows(blocks)
+        return self.rows(blocks)
 
     @cached_property
     def spring_stiffness(self) -> sparse.csr_array:
         """(6 N, 6 N) the stiffness matrix of all springs."""
-        strokes = self._rows((s.nodes, s.stretch(self.quads.points)) for s in self.springs)
+        strokes = self.rows((s.nodes, s.stretch(self.quads.points)) for s in self.springs)
         return _weighted(strokes, [np.diag(spring.stiffnesses) for spring in self.springs])
 
     @cached_property
     def body_masses(self) -> sparse.csr_array:
         """(6 N, 6 N) the mass matrix of all bodies."""
-        motions = self._rows(([body.node], np.eye(6)) for body in self.bodies)
+        motions = self.rows(([body.node], np.eye(6)) for body in self.bodies)
         return _weighted(motions, [body.matrix() for body in self.bodies])
 
     @cached_property
@@ -206,7 +206,7 @@ class ShellModel:
     def _turn(self, node: int) -> Floats:
         return np.kron(np.eye(2), self.axes[node]) if node in self.axes else np.eye(6)
 
-    def _rows(self, blocks: Iterable[tuple[Sequence[int], Floats]]) -> sparse.csr_array:
+    def rows(self, blocks: Iterable[tuple[Sequence[int], Floats]]) -> sparse.csr_array:
         """Stack rows that are each given over the freedoms of a few nodes."""
         values, columns, starts = [np.zeros(0)], [np.zeros(0, int)], [0]
         for nodes, rows in blocks:

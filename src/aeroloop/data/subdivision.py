@@ -28,6 +28,8 @@ class Subdivision:
 
     def __init__(self, original: Quads, splits: int = 1, order: int = 1) -> None:
         self.steps = splits * order
+        # Beside shells of order 2, a beam is linear, and needs more pieces to buckle as truly.
+        self._free_steps = splits * order**3
         self.points = list(original.points)
         self.places: dict[Place, int] = {}
         patterns = [_square(splits, order), _triangle(splits, order)]
@@ -47,7 +49,7 @@ class Subdivision:
         weights = [((steps - step) * steps, step * steps) for step in range(steps + 1)]
         if _place(ends, weights[1]) in self.places:
             return [self._node(ends, row) for row in weights]
-        line = np.linspace(self.points[first], self.points[second], steps + 1 if free else 2)
+        line = np.linspace(self.points[first], self.points[second], self._free_steps + 1 if free else 2)
         return [first, *map(self.add, line[1:-1]), second]
 
     def add(self, point: Floats) -> int:
