@@ -1,31 +1,38 @@
 """Writes an APDL deck that builds the model, solves it and writes its results as text."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import count
 
 import numpy as np
 
-from aeroloop.base.arrays import Ints
-from aeroloop.data.shell_model import SizedModel
+from aeroloop.base.arrays import Floats, Ints
+from aeroloop.data.shell_model import SizedModel, rigid_motions
 
-from ..fe.serendipity import SerendipityMesh, sections
+from ..fe.connections import STROKE, Connections
+from ..fe.serendipity import SerendipityMesh, entries, sections
 from ..fe.solution import FREQUENCIES
 
 BUCKLING_MODES = 4
 AXES = "XYZ"
 FREEDOMS = ("UX", "UY", "UZ", "ROTX", "ROTY", "ROTZ")
-REACTIONS = ("FX", "FY", "FZ", "MX", "MY", "MZ")
+LOADS = ("FX", "FY", "FZ", "MX", "MY", "MZ")
 STRESSES = ("X", "Y", "Z", "XY", "XZ", "YZ")
-# The pilot node has freedoms only if it belongs to an element.
-PILOT_MASS = 1e-12
+# A node has freedoms only if it belongs to an element, so some get this mass or stiffness.
+TOKEN = 1e-20
+MASS, SPRING, ROD = 2, 3, 4
 
 
 class Deck:
-    """The deck holds no text from the user, and is safe to run twice."""
+    """The deck holds no text from the user, and is safe to run twice.
+
+    After the model's nodes come those of the strokes, the pilot node, and the ground of springs.
+    """
 
     def __init__(self, mesh: SerendipityMesh) -> None:
-        self.mesh, self.pilot = mesh, len(mesh.points) + 1
+        self.mesh, self.connections = mesh, Connections(mesh, mesh.model.sized({}))
+        self.pilot = self.connections.count + 1
+        self.centre: Floats = mesh.points.mean(axis=0)
 
     @cached_property
     def batches(self) -> list[Ints]:
@@ -41,7 +48,9 @@ class Deck:
             chosen.append(next(batch for batch in count() if batch not in near))
             for node in corners:
                 taken[node].add(chosen[-1])
-        return [np.flatnonzero(np.equal(chosen, batch)) for batch in range(max(chosen) + 1)]
+        return [
+            np.flatnonzero(np.equal(chosen, batch)) for batch in range(max(chosen, default=-1) + 1)
+        ]
 
     def text(self, sized: SizedModel, job: str) -> str:
         """The results go to `job`.txt and end with the job's name, of at most 16 characters."""
@@ -50,15 +59,13 @@ class Deck:
         lines = ["FINISH", "/CLEAR,NOSTART", f"/FILNAME,{job}", "/NOPR", "/GRAPHICS,FULL"]
         lines += [f"*CFOPEN,{job},txt", *_label("RESULTS"), "*CFCLOS"]
         lines += [*self._model(sized), *self._arrays()]
-        # Vibration comes first, before any prestress exists.
-        lines += ["/SOLU", "ANTYPE,MODAL,NEW", f"MODOPT,LANB,{FREQUENCIES}"]
-        lines += [f"MXPAND,{FREQUENCIES}", *_solve(), "/POST1", reopen]
-        lines += [*_modes(FREQUENCIES, "MODE"), "*CFCLOS", "FINISH"]
-        for forces in sized.forces:
+        if sized.mass > 0:  # Vibration comes first, before any prestress exists.
+            lines += ["/SOLU", "ANTYPE,MODAL,NEW", f"MODOPT,LANB,{FREQUENCIES}"]
+            lines += [f"MXPAND,{FREQUENCIES}", *_solve(), "/POST1", reopen]
+            lines += [*_modes(FREQUENCIES, "MODE"), "*CFCLOS", "FINISH"]
+        for loads in self.mesh.loads(sized):
             lines += ["/SOLU", "ANTYPE,STATIC,NEW", "PSTRES,ON", "IRLF,-1", "FDELE,ALL,ALL"]
-            lines += [
-                f"F,{n},F{AXES[axis - 1]},{f:.13g}" for n, axis, f in self.mesh.forces(forces)
-            ]
+            lines += [f"F,{node},{LOADS[k]},{value:.13g}" for node, k, value in entries(loads)]
             lines += [*_solve(), "*GET,WEIGHED,ELEM,0,MTOT,X", "/POST1", reopen]
             lines += [*self._static(), "*CFCLOS", "FINISH"]
             # RANGE searches upwards from zero. The default would start with negative multipliers.
@@ -72,7 +79,7 @@ class Deck:
         linear = self.mesh.cells.shape[1] == 4
         yield "/PREP7"
         yield from ["ET,1,181", "KEYOPT,1,3,2"] if linear else ["ET,1,281"]
-        yield from ["KEYOPT,1,8,2", "ET,2,21", "R,1" + f",{PILOT_MASS}" * 6]
+        yield from ["KEYOPT,1,8,2", f"ET,{MASS},21", "R,1" + f",{TOKEN}" * 6]
         rows, which = sections(sized)
         for i, (thickness, density, modulus, poisson) in enumerate(rows, start=1):
             yield f"MP,EX,{i},{modulus:.13g}"
@@ -80,14 +87,43 @@ class Deck:
             yield f"MP,DENS,{i},{density:.13g}"
             yield from [f"SECTYPE,{i},SHELL", f"SECDATA,{thickness:.13g},{i},0,3", "SECOFFSET,MID"]
         yield from self._blocks(which + 1)
-        for i, (node, mass) in enumerate(self.mesh.masses(sized.model.point_masses), start=2):
-            yield from [f"R,{i}" + f",{mass:.13g}" * 3, "TYPE,2", f"REAL,{i}", f"E,{node}"]
-        yield from self._support()
+        yield from self._masses_and_springs(sized)
+        yield from self._rods(sized, first=len(rows) + 1)
+        yield from self._equations()
         yield "FINISH"
 
+    def _masses_and_springs(self, sized: SizedModel) -> Iterator[str]:
+        connections, numbers, own = self.connections, count(2), len(self.mesh.points)
+        masses = np.zeros((connections.count, 6))
+        masses[:own, :3] = connections.masses(sized)[:, None]
+        masses[own:, STROKE] = connections.inertias
+        masses[np.setdiff1d(np.arange(own), self.mesh.cells - 1)] += TOKEN
+        yield f"TYPE,{MASS}"
+        for node in np.flatnonzero(masses.any(axis=1)) + 1:
+            yield from [*_constants(next(numbers), masses[node - 1]), f"E,{node}"]
+            if node > own:
+                yield from (f"D,{node},{name},0" for name in np.delete(FREEDOMS, STROKE))
+        if len(connections.inertias):
+            ground = self.pilot + 1
+            yield from [f"ET,{SPRING},14", f"KEYOPT,{SPRING},2,{STROKE + 1}", f"TYPE,{SPRING}"]
+            for node, stiffness in enumerate(connections.stiffnesses(sized), start=own + 1):
+                yield from [*_constants(next(numbers), [stiffness or TOKEN]), f"E,{node},{ground}"]
+            yield f"D,{ground},ALL,0"
+
+    def _rods(self, sized: SizedModel, first: int) -> Iterator[str]:
+        """They give each beam its stretch and its geometric stiffness."""
+        beams, rods = sized.model.beams, self.connections.rods()
+        yield from [f"ET,{ROD},180", f"TYPE,{ROD}"] if len(beams) else []
+        for i, section in enumerate(beams.sections, start=first):
+            own = beams.section == i - first
+            yield from [f"MP,EX,{i},{section.material.modulus:.13g}", f"MAT,{i}"]
+            yield from [f"SECTYPE,{i},LINK", f"SECDATA,{sized.areas[own][0]:.13g}", f"SECNUM,{i}"]
+            yield from (f"E,{start},{end}" for start, end in rods[own])
+
     def _blocks(self, section: Ints) -> Iterator[str]:
-        points = np.vstack([self.mesh.points, self.mesh.support_centre])
-        yield from [f"NBLOCK,6,SOLID,{self.pilot},{self.pilot}", "(3i9,6e21.13e3)"]
+        added = len(self.connections.inertias) + 2
+        points = np.vstack([self.mesh.points, np.tile(self.centre, (added, 1))])
+        yield from [f"NBLOCK,6,SOLID,{len(points)},{len(points)}", "(3i9,6e21.13e3)"]
         for node, point in enumerate(points, start=1):
             yield f"{node:9}{0:9}{0:9}" + "".join(f"{x:21.13E}" for x in point)
         yield "N,UNBL,LOC,-1,"
@@ -95,31 +131,35 @@ class Deck:
         yield from [f"EBLOCK,19,SOLID,{last},{last}", "(19i10)"]
         for element, (i, cell) in enumerate(zip(section, self.mesh.cells, strict=True), start=1):
             yield _integers([i, 1, 1, i, 0, 0, 0, 0, len(cell), 0, element, *cell])
-        yield from [_integers([1, 2, 1, 1, 0, 0, 0, 0, 1, 0, last, self.pilot]), _integers([-1])]
+        yield from [_integers([1, MASS, 1, 1, 0, 0, 0, 0, 1, 0, last, self.pilot]), _integers([-1])]
         for i, batch in enumerate(self.batches):
             yield from [f"CMBLOCK,APART{i},ELEM,{len(batch)}", "(8i10)"]
             yield from (_integers(list(batch[at : at + 8] + 1)) for at in range(0, len(batch), 8))
 
-    def _support(self) -> Iterator[str]:
-        """The pilot node carries all the supports and is held, so it has the reaction."""
-        for number, (terms, mix) in enumerate(self.mesh.equations(), start=1):
-            fields = [f"{node},{FREEDOMS[axis - 1]},{factor:.13g}" for node, axis, factor in terms]
-            fields += [
-                f"{self.pilot},{name},{-x:.13g}" for name, x in zip(FREEDOMS, mix, strict=True)
-            ]
+    def _equations(self) -> Iterator[str]:
+        """Each holds for the motion relative to the pilot node, which so has the whole reaction."""
+        rigid = np.zeros((6, self.connections.count, 6))
+        rigid[:, : len(self.mesh.points), :3] = rigid_motions(self.mesh.points - self.centre)
+        rigid[:, : len(self.mesh.points), 3:] = np.eye(6)[:, None, 3:]
+        for number, (freedoms, factors) in enumerate(self.connections.equations(), start=1):
+            terms = [(i // 6 + 1, i % 6, k) for i, k in zip(freedoms, factors, strict=True)]
+            shares = rigid.reshape(6, -1)[:, freedoms] * factors
+            carried = np.abs(shares.sum(axis=1)) > 1e-9 * np.abs(shares).sum(axis=1)
+            terms += [(self.pilot, k, -shares[k].sum()) for k in np.flatnonzero(carried)]
+            fields = [f"{node},{FREEDOMS[k]},{factor:.13g}" for node, k, factor in terms]
             for at in range(0, len(fields), 3):
                 yield f"CE,{number},0," + ",".join(fields[at : at + 3])
         yield f"D,{self.pilot},ALL,0"
 
     def _arrays(self) -> Iterator[str]:
-        nodes = len(self.mesh.points)
+        nodes = self.connections.count
         yield from [f"*DIM,VALS,ARRAY,{nodes},6", f"*DIM,CHOSEN,ARRAY,{nodes}"]
         yield from [f"*DIM,IDS,ARRAY,{nodes}", "*VFILL,IDS(1),RAMP,1,1"]
 
     def _static(self) -> Iterator[str]:
         yield from ["SET,LAST", "RSYS,0", *_table("MASS", ["WEIGHED"])]
-        yield from (f"*GET,HELD{name},NODE,{self.pilot},RF,{name}" for name in REACTIONS)
-        yield from _table("REACTION", [f"HELD{name}" for name in REACTIONS])
+        yield from (f"*GET,HELD{name},NODE,{self.pilot},RF,{name}" for name in LOADS)
+        yield from _table("REACTION", [f"HELD{name}" for name in LOADS])
         yield from _shape("STATIC")
         for i in range(len(self.batches)):
             yield from [f"CMSEL,S,APART{i},ELEM", "NSLE,S,CORNER", "*VGET,CHOSEN(1),NODE,1,NSEL"]
@@ -129,6 +169,10 @@ class Deck:
                     yield from ["*VMASK,CHOSEN(1)", f"*VGET,VALS(1,{column}),NODE,1,S,{name}"]
                 yield from [*_label(face), "*VMASK,CHOSEN(1)", *_write(["IDS(1)", *_columns(6)])]
         yield "ALLSEL,ALL"
+
+
+def _constants(number: int, values: Iterable[float]) -> list[str]:
+    return [f"R,{number}," + ",".join(f"{value:.13g}" for value in values), f"REAL,{number}"]
 
 
 def _solve() -> list[str]:

@@ -8,14 +8,15 @@ import numpy as np
 
 from aeroloop.base.arrays import Floats
 from aeroloop.base.errors import SolveError
+from aeroloop.data.fittings import carried
 from aeroloop.data.quads import AROUND, STRESS_POINTS, between
-from aeroloop.data.shell_model import SizedModel, rigid_motions
+from aeroloop.data.shell_model import SizedModel
 
-from ..fe.solution import Solution
-from .deck import BUCKLING_MODES, Deck
+from ..fe.solution import FREQUENCIES, Solution
+from .deck import BUCKLING_MODES, TOKEN, Deck
 from .listing import eigenvalues
 
-# Of mass and of root reaction. Shells of other make integrate curved areas a little differently.
+# Of mass and of reaction. Shells of other make integrate curved areas a little differently.
 TOLERANCE = 2e-3
 
 
@@ -26,23 +27,31 @@ def read_results(text: str, listing: str, deck: Deck, sized: SizedModel, job: st
     try:
         tables = _tables(body)
         cases = len(sized.forces)
-        frequencies = np.ravel(tables["MODEAT"])
+        frequencies = np.reshape(tables["MODEAT"], FREQUENCIES * (sized.mass > 0))
         multipliers = np.reshape(tables["BUCKLEAT"], (cases, BUCKLING_MODES))
         modes, moved, buckles = (
-            np.stack([deck.mesh.motion(table) for table in tables[name]])
-            for name in ("MODE", "STATIC", "BUCKLE")
+            np.reshape(
+                [*map(deck.mesh.motion, tables[name])], (*counts, *deck.mesh.quads.points.shape)
+            )
+            for name, *counts in [
+                ("MODE", len(frequencies)),
+                ("STATIC", cases),
+                ("BUCKLE", cases, BUCKLING_MODES),
+            ]
         )
-        buckles = buckles.reshape(cases, BUCKLING_MODES, *moved.shape[1:])
         stresses = _stresses(tables, deck, cases)
-        mass = tables["MASS"][0].item()
+        beam_stresses = [deck.connections.beam_stresses(table, sized) for table in tables["STATIC"]]
+        # Bodies off their nodes are masses on strokes, which MAPDL does not weigh along x.
+        unweighed = sum(body.mass for body in sized.model.bodies if body.offset.any())
+        mass = tables["MASS"][0].item() + unweighed if cases else sized.mass
         reactions = np.reshape(tables["REACTION"], (cases, 6))
     except (ValueError, IndexError):
         raise SolveError("MAPDL's results are incomplete.") from None
-    if not frequencies[0] > 0:
+    if not (frequencies[:1] > 0).all():
         raise SolveError("MAPDL finds the model singular: a part is loose, or far too thin.")
     _check_balance(mass, reactions, deck, sized)
-    _check_listing(listing, [frequencies, *multipliers])
-    found = Solution(mass, frequencies, modes, list(moved), stresses)
+    _check_listing(listing, [values for values in (frequencies, *multipliers) if len(values)])
+    found = Solution(mass, frequencies, modes, list(moved), stresses, beam_stresses)
     for factors, shapes in zip(multipliers, buckles, strict=True):
         found.add_buckle(factors, shapes)
     return found
@@ -73,17 +82,19 @@ def _stresses(tables: dict[str, list[Floats]], deck: Deck, cases: int) -> list[F
 
 
 def _check_balance(mass: float, reactions: Floats, deck: Deck, sized: SizedModel) -> None:
-    if not abs(mass - sized.mass) <= TOLERANCE * sized.mass:
-        raise SolveError(f"MAPDL's mass is {mass:.6g} t and the model's {sized.mass:.6g} t.")
-    motions = rigid_motions(deck.mesh.quads.points - deck.mesh.support_centre)
-    for reaction, forces in zip(reactions, sized.forces, strict=True):
-        work = motions * forces
-        expected = -work.sum(axis=(1, 2))
-        scale = np.abs(work).sum(axis=(1, 2)).reshape(2, 3).max(axis=1).repeat(3)
+    if not abs(mass - sized.mass) <= TOLERANCE * sized.mass + TOKEN * deck.pilot:
+        found, own = np.multiply([mass, sized.mass], sized.model.mass_unit)
+        raise SolveError(f"MAPDL's mass is {found:.6g} and the model's {own:.6g}.")
+    motions = carried(deck.mesh.points - deck.centre)
+    arm = np.linalg.norm(deck.mesh.points - deck.centre, axis=1).mean()
+    for reaction, loads in zip(reactions, deck.mesh.loads(sized), strict=True):
+        work = np.vecdot(motions, loads[..., None], axis=1)
+        expected, lengths = -work.sum(axis=0), np.repeat([1, arm], 3)
+        scale = (np.abs(work).sum(axis=0) / lengths).max() * lengths
         if not (np.abs(reaction - expected) <= TOLERANCE * scale).all():
             raise SolveError(
-                f"MAPDL's root reaction is {_shown(reaction)} and the model's {_shown(expected)}, "
-                "in N and N mm."
+                f"MAPDL's reaction is {_shown(reaction)} and the model's {_shown(expected)}, as "
+                "forces and moments about the middle of the model."
             )
 
 

@@ -11,7 +11,8 @@ from aeroloop.data.quads import STRESS_POINTS, gauss, lagrange
 from aeroloop.data.shell_model import ShellModel
 
 from ..fe.serendipity import SerendipityMesh
-from ..fe.solution import Solution
+from ..fe.solution import Buckles, Solution
+from ..shell.buckling import MOST_STRAIN
 from .deck import BUCKLING_MODES, Deck
 
 ROWS = re.compile(r"(?:^ +[-0-9].*\n)+", re.MULTILINE)
@@ -25,7 +26,9 @@ def read_results(listing: str, deck: Deck, scales: Floats) -> Solution:
         modal = np.zeros((0, 4))
         if deck.vibrates:
             (modal,) = tables(listing, "E I G E N V A L U E   O U T P U T")
-        states = np.reshape(shapes[len(modal) :], (len(scales), 1 + BUCKLING_MODES, *shapes[0].shape))
+        states = np.reshape(
+            shapes[len(modal) :], (len(scales), 1 + BUCKLING_MODES, *shapes[0].shape)
+        )
         factors = [table[:, 1] for table in tables(listing, "F A C T O R   O U T P U T")]
         stresses, found.mass = [np.zeros((0, 4, 2, 3))] * len(scales), sized.mass
         if len(mesh.cells):
@@ -40,15 +43,19 @@ def read_results(listing: str, deck: Deck, scales: Floats) -> Solution:
     if not (modal[:1, 1] > 0).all():
         raise SolveError("CalculiX finds the model singular: a part is loose, or far too thin.")
     found.frequencies = modal[:, 3]
-    found.modes = np.reshape([*map(mesh.motion, shapes[: len(modal)])], (-1, *mesh.quads.points.shape))
+    found.modes = np.reshape(
+        [*map(mesh.motion, shapes[: len(modal)])], (-1, *mesh.quads.points.shape)
+    )
     for scale, (moved, *modes), stress, multiples in steps:
         found.displacements.append(mesh.motion(moved) / scale)
         found.stresses.append(stress / scale)
         found.beam_stresses.append(deck.connections.beam_stresses(moved / scale, sized))
         # Where nothing is in compression, rounding leaves factors that no material could reach.
         strain = _largest_strain(sized.model, found.stresses[-1], found.beam_stresses[-1])
-        possible = scale * multiples * strain < 1
-        found.add_buckle(scale * multiples * possible, np.stack([*map(mesh.motion, modes)]))
+        real = np.flatnonzero((multiples > 0) & (scale * multiples * strain < MOST_STRAIN))
+        real = real[np.argsort(multiples[real])]
+        buckles = np.stack([*map(mesh.motion, modes)])
+        found.buckling.append(Buckles(scale * multiples[real], buckles[real]))
     return found
 
 

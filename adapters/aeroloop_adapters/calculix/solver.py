@@ -13,13 +13,12 @@ from aeroloop.data.quads import unit
 from aeroloop.data.shell_model import ShellModel, SizedModel
 from aeroloop.execution.programs import run_program
 
-from ..fe.serendipity import SerendipityMesh
 from ..fe.solution import Solution, element_stresses, out_of_plane
 from ..fe.solver import FiniteElementSolver
 from ..shell.analysis import Analysis
 from ..shell.solver import structure_of
 from . import CalculixSettings
-from .deck import deck
+from .deck import Deck
 from .results import read_results
 
 # ccx finds the buckling factors nearest 1: it skips those far below, and blurs those far above.
@@ -34,26 +33,26 @@ THREAD_VARIABLES = ["OMP_NUM_THREADS", "NUMBER_OF_CPUS", "CCX_NPROC_EQUATION_SOL
 
 class CalculixSolver(FiniteElementSolver):
     def __init__(self, settings: CalculixSettings) -> None:
-        super().__init__(settings, 1 if settings.focus else settings.refinement)
+        # A deck can only be split evenly.
+        self.focus = settings.focus and not settings.model
+        super().__init__(settings, 1 if self.focus else settings.refinement)
         self.settings = settings
 
     def refinement_for(self, question: Values) -> dict[str, Any]:
         if self.model.quads.order != 2:
             raise InputError("calculix: its linear shells are far too stiff. Use mesh.order = 2.")
         self._program()
-        if not self.settings.focus:
+        if not self.focus:
             return self.refinement
         return self.source.refinement(self.settings.refinement, hot_spots(self.model, question))
 
     def analyse(self, sized: SizedModel, folder: Path) -> Solution:
-        mesh, job = SerendipityMesh(sized.model), folder / sized.model.name
+        deck, job = Deck(sized), folder / sized.model.name
         scales = np.full(len(sized.forces), 1 / AIMED_FACTOR)
         for _ in range(MOST_RUNS):
-            job.with_suffix(".inp").write_text(deck(mesh, sized, scales), encoding="ascii")
-            found = read_results(self._run(job), mesh, scales)
-            # ccx weighs only the shells.
-            found.mass += sized.model.point_masses.sum()
-            factors = found.load_factors / scales
+            job.with_suffix(".inp").write_text(deck.text(scales), encoding="ascii")
+            found = read_results(self._run(job), deck, scales)
+            factors = np.nan_to_num(found.load_factors / scales, posinf=AIMED_FACTOR)
             if ((factors > LEAST_FACTOR) & (factors < MOST_FACTOR)).all():
                 return found
             scales *= factors / AIMED_FACTOR

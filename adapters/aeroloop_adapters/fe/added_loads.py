@@ -13,7 +13,9 @@ from aeroloop.base.arrays import Floats
 from aeroloop.base.errors import InputError, suggest
 from aeroloop.data.fittings import carried
 from aeroloop.data.shell_model import LoadCase, ShellModel, ShellSource, SizedModel
-from aeroloop.data.units import ratio
+from aeroloop.io.columns import find, has
+from aeroloop.io.force_columns import NAMES, force_columns
+from aeroloop.io.frames import naming
 from aeroloop.io.loading import read_table
 from aeroloop.plugin.model_file import DesignWriter
 
@@ -22,7 +24,6 @@ from ..nastran.deck import Deck
 from ..nastran.model import NastranModel
 from ..nastran.modes import NastranModes
 
-COLUMNS = ["x", "y", "z", "fx", "fy", "fz", "mx", "my", "mz"]
 # A load that is on no node is spread over at least this many.
 NEAREST = 9
 # Shares of the model's size: a load is on a node, and it is too far from any to be meant so.
@@ -112,28 +113,14 @@ def _in_deck(deck: Deck) -> dict[str, PointLoads]:
 
 
 def _in_table(path: Path, length: str) -> dict[str, PointLoads]:
-    """Units in the header are converted where the model's are known, which are then mm and N."""
     table = read_table(path)
-    columns = {str(name).lower().replace("_", ""): name for name in table.frame}
-    if odd := [name for key, name in columns.items() if key not in ("case", "node", *COLUMNS)]:
-        raise InputError(
-            f"{path.name} has a column {odd[0]!r}. {suggest(odd[0], ['case', *COLUMNS])}"
-        )
-    if not (columns.keys() >= set("xyz") and columns.keys() & set(COLUMNS[3:])):
+    with naming(path):
+        columns = force_columns(table, length, others=["case"])
+    if not (columns.keys() >= set(NAMES[:3]) and columns.keys() & set(NAMES[3:])):
         raise InputError(f"{path.name} needs the columns x, y and z, and fx, fy or fz. Add them.")
-    rows = np.zeros((len(table.frame), len(COLUMNS)))
-    for i, (key, own) in enumerate(
-        zip(COLUMNS, np.repeat([length, "N", f"N*{length}"], 3), strict=True)
-    ):
-        if (name := columns.get(key)) is None:
-            continue
-        cells, unit = table.frame[name], table.units.get(name)
-        if cells.dtype.kind not in "fiu" or not np.isfinite(cells).all():
-            raise InputError(f"{path.name}: {name} has a cell that is no number. Fill it in.")
-        if not (scale := ratio(unit, own) if unit and length else 1):
-            raise InputError(f"{path.name}: {name} is in {unit}. Give it in {own}.")
-        rows[:, i] = cells * scale
-    written = table.written[columns["case"]].cells if "case" in columns else [path.stem] * len(rows)
+    rows = np.column_stack([columns.get(name, np.zeros(len(table.frame))) for name in NAMES])
+    named = has(table, "case")
+    written = table.written[find(table, "case")].cells if named else [path.stem] * len(rows)
     names = np.array([case_name(cell) for cell in written])
     if not all(names):
         raise InputError(f"{path.name} has a row with no case. Name the case in every row.")

@@ -57,7 +57,9 @@ class Connections:
         self.inertias: Floats = np.pad(inertias, (strokes.shape[0] - len(inertias), 0))
         self.count = len(mesh.points) + len(self.inertias)
         limp = self._limp(sized, constraints, strokes, loads)
-        free, kept = independent(sparse.csr_array(sparse.vstack([constraints, limp])), self._followers())
+        free, kept = independent(
+            sparse.csr_array(sparse.vstack([constraints, limp])), self._followers()
+        )
         places = 6 * np.arange(len(mesh.points), self.count) + STROKE
         following = np.setdiff1d(np.arange(size), kept)
         self._leaders, self._kept = np.append(following, places), kept
@@ -126,7 +128,9 @@ class Connections:
                 "A case loads a node in a direction in which nothing holds it, as across a "
                 "membrane or a rod. Move the load, or give the elements there a bending stiffness."
             )
-        return sparse.csr_array(_distinct(limp) @ sparse.eye_array(len(loads.T), format="csr")[kept])
+        return sparse.csr_array(
+            _distinct(limp) @ sparse.eye_array(len(loads.T), format="csr")[kept]
+        )
 
 
 def _distinct(projector: sparse.csr_array) -> sparse.csr_array:

@@ -63,7 +63,9 @@ def joints(
 
     (modulus, poisson), thickness = model.materials[elements, :2].T, sized.thickness[elements]
     firm = FIRM * bending[elements] * modulus * thickness**3 / 12
-    soft = DRILLING * modulus / (2 + 2 * poisson) * thickness * quads.areas[elements].sum(axis=1) / 4
+    soft = (
+        DRILLING * modulus / (2 + 2 * poisson) * thickness * quads.areas[elements].sum(axis=1) / 4
+    )
     about = normal.mT * normal
     whole = np.zeros((len(nodes), 3, 3))
     np.add.at(whole, which, firm[:, None, None] * (np.eye(3) - about) + soft[:, None, None] * about)
@@ -72,7 +74,10 @@ def joints(
     factors = -(axes / stiffnesses[:, None]).mT[which, None] @ pulls
     rows = 3 * which[:, None, None, None] + np.arange(3)[:, None]
     columns = 6 * quads.cells[elements][..., None, None] + np.arange(3)
-    own = 3 * np.arange(len(nodes))[:, None, None] + np.arange(3), 6 * nodes[:, None, None] + np.arange(3, 6)[:, None]
+    own = (
+        3 * np.arange(len(nodes))[:, None, None] + np.arange(3),
+        6 * nodes[:, None, None] + np.arange(3, 6)[:, None],
+    )
     shape = 3 * len(nodes), model.fixed.size
     strokes = _matrix(factors, rows, columns, shape) + _matrix(axes, *own, shape)
     return sparse.csr_array(strokes @ sparse.kron(mesh.to_model, np.eye(6))), stiffnesses.ravel()

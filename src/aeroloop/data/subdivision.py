@@ -49,7 +49,9 @@ class Subdivision:
         weights = [((steps - step) * steps, step * steps) for step in range(steps + 1)]
         if _place(ends, weights[1]) in self.places:
             return [self._node(ends, row) for row in weights]
-        line = np.linspace(self.points[first], self.points[second], self._free_steps + 1 if free else 2)
+        line = np.linspace(
+            self.points[first], self.points[second], self._free_steps + 1 if free else 2
+        )
         return [first, *map(self.add, line[1:-1]), second]
 
     def add(self, point: Floats) -> int:

@@ -2,11 +2,15 @@
 
 import re
 from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
 from mapdl_archive import Archive
+from scipy import sparse
 
-from aeroloop.data.quads import STRESS_POINTS, Quads, between
+from aeroloop.data.fittings import Beams, Link, Material, Section
+from aeroloop.data.quads import STRESS_POINTS, Quads, between, unit
+from aeroloop.data.shell_model import LoadCase
 from aeroloop_adapters.shell.analysis import Analysis
 from aeroloop_adapters.shell.structure import Structure
 from benchmarks.wing_shells import bare_model
@@ -15,7 +19,7 @@ FREEDOMS = ["UX", "UY", "UZ", "ROTX", "ROTY", "ROTZ"]
 FORCES = ["FX", "FY", "FZ", "MX", "MY", "MZ"]
 WITHOUT_EFFECT = {
     *("FINISH", "/NOPR", "/GOPR", "/GRAPHICS", "/PREP7", "/SOLU", "/POST1", "*CFCLOS"),
-    *("ET", "KEYOPT", "TYPE", "SECOFFSET", "D", "MODOPT", "MXPAND", "PSTRES", "IRLF", "BUCOPT"),
+    *("SECOFFSET", "MODOPT", "MXPAND", "PSTRES", "IRLF", "BUCOPT"),
     *("RSYS", "ALLSEL"),
 }
 
@@ -31,8 +35,9 @@ def commands(text):
             yield fields
 
 
-def resultant(points, forces):
-    return np.append(forces.sum(axis=0), np.cross(points, forces).sum(axis=0))
+def resultant(points, loads):
+    moments = np.cross(points, loads[:, :3]) + loads[:, 3:]
+    return np.append(loads[:, :3].sum(axis=0), moments.sum(axis=0))
 
 
 class Interpreter:
@@ -45,14 +50,16 @@ class Interpreter:
         self.folder, self.listing = folder, []
         self.job = self.first_job = job
         self.values, self.materials, self.sections = {}, defaultdict(dict), {}
-        self.constants, self.masses = {}, {}
+        self.types, self.options, self.constants, self.held = {}, {}, {}, set()
+        self.masses, self.springs, self.rods = defaultdict(lambda: np.zeros(6)), [], []
         self.equations, self.mask = defaultdict(list), None
         self.multipliers = lambda lowest: lowest * np.array([1, 1.1, 1.2, 1.3])
         self.scaled = defaultdict(lambda: 1)
 
     def run(self, deck):
         self.archive = Archive(str(deck), parse_vtk=False)
-        self.forces = np.zeros((len(self.archive.nnum) - 1, 3))
+        # The last two nodes are the pilot and the ground.
+        self.forces = np.zeros((len(self.archive.nnum) - 2, 6))
         for name, *fields in commands(deck.read_text()):
             if name not in WITHOUT_EFFECT:
                 getattr(self, "do_" + name.lstrip("*/").lower())(*fields)
@@ -69,20 +76,46 @@ class Interpreter:
     def do_mp(self, label, material, value):
         self.materials[int(material)][label] = float(value)
 
+    def do_et(self, number, kind):
+        self.types[number] = kind
+
+    def do_keyopt(self, number, option, value):
+        self.options[self.types[number], option] = int(value)
+
+    def do_type(self, number):
+        self.type = self.types[number]
+
     def do_r(self, number, *values):
-        self.constants[number] = float(values[0])
+        self.constants[number] = np.array(values, float)
 
     def do_real(self, number):
-        self.real = number
+        self.real = self.constants[number]
 
-    def do_e(self, node):
-        self.masses[int(node) - 1] = self.constants[self.real]
+    def do_mat(self, number):
+        self.material = self.materials[int(number)]
+
+    def do_secnum(self, number):
+        self.section = int(number)
+
+    def do_e(self, *numbers):
+        nodes = [int(number) - 1 for number in numbers]
+        if self.type == "21":
+            self.masses[nodes[0]] += self.real
+        elif self.type == "14":
+            self.springs.append((*nodes, self.options["14", "2"] - 1, self.real.item()))
+        else:
+            assert self.type == "180"
+            self.rods.append((nodes, self.sections[self.section][0], self.material["EX"]))
+
+    def do_d(self, node, label, value):
+        freedoms = range(6) if label == "ALL" else [FREEDOMS.index(label)]
+        self.held |= {(int(node) - 1, freedom) for freedom in freedoms}
 
     def do_sectype(self, section, kind):
         self.section = int(section)
 
-    def do_secdata(self, thickness, material, angle, points):
-        self.sections[self.section] = float(thickness), self.materials[int(material)]
+    def do_secdata(self, size, material=0, angle=0, points=3):
+        self.sections[self.section] = float(size), self.materials[int(material)]
 
     def do_ce(self, number, constant, *terms):
         for node, label, factor in zip(terms[::3], terms[1::3], terms[2::3], strict=True):
@@ -101,13 +134,10 @@ class Interpreter:
         for extension in ("rst", "full", "esav", "mode"):
             (self.folder / f"{self.job}.{extension}").write_text("the wing's")
         if self.kind == "MODAL":
-            self._assemble()
             found = self._analyse(None, 4)
             self._found("  MODE    FREQUENCY (HERTZ)", found.frequencies, found.modes)
         elif self.kind == "STATIC":
-            forces = np.zeros_like(self.quads.points)
-            forces[: len(self.forces)] = self.forces
-            self.found = self._analyse(forces, 0)
+            self.found = self._analyse(self.forces, 0)
             self.shapes = self.found.displacements
         else:
             factors = self.multipliers(self.found.load_factors[0])
@@ -141,7 +171,7 @@ class Interpreter:
             value = self.eigenvalues[int(number) - 1]
         elif item == "MTOT":
             value = (self.density * self.thickness) @ self.quads.areas.sum(axis=1)
-            value += sum(self.masses.values())
+            value += sum(masses[0] for masses in self.masses.values())
         else:
             assert (int(number) - 1, item) == (len(self.forces), "RF")
             value = self._reaction()[FORCES.index(component)]
@@ -184,9 +214,9 @@ class Interpreter:
         self.eigenvalues, self.shapes = eigenvalues, shapes
         self.listing += [heading, "", *(f"{i:5} {v:20.10G}" for i, v in enumerate(eigenvalues, 1))]
 
-    def _assemble(self):
+    def _mesh(self):
         shells = np.array([row for row in self.archive.elem if row[1] == 1])
-        points, nodes = self.archive.nodes[:-1], shells[:, 10:] - 1
+        points, nodes = self.archive.nodes[:-2], shells[:, 10:] - 1
         self.corners = nodes[:, [0, 1, 3, 2]]
         cells = self.corners
         if nodes.shape[1] == 8:
@@ -197,32 +227,73 @@ class Interpreter:
         sections = [self.sections[section] for section in shells[:, 3]]
         self.thickness = np.array([thickness for thickness, _ in sections])
         self.density = np.array([material["DENS"] for _, material in sections])
+        return [(m["EX"], m["PRXY"], m["DENS"]) for _, m in sections]
+
+    def _constraints(self):
+        """The freedoms that are held, the other equations, and the nodes that lead those."""
+        points, pilot = self.quads.points, len(self.forces)
+        assert {(pilot, freedom) for freedom in range(6)} <= self.held
+        strokes = [spring[0] for spring in self.springs]
         self.terms, self.pilot_terms = np.zeros((2, len(self.equations), 6))
-        fixed, ties = np.zeros((len(points), 6), bool), []
+        fixed, rows = np.zeros((len(points), 6), bool), []
+        for node, freedom in self.held:
+            fixed[min(node, pilot - 1), freedom] |= node < pilot
         leaders = {terms[0][:2] for terms in self.equations.values()}
+        assert len(leaders) == len(self.equations)
+        assert not leaders & self.held
         for i, terms in enumerate(self.equations.values()):
             assert not {term[:2] for term in terms[1:]} & leaders
             row = np.zeros((len(points), 6))
             for node, freedom, factor in terms:
-                (self.pilot_terms[i] if node == len(self.forces) else row[node])[freedom] = factor
-            self.terms[i] = resultant(points, row[:, :3]) + np.append([0] * 3, row[:, 3:].sum(0))
+                (self.pilot_terms[i] if node == pilot else row[node])[freedom] = factor
             if np.count_nonzero(row) == 1:
                 fixed |= row != 0
             else:
-                ties.append(row[:, :3])
-        materials = [(m["EX"], m["PRXY"], m["DENS"]) for _, m in sections]
-        masses = np.bincount(list(self.masses), list(self.masses.values()), len(points))
-        ties = np.reshape(ties, (-1, 6, len(points), 3))
-        self.walls, self.ties, self.point_masses = (self.thickness, materials, fixed), ties, masses
+                rows.append(sparse.csr_array(row.reshape(1, -1)))
+            row[strokes] = 0
+            self.terms[i] = resultant(points, row)
+        equations = sparse.vstack([sparse.csr_array((0, fixed.size)), *rows], format="csr")
+        return fixed, equations, {node for node, _ in leaders}
 
-    def _analyse(self, forces, modes):
-        model = bare_model(self.quads, *self.walls, forces, point_masses=self.point_masses)
-        vars(model)["ties"] = self.ties
+    def _beams(self):
+        ends = np.array([nodes for nodes, *_ in self.rods], int).reshape(-1, 2)
+        along = unit(np.diff(self.quads.points[ends], axis=1))
+        axes = np.concatenate([along, np.linalg.svd(along)[2][:, 1:]], axis=1)
+        sections = [
+            Section("", Material(modulus, 0, 0), {}, area) for _, area, modulus in self.rods
+        ]
+        return Beams(ends, axes, np.arange(len(ends)), sections)
+
+    def _analyse(self, loads, modes):
+        materials = self._mesh()
+        fixed, equations, followers = self._constraints()
+        masses, springs, nodal = np.zeros((3, *fixed.shape))
+        for node, own in self.masses.items():
+            masses[node] = own
+        for node, ground, freedom, stiffness in self.springs:
+            assert (ground, freedom) in self.held
+            springs[node, freedom] += stiffness
+        nodal[: len(self.forces)] = 0 if loads is None else loads
+        model = replace(
+            bare_model(self.quads, self.thickness, materials, fixed, None),
+            cases={} if loads is None else {"": LoadCase(nodal[:, :3], np.zeros(3), nodal[:, 3:])},
+            beams=self._beams(),
+            links=[Link(node, [], [], []) for node in followers],
+        )
+        vars(model).update(
+            equations=equations,
+            spring_stiffness=sparse.diags_array(springs.ravel(), format="csr"),
+            body_masses=sparse.diags_array(masses.ravel(), format="csr"),
+        )
+        if not self.springs and not equations[:, np.arange(fixed.size) % 6 > 2].nnz:
+            # The long equations of interpolating supports solve far sooner with multipliers.
+            ties = equations.toarray().reshape(equations.shape[0] // 6, 6, *fixed.shape)[..., :3]
+            vars(model).update(ties=ties, equations=equations[:0])
         return Analysis(Structure(model), model.sized({})).solve(modes)
 
     def _reaction(self):
         """What the equations pass to the pilot node when they balance the loads."""
-        loads = resultant(self.archive.nodes[:-1], self.forces)
+        loads = resultant(self.archive.nodes[:-2], self.forces)
         return np.linalg.lstsq(self.terms.T, loads)[0] @ self.pilot_terms
 
     def _nodal_stress(self, i, j):

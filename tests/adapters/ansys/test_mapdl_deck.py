@@ -51,7 +51,7 @@ def test_mapdl_archive_reads_the_eight_node_mesh(tmp_path):
     solver, deck = batch_run(tmp_path)
     archive, mesh = mapdl_archive.Archive(str(deck), parse_vtk=False), solver.deck.mesh
     assert archive.ekey.tolist() == [[1, 281], [2, 21]]
-    np.testing.assert_allclose(archive.nodes[:-1], mesh.points, atol=1e-8)
+    np.testing.assert_allclose(archive.nodes[:-2], mesh.points, atol=1e-8)
     assert np.array_equal([row[10:] for row in archive.elem[:-1]], mesh.cells)
     for elements in archive.element_components.values():
         assert len(np.unique(mesh.cells[elements - 1])) == 8 * len(elements)
@@ -72,8 +72,8 @@ def test_a_negative_multiplier_is_passed_over(tmp_path):
     ("tamper", "reason"),
     [
         (lambda it: it.scaled.update(MTOT=0.99), "mass is"),
-        (lambda it: it.scaled.update(RF=1.02), "root reaction is"),
-        (lambda it: it.scaled.update(RF=np.nan), "root reaction is"),
+        (lambda it: it.scaled.update(RF=1.02), "reaction is"),
+        (lambda it: it.scaled.update(RF=np.nan), "reaction is"),
         (lambda it: it.scaled.update(FREQ=1.01), "different runs"),
         (lambda it: setattr(it, "multipliers", lambda x: -np.ones(4)), "no positive buckling"),
         (lambda it: it.listing.append(" *** ERROR ***  CP = 1\n No\n room.\n"), "MAPDL: No room."),
