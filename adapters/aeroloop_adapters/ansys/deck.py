@@ -9,7 +9,7 @@ import numpy as np
 from aeroloop.base.arrays import Floats, Ints
 from aeroloop.data.shell_model import SizedModel, rigid_motions
 
-from ..fe.connections import STROKE, Connections
+from ..fe.connections import STROKE, TOKEN, Connections
 from ..fe.serendipity import SerendipityMesh, entries, sections
 from ..fe.solution import FREQUENCIES
 
@@ -18,8 +18,6 @@ AXES = "XYZ"
 FREEDOMS = ("UX", "UY", "UZ", "ROTX", "ROTY", "ROTZ")
 LOADS = ("FX", "FY", "FZ", "MX", "MY", "MZ")
 STRESSES = ("X", "Y", "Z", "XY", "XZ", "YZ")
-# A node has freedoms only if it belongs to an element, so some get this mass or stiffness.
-TOKEN = 1e-20
 MASS, SPRING, ROD = 2, 3, 4
 
 
@@ -97,6 +95,7 @@ class Deck:
         masses = np.zeros((connections.count, 6))
         masses[:own, :3] = connections.masses(sized)[:, None]
         masses[own:, STROKE] = connections.inertias
+        # A node has freedoms only if it belongs to an element.
         masses[np.setdiff1d(np.arange(own), self.mesh.cells - 1)] += TOKEN
         yield f"TYPE,{MASS}"
         for node in np.flatnonzero(masses.any(axis=1)) + 1:

@@ -12,8 +12,9 @@ from aeroloop.data.fittings import carried
 from aeroloop.data.quads import AROUND, STRESS_POINTS, between
 from aeroloop.data.shell_model import SizedModel
 
+from ..fe.connections import TOKEN
 from ..fe.solution import FREQUENCIES, Solution
-from .deck import BUCKLING_MODES, TOKEN, Deck
+from .deck import BUCKLING_MODES, Deck
 from .listing import eigenvalues
 
 # Of mass and of reaction. Shells of other make integrate curved areas a little differently.

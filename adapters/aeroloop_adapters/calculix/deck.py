@@ -6,11 +6,11 @@ from itertools import count
 import numpy as np
 from scipy import sparse
 
-from aeroloop.base.arrays import Floats
+from aeroloop.base.arrays import Floats, Ints
 from aeroloop.data.quads import AROUND, FOLD_ANGLE, unit
 from aeroloop.data.shell_model import SizedModel
 
-from ..fe.connections import STROKE, Connections
+from ..fe.connections import STROKE, TOKEN, Connections
 from ..fe.joints import node_normals
 from ..fe.serendipity import SerendipityMesh, entries, sections
 from ..fe.solution import FREQUENCIES
@@ -22,6 +22,8 @@ BUCKLING_ACCURACY = 1e-7
 TRIANGLE = [0, 1, 2, 4, 5, 7]
 # The pairs of axes of ccx's six strains.
 STRAINS = [0, 1, 2, 0, 0, 1], [0, 1, 2, 1, 2, 2]
+# The height of a spring, in sizes of the model.
+TALL = 1e6
 
 
 class Deck:
@@ -34,17 +36,22 @@ class Deck:
         self.sized, self.mesh = sized, SerendipityMesh(sized.model)
         self.connections = Connections(self.mesh, sized, jointed=True)
         turning = np.flatnonzero(self.connections.turning).tolist()
-        self._turns = dict(zip(turning, count(self.connections.count + 1)))
+        self._nodes = count(self.connections.count + 1)
+        self._elements = count(len(self.mesh.cells) + 1)
+        self._turns = dict(zip(turning, self._nodes, strict=False))
+        self._tall = TALL * max(1, np.ptp(self.mesh.points, axis=0).max())
         self.vibrates = sized.mass > 0
-        self._model = [*self._nodes(), *self._shells(), *self._fittings(), *self._equations()]
+        self._model = [*self._points(), *self._shells(), *self._masses(), *self._springs()]
+        self._model += [*self._rods(), *self._equations()]
 
     def text(self, scales: Floats) -> str:
         """One vibration step, then a buckling step for each case, with its loads scaled."""
         return "\n".join([*self._model, *self._steps(scales), ""])
 
-    def _nodes(self) -> Iterator[str]:
+    def _points(self) -> Iterator[str]:
         yield "*NODE,NSET=NALL"
-        points = np.pad(self.mesh.points, [(0, len(self.connections.inertias)), (0, 0)])
+        tips = np.tile(self._tall * np.eye(3)[STROKE], (len(self.connections.inertias), 1))
+        points = np.vstack([self.mesh.points, tips])
         yield from (_card(node, *point) for node, point in enumerate(points, start=1))
         if self._turns:
             yield "*NODE"
@@ -69,32 +76,50 @@ class Deck:
             yield f"*DENSITY\n{_card(density)}"
             yield f"*SHELL SECTION,ELSET=S{i},MATERIAL=M{i}\n{_card(thickness)}"
 
-    def _fittings(self) -> Iterator[str]:
-        connections, numbers = self.connections, count(len(self.mesh.cells) + 1)
-        masses = np.append(connections.masses(self.sized), connections.inertias)
-        springs = np.pad(connections.stiffnesses(self.sized), (len(self.mesh.points), 0))
-        for kind, values, lead in ("MASS", masses, "*MASS"), ("SPRING1", springs, "*SPRING"):
-            texts = np.array([f"{value:.11e}" for value in values])
-            for i, text in enumerate(np.unique(texts[values != 0])):
-                yield f"*ELEMENT,TYPE={kind},ELSET={kind[0]}X{i}"
-                yield from (_card(next(numbers), n + 1) for n in np.flatnonzero(texts == text))
-                yield f"{lead},ELSET={kind[0]}X{i}"
-                yield text if kind == "MASS" else f"{STROKE + 1}\n{text}"
-        yield from self._rods(numbers)
+    def _masses(self) -> Iterator[str]:
+        masses = np.append(self.connections.masses(self.sized), self.connections.inertias)
+        for i, (mass, nodes) in enumerate(_alike(masses)):
+            yield f"*ELEMENT,TYPE=MASS,ELSET=P{i}"
+            yield from (_card(next(self._elements), node) for node in nodes)
+            yield f"*MASS,ELSET=P{i}\n{mass}"
+        if masses.any():
+            # ccx leaves no room in its matrices for a mass on an equation, but does for a spring.
+            yield "*ELEMENT,TYPE=SPRING1,ELSET=ROOM"
+            yield from (_card(next(self._elements), node + 1) for node in np.flatnonzero(masses))
+            yield f"*SPRING,ELSET=ROOM\n1\n{TOKEN:.1e}"
 
-    def _rods(self, numbers: Iterator[int]) -> Iterator[str]:
+    def _springs(self) -> Iterator[str]:
+        """Each is a tetrahedron on a fixed base, so tall that it has no geometric stiffness.
+
+        ccx multiplies its own springs by the buckling factor.
+        """
+        if not (springs := self.connections.stiffnesses(self.sized)).any():
+            return
+        base = [next(self._nodes) for _ in range(3)]
+        corners = np.array([[0, 0, 0], [0, 0, 1], [1, 0, 0]]) * self._tall
+        yield "*NODE,NSET=BASE"
+        yield from (_card(node, *corner) for node, corner in zip(base, corners, strict=True))
+        yield "*BOUNDARY\nBASE,1,3"
+        for i, (modulus, tips) in enumerate(_alike(6 * springs / self._tall)):
+            yield f"*ELEMENT,TYPE=C3D4,ELSET=K{i}"
+            yield from (
+                _card(next(self._elements), *base, tip) for tip in tips + len(self.mesh.points)
+            )
+            yield f"*MATERIAL,NAME=K{i}\n*ELASTIC\n{modulus},0\n*DENSITY\n0"
+            yield f"*SOLID SECTION,ELSET=K{i},MATERIAL=K{i}"
+
+    def _rods(self) -> Iterator[str]:
         """Each is a tetrahedron of the same volume, which is stiff only along it.
 
         Its tip follows one end and its base the other, so it also has a rod's geometric stiffness.
         """
         sized, beams = self.sized, self.sized.model.beams
-        first = self.connections.count + len(self._turns) + 1
         for i, (ends, axes) in enumerate(zip(self.connections.rods(), beams.axes, strict=True)):
-            nodes, (start, end) = first + 4 * i + np.arange(4), self.mesh.points[ends - 1]
+            nodes, (start, end) = [next(self._nodes) for _ in range(4)], self.mesh.points[ends - 1]
             corners = [start, *(start + np.sqrt(6 * sized.areas[i]) * axes[1:]), end]
             yield "*NODE"
             yield from (_card(node, *corner) for node, corner in zip(nodes, corners, strict=True))
-            yield f"*ELEMENT,TYPE=C3D4,ELSET=R{i}\n{_card(next(numbers), *nodes)}"
+            yield f"*ELEMENT,TYPE=C3D4,ELSET=R{i}\n{_card(next(self._elements), *nodes)}"
             strain = axes[0, STRAINS[0]] * axes[0, STRAINS[1]]
             elastic = (beams.materials[i, 0] * np.outer(strain, strain))[np.tril_indices(6)]
             yield f"*MATERIAL,NAME=R{i}\n*ELASTIC,TYPE=ANISO"
@@ -150,6 +175,13 @@ def _normals(mesh: SerendipityMesh) -> Floats:
     cosines = np.vecdot(own[near.row], own[near.col])
     near.data = np.sign(cosines) * (np.abs(cosines) > np.cos(2 * FOLD_ANGLE))
     return unit(near @ own).reshape(-1, 8, 3)
+
+
+def _alike(values: Floats) -> Iterator[tuple[str, Ints]]:
+    """Each value but zero as it is written, and where it stands, counted from 1."""
+    texts = np.array([f"{value:.8e}" for value in values])
+    for text in np.unique(texts[values != 0]):
+        yield text, np.flatnonzero(texts == text) + 1
 
 
 def _card(*fields: object) -> str:

@@ -73,7 +73,7 @@ def tables(listing: str, heading: str, every: int = 1) -> list[Floats]:
 
 
 def _at_faces(mesh: SerendipityMesh, table: Floats) -> Floats:
-    """ccx prints stress inside the faces: in two layers of four points, or three layers of three."""
+    """ccx prints stress inside the faces: in two layers of four points, or in three of three."""
     triangular, faces = mesh.quads.triangular, np.empty((len(mesh.cells), 4, 2, 6))
     rows = table[np.argsort(table[:, 0], kind="stable")]
     of_triangles = triangular[rows[:, 0].astype(int) - 1]

@@ -22,6 +22,8 @@ from .joints import joints, walls
 from .serendipity import SerendipityMesh
 
 STROKE = 1
+# A mass or stiffness that changes nothing, for where a program needs an element.
+TOKEN = 1e-20
 # The share of a case's load that may act where nothing is stiff.
 LOST_LOAD = 1e-4
 

@@ -86,8 +86,8 @@ def sections(sized: SizedModel) -> tuple[Floats, Ints]:
     for part in model.parts:
         if abs(part.material.shear_ratio - 1) > ISOTROPIC:
             raise InputError(
-                f"{part.name} has a shear modulus of {part.material.shear_ratio:.3g} times E / (2 + "
-                "2 NU), and this solver's shells are isotropic. Leave G or NU blank."
+                f"{part.name} has a shear modulus of {part.material.shear_ratio:.3g} times the "
+                "isotropic one, which this solver's shells take. Leave G or NU blank."
             )
     modulus, poisson = model.materials[:, :2].T
     rows = [sized.thickness * share, sized.density / share, modulus / share, poisson]

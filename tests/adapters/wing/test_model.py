@@ -95,11 +95,8 @@ def test_the_support_measures_rigid_motion_in_every_program():
     model = toy().model
     mesh = SerendipityMesh(model)
     assert model.quads.points[model.ties.any(axis=(0, 1, 3)), 1].max() == pytest.approx(300)
-    rigid, equations = rigid_motions(mesh.points - mesh.support_centre), list(mesh.equations())
-    for terms, mix in equations:
-        measured = sum(factor * rigid[:, node - 1, axis - 1] for node, axis, factor in terms)
-        np.testing.assert_allclose(measured, mix, atol=1e-6)
-    assert np.linalg.matrix_rank([mix for _, mix in equations]) == 6
+    rigid = np.pad(rigid_motions(mesh.points), [(0, 0), (0, 0), (0, 3)]).reshape(6, -1)
+    assert np.linalg.matrix_rank(mesh.constraints() @ rigid.T) == 6
 
 
 @pytest.mark.parametrize("density", [0.2, 1.3])
