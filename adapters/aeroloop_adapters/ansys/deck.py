@@ -98,7 +98,7 @@ class Deck:
         # A node has freedoms only if it belongs to an element.
         masses[np.setdiff1d(np.arange(own), self.mesh.cells - 1)] += TOKEN
         yield f"TYPE,{MASS}"
-        for node in np.flatnonzero(masses.any(axis=1)) + 1:
+        for node in (np.flatnonzero(masses.any(axis=1)) + 1).tolist():
             yield from [*_constants(next(numbers), masses[node - 1]), f"E,{node}"]
             if node > own:
                 yield from (f"D,{node},{name},0" for name in np.delete(FREEDOMS, STROKE))

@@ -30,16 +30,8 @@ def read_results(text: str, listing: str, deck: Deck, sized: SizedModel, job: st
         cases = len(sized.forces)
         frequencies = np.reshape(tables["MODEAT"], FREQUENCIES * (sized.mass > 0))
         multipliers = np.reshape(tables["BUCKLEAT"], (cases, BUCKLING_MODES))
-        modes, moved, buckles = (
-            np.reshape(
-                [*map(deck.mesh.motion, tables[name])], (*counts, *deck.mesh.quads.points.shape)
-            )
-            for name, *counts in [
-                ("MODE", len(frequencies)),
-                ("STATIC", cases),
-                ("BUCKLE", cases, BUCKLING_MODES),
-            ]
-        )
+        modes, moved, buckles = (deck.mesh.motions(tables[n]) for n in ("MODE", "STATIC", "BUCKLE"))
+        buckles = buckles.reshape(cases, BUCKLING_MODES, *moved.shape[1:])
         stresses = _stresses(tables, deck, cases)
         beam_stresses = [deck.connections.beam_stresses(table, sized) for table in tables["STATIC"]]
         # Bodies off their nodes are masses on strokes, which MAPDL does not weigh along x.
@@ -89,7 +81,7 @@ def _check_balance(mass: float, reactions: Floats, deck: Deck, sized: SizedModel
     motions = carried(deck.mesh.points - deck.centre)
     arm = np.linalg.norm(deck.mesh.points - deck.centre, axis=1).mean()
     for reaction, loads in zip(reactions, deck.mesh.loads(sized), strict=True):
-        work = np.vecdot(motions, loads[..., None], axis=1)
+        work = (motions * loads[..., None]).sum(axis=1)
         expected, lengths = -work.sum(axis=0), np.repeat([1, arm], 3)
         scale = (np.abs(work).sum(axis=0) / lengths).max() * lengths
         if not (np.abs(reaction - expected) <= TOLERANCE * scale).all():

@@ -130,7 +130,7 @@ class Deck:
 
     def _equations(self) -> Iterator[str]:
         shells = set(self.mesh.cells.ravel().tolist())
-        clamped = self.sized.model.fixed[self.mesh.kept].all(axis=1)
+        clamped = np.asarray(self.sized.model.fixed[self.mesh.kept].all(axis=1))
         for freedoms, factors in self.connections.equations():
             terms = [self._freedom(*divmod(freedom, 6)) for freedom in freedoms.tolist()]
             node, axis = terms[0]

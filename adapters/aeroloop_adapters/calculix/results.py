@@ -20,17 +20,17 @@ ROWS = re.compile(r"(?:^ +[-0-9].*\n)+", re.MULTILINE)
 
 def read_results(listing: str, deck: Deck, scales: Floats) -> Solution:
     """Read the results of a deck whose loads were multiplied by `scales`, and undo that."""
-    mesh, sized, found = deck.mesh, deck.sized, Solution()
+    mesh, sized, found = deck.mesh, deck.sized, Solution(deck.sized.mass)
     try:
         shapes = [table[:, 1:] for table in tables(listing, "displacements")]
-        modal = np.zeros((0, 4))
+        modal: Floats = np.zeros((0, 4))
         if deck.vibrates:
             (modal,) = tables(listing, "E I G E N V A L U E   O U T P U T")
         states = np.reshape(
             shapes[len(modal) :], (len(scales), 1 + BUCKLING_MODES, *shapes[0].shape)
         )
         factors = [table[:, 1] for table in tables(listing, "F A C T O R   O U T P U T")]
-        stresses, found.mass = [np.zeros((0, 4, 2, 3))] * len(scales), sized.mass
+        stresses: list[Floats] = [np.zeros((0, 4, 2, 3))] * len(scales)
         if len(mesh.cells):
             static = tables(listing, " stresses", every=1 + BUCKLING_MODES)
             stresses = [_at_faces(mesh, table) for table in static]
@@ -43,18 +43,16 @@ def read_results(listing: str, deck: Deck, scales: Floats) -> Solution:
     if not (modal[:1, 1] > 0).all():
         raise SolveError("CalculiX finds the model singular: a part is loose, or far too thin.")
     found.frequencies = modal[:, 3]
-    found.modes = np.reshape(
-        [*map(mesh.motion, shapes[: len(modal)])], (-1, *mesh.quads.points.shape)
-    )
+    found.modes = mesh.motions(shapes[: len(modal)])
     for scale, (moved, *modes), stress, multiples in steps:
-        found.displacements.append(mesh.motion(moved) / scale)
+        found.displacements.append(mesh.motions([moved])[0] / scale)
         found.stresses.append(stress / scale)
         found.beam_stresses.append(deck.connections.beam_stresses(moved / scale, sized))
         # Where nothing is in compression, rounding leaves factors that no material could reach.
         strain = _largest_strain(sized.model, found.stresses[-1], found.beam_stresses[-1])
         real = np.flatnonzero((multiples > 0) & (scale * multiples * strain < MOST_STRAIN))
         real = real[np.argsort(multiples[real])]
-        buckles = np.stack([*map(mesh.motion, modes)])
+        buckles = mesh.motions(modes)
         found.buckling.append(Buckles(scale * multiples[real], buckles[real]))
     return found
 

@@ -1,6 +1,6 @@
 """A model as other programs take it: without centre nodes, numbered from 1, in sections."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -48,9 +48,10 @@ class SerendipityMesh:
         shape = len(self.quads.points), len(self.kept)
         self.to_model = sparse.csr_array((weights, (rows, columns)), shape)
 
-    def motion(self, translations: Floats) -> Floats:
-        """Carry a program's translations, of its first n nodes, to all the model's."""
-        return np.asarray(self.to_model @ translations[: len(self.kept)])
+    def motions(self, shapes: Sequence[Floats]) -> Floats:
+        """(shapes, N, 3) from a program's translations, of which the first n count."""
+        own = [self.to_model @ shape[: len(self.kept)] for shape in shapes]
+        return np.reshape(own, (-1, *self.quads.points.shape))
 
     def loads(self, sized: SizedModel) -> Floats:
         """(cases, n, 6) forces and moments that do the same work as the model's."""
