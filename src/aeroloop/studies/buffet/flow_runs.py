@@ -11,7 +11,7 @@ from ...aeroelastic.coupling import Structure, histories
 from ...aeroelastic.loads import Loads
 from ...aeroelastic.planform.planform import Planform
 from ...base.arrays import Floats
-from ...base.errors import SolveError
+from ...base.errors import InputError, SolveError
 from ...base.progress import track
 from ...data.answer import Answer, Values
 from ...data.condition import Condition
@@ -20,8 +20,16 @@ from ...plugin.flow import Adjustable, Advance, FlowCase, FlowSolver
 
 
 def at_condition(flow: FlowSolver, condition: Condition) -> FlowSolver:
-    """A solver that cannot change its condition stays as it is, and is then found to differ."""
-    return flow.at(condition) if condition.stated and isinstance(flow, Adjustable) else flow
+    if not condition.stated:
+        return flow
+    if isinstance(flow, Adjustable):
+        return flow.at(condition)
+    if not condition.stated.items() <= flow.describe().condition.stated.items():
+        raise InputError(
+            f"The solver cannot change its flight condition to {condition}. Give each condition "
+            "a study of its own, with that solver's settings."
+        )
+    return flow
 
 
 @dataclass(frozen=True)
