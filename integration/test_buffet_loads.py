@@ -71,7 +71,6 @@ def test_the_summed_bending_moment_is_the_one_that_the_stresses_carry(motion):
     arms = -volumes * in_bay * places[..., 2] / 1200 / 1e3
     carried = q @ np.einsum("ep,epm->m", arms, xx * a**2 + yy * b**2 + 2 * xy * a * b)
     summed = history.filter(like="bending_0.").to_numpy() @ [1 / 6, 4 / 6, 1 / 6]
-    print("RESULT", summed.std() / carried.std(), np.corrcoef(summed, carried)[0, 1])
     assert summed.std() == pytest.approx(carried.std(), rel=0.02)
     assert np.corrcoef(summed, carried)[0, 1] > 0.99
 
@@ -85,6 +84,5 @@ def test_a_load_case_gives_the_stresses_of_the_motion_at_its_peak(outcome, motio
     moving = stresses @ (q - q.mean(axis=0))[root.argmax()] * peak / root.max()
     static = analysed(loads=outcome.folder / cases["files"]["fluctuating"][kind]).found.stresses[0]
     gap = np.linalg.norm(static - moving) / np.linalg.norm(moving)
-    print("RESULT", kind, gap, von_mises(static).max() / von_mises(moving).max())
     assert gap < 0.1
     assert von_mises(static).max() == pytest.approx(von_mises(moving).max(), rel=0.05)
