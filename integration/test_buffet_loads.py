@@ -49,7 +49,7 @@ def analysed(**more):
 
 @pytest.fixture(scope="module")
 def motion(outcome):
-    """The history, the shell's own stresses for a unit amplitude of each mode, and those amplitudes."""
+    """The history, the shell's stresses for a unit amplitude of each mode, and the amplitudes."""
     history = pd.read_csv(outcome.folder / outcome.summary["responses"][0]["loads"]["history"])
     analysis = analysed()
     stresses = analysis.structure.assembly.stresses(analysis.modes, analysis.sized.thickness)

@@ -204,7 +204,7 @@ def test_a_recorded_study_leaves_a_report_a_model_and_paraview_files(cli, tmp_pa
     assert summary["tests"]["<b>$x_</b>/.."]["error"] < 0.6
     assert [case["checked"] for case in summary["sweep"]] == [False, False, True]
     assert summary["sweep"][2]["frequency"] == pytest.approx(0.6 * 16 / 27)
-    page = (tmp_path / "out/report.html").read_text()
+    page = (tmp_path / "out/report.html").read_text("utf-8")
     assert "<b>" not in page
     assert "predicted, unchecked" in page
     gust = aeroloop.read_run(tmp_path / "out/predictions/gust.h5")
@@ -215,4 +215,4 @@ def test_a_recorded_study_leaves_a_report_a_model_and_paraview_files(cli, tmp_pa
     refused = cli(*arguments, "--seed", "1")
     assert refused.status == 2
     assert "holds another study" in refused.err
-    assert (tmp_path / "out/report.html").read_text() == page
+    assert (tmp_path / "out/report.html").read_text("utf-8") == page

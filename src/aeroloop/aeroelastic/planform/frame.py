@@ -1,7 +1,7 @@
 """Which of a surface's axes run aft, along the span and up."""
 
 from dataclasses import dataclass
-from typing import Literal, Self, TypeAlias
+from typing import Self
 
 import numpy as np
 
@@ -9,9 +9,8 @@ from ...base.arrays import Floats, Ints
 from ...base.errors import InputError
 from ...data.surface import Surface
 from .cuts import both_ways, bulge, chord_axis, tail_end
+from .direction import Direction
 from .sides import area_vectors, sides_of, vertical_axis, wound_upright
-
-Direction: TypeAlias = Literal["x", "y", "z", "+x", "+y", "+z", "-x", "-y", "-z"]
 
 LEAST_LIFT = 0.02
 LEAST_SUCTION = 0.15  # minus the mean cp; the lower side of a lifting wing has less

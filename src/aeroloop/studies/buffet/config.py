@@ -10,7 +10,7 @@ from pydantic import (
     model_validator,
 )
 
-from ...aeroelastic.planform.frame import Direction
+from ...aeroelastic.planform.direction import Direction
 from ...aeroelastic.spline.settings import ModesOnSurface
 from ...io.sources import RunSource
 from ...learning.hierarchy import Policy
@@ -176,7 +176,8 @@ class BuffetStudy(Settings):
 
     @model_validator(mode="after")
     def _has_a_structure(self) -> Self:
-        given = [key for key in ("loads", "flutter", "scale") if key in self.model_fields_set]
+        given = [key for key in ("loads", "flutter") if key in self.model_fields_set]
+        given += ["scale"] * bool(self.scale and not self.modes)
         if given and not self.response:
             raise ValueError(f"[{given[0]}] needs a [response]. Add one, or leave it out.")
         return self

@@ -63,21 +63,23 @@ class Inputs:
         surrogate = file.create("surrogate", study.surrogate)
         training, tests = _recorded(file, study)
         condition = study.condition.condition if study.condition else Condition()
-        case = (
-            at_condition(file.create("solver", study.solver), condition).describe()
-            if study.solver
-            else None
-        )
+        flow = file.create("solver", study.solver) if study.solver else None
+        for other in (study.flutter.conditions or ()) if flow else ():
+            at_condition(flow, other.condition)  # refuses now what it would refuse after training
+        case = flow and at_condition(flow, condition).describe()
         saved = Rom.load(study.model, file.registry) if study.model else None
-        if saved and not (case or condition.stated):
-            condition = saved.domain.condition
-        here = saved and saved.at(case.condition if case else condition)
         spanned = saved.conditions if saved else ConditionRange.of(training)
-        domain = _domain(case, here, training)
-        if spanned and condition.stated and not (case or saved):
-            domain = spanned.domain_at(domain, condition)
+        if saved:
+            domain = _saved_domain(saved, case, condition)
+        elif case:
+            domain = _solver_domain(case)
+        else:
+            domain = Domain.given(training[0])
+            domain = (
+                spanned.domain_at(domain, condition) if spanned and condition.stated else domain
+            )
+        domain.require_same("`condition`", condition.stated)
         wing = Wing.of(domain, training, study.aft, study.up)
-        wing.domain.require_same("`condition`", condition.stated)
         motions = [saved.training_range.fastest] if saved else [run.q for run in training]
         wing.check_serves(study, bool(case and not saved) or any(q.any() for q in motions))
 
@@ -90,8 +92,9 @@ class Inputs:
             [adopted(run, wing.domain, spanned) for run in runs] for runs in (training, tests)
         )
         if study.conditions:
-            flow = file.create("solver", study.solver) if study.solver and not saved else None
-            check_sweepable(study.conditions, flow, surrogate, wing.domain, spanned)
+            check_sweepable(
+                study.conditions, None if saved else flow, surrogate, wing.domain, spanned
+            )
         check_unseen(tests, training)
         gauges = _gauges(study, wing, modes, file) if study.response else None
 
@@ -128,21 +131,21 @@ class Inputs:
         }
 
 
-def _domain(case: FlowCase | None, saved: Rom | None, training: Sequence[Run]) -> Domain:
+def _solver_domain(case: FlowCase) -> Domain:
+    count = 0 if case.surface.modes is None else len(case.surface.modes)
+    return Domain(case.surface, count, case.step, **free_stream(case))
+
+
+def _saved_domain(saved: Rom, case: FlowCase | None, condition: Condition) -> Domain:
+    """Beside a solver, the trained modes are put in the order of its points."""
     if case is None:
-        return saved.domain if saved else Domain.given(training[0])
-    surface = case.surface
-    if saved:  # the trained modes, in the order of the solver's points
-        bare = Domain(
-            replace(surface, modes=None), saved.domain.mode_count, case.step, **free_stream(case)
-        )
-        order, shapes = (
-            bare.adopt(replace(saved.start, name="The model"))[1],
-            saved.domain.surface.modes,
-        )
-        surface = replace(surface, modes=None if shapes is None else shapes[:, order])
-    count = 0 if surface.modes is None else len(surface.modes)
-    return Domain(surface, count, case.step, **free_stream(case))
+        return saved.at(condition if condition.stated else saved.domain.condition).domain
+    rom, bare = saved.at(case.condition), replace(case.surface, modes=None)
+    domain = Domain(bare, rom.domain.mode_count, case.step, **free_stream(case))
+    order, shapes = domain.adopt(replace(rom.start, name="The model"))[1], rom.domain.surface.modes
+    return replace(
+        domain, surface=replace(bare, modes=None if shapes is None else shapes[:, order])
+    )
 
 
 def _modes(study: BuffetStudy, wing: Wing, file: StudyFile) -> SurfaceModes | None:

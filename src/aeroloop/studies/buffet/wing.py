@@ -9,7 +9,8 @@ from typing import Self
 import numpy as np
 
 from ...aeroelastic.loads import Loads, reach_of
-from ...aeroelastic.planform.frame import Direction, Frame
+from ...aeroelastic.planform.direction import Direction
+from ...aeroelastic.planform.frame import Frame
 from ...aeroelastic.planform.planform import Planform
 from ...base.arrays import Bools, Floats
 from ...base.errors import InputError
