@@ -7,9 +7,10 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import LogNorm, Normalize
 from matplotlib.ticker import NullFormatter
+from scipy.spatial import KDTree
 
 from aeroloop.base.arrays import Bools, Floats
-from aeroloop.data.quads import unit
+from aeroloop.data.quads import CENTRE, unit
 from aeroloop.data.shell_model import ShellModel
 from aeroloop.report.blocks import Picture, drawing
 
@@ -18,6 +19,7 @@ TOWARDS_VIEWER = unit(np.array([0.62, 0.42, 0.66]))
 # The colours of margins run from the lowest to this multiple of it.
 MARGIN_RANGE = 4
 GREY = "0.8"
+NEIGHBOURS = 8
 
 
 class Painter:
@@ -35,8 +37,6 @@ class Painter:
         self.facets = np.vstack([shells, model.beams.ends.repeat(2, axis=1)])
         beams = count + np.arange(len(model.beams))
         self.element = np.append(np.arange(count).repeat(order**2), beams)
-        covers = np.array([part.cover for part in model.parts], bool)[model.part]
-        self.cover = np.pad(covers, (0, len(beams)))[self.element]
         self.widths = np.where(self.element < count, 0.25, 1.5)
         # The model's thinnest direction is up, and its longest runs across the page.
         upwards, across, along = np.eye(3)[np.argsort(np.ptp(self.points, axis=0), kind="stable")]
@@ -46,6 +46,9 @@ class Painter:
         up = unit(np.cross(towards, ends[1] - ends[0]))
         up *= np.sign(up @ upwards)
         self.view = np.column_stack([np.cross(up, towards), up, towards])
+        covers = np.array([part.cover for part in model.parts], bool)[model.part]
+        covers = covers if covers.any() else _roof(model, upwards)
+        self.cover = np.pad(covers, (0, len(beams)))[self.element]
         self._views = {"From above": np.ones_like(self.cover)}
         if self.cover.any() and not self.cover.all():
             self._views["Without the upper skin"] = ~self.cover
@@ -118,6 +121,21 @@ class Painter:
         axes.set(title=title, aspect="equal", xmargin=0.01, ymargin=0.01)
         axes.autoscale_view()
         axes.set_axis_off()
+
+
+def _roof(model: ShellModel, upwards: Floats) -> Bools:
+    """The level elements that lie above another, for a model that names no cover."""
+    quads = model.quads
+    normals = quads.normals(CENTRE, CENTRE)[:, 0]
+    roof = np.abs(unit(normals) @ upwards) > 0.6
+    centres = quads.points[quads.cells[roof]].mean(axis=1)
+    if len(centres) > NEIGHBOURS:
+        heights, sizes = centres @ upwards, 2 * np.sqrt(np.linalg.norm(normals[roof], axis=1))
+        plan = centres - np.outer(heights, upwards)
+        near = heights[KDTree(plan).query(plan, NEIGHBOURS)[1]]
+        low, high = near.min(axis=1), near.max(axis=1)
+        roof[roof] = (heights > (low + high) / 2) & (high - low > sizes / 2)
+    return np.asarray(roof & (len(centres) > NEIGHBOURS))
 
 
 def _scale(norm: Normalize, colours: str) -> ScalarMappable:

@@ -22,14 +22,15 @@ from .source import ModelSettings
 if TYPE_CHECKING:
     from aeroloop.report.blocks import Picture
 
-# Raised whenever a change to the mesh or the method changes answers, so that ledgers notice.
-REVISION = 1
 SHAPES = "shapes.h5"
 LESS_MEMORY = "Use a coarser mesh (mesh.density), fewer workers, or a machine with more memory."
 
 
 class FiniteElementSolver(ABC):
     """A subclass supplies `analyse`, and may choose a finer mesh for each design."""
+
+    # Raised whenever a change to the mesh or the method changes answers, so that ledgers notice.
+    revision = 1
 
     def __init__(self, settings: ModelSettings, factor: float = 1) -> None:
         self.source = settings.source()
@@ -50,7 +51,7 @@ class FiniteElementSolver(ABC):
 
     def fingerprint(self) -> object:
         model = self.source.fingerprint() | self._meshing
-        return {"solver": type(self).__name__, "revision": REVISION, "wing": model}
+        return {"solver": type(self).__name__, "revision": self.revision, "wing": model}
 
     def solve(self, question: Values, folder: Path) -> Answer:
         try:

@@ -1,6 +1,6 @@
 """All that a mesh's matrices have in common, so that each set of thicknesses is a few products."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from scipy import sparse
@@ -52,13 +52,20 @@ class Assembly:
         """The values of K, bordered by the ties, in the order of `pattern`."""
         values: Floats = self._by_element(self._linear) @ thickness
         values += self._by_element(self._cubic) @ thickness**3
+        if self.quads.order == 1:
+            t = thickness[:, None]
+            shares = self._shear_shares(t**2 / (t**2 + self._shear_ratios))
+            values += self._by_element(shares) @ thickness
         values[self._tie_slots] = self._tie_values
         return values
 
     def stiffness_rates(self, thickness: Floats) -> sparse.csc_array:
         """(values, E) the derivatives of K by each element's thickness."""
-        slopes = (3 * thickness**2).repeat(np.diff(self._starts))
-        return self._by_element(self._linear + self._cubic * slopes)
+        shares = self._linear + self._cubic * (3 * thickness**2).repeat(np.diff(self._starts))
+        if self.quads.order == 1:
+            squares, ratios = thickness[:, None] ** 2, self._shear_ratios
+            shares += self._shear_shares(squares * (squares + 3 * ratios) / (squares + ratios) ** 2)
+        return self._by_element(shares)
 
     def stresses(self, vectors: Floats, thickness: Floats) -> Floats:
         """Stress (E, 4 points, 2 faces, 3, vectors): on the bottom face and on the top."""
@@ -81,11 +88,9 @@ class Assembly:
 
     def geometric(self, prestress: Floats) -> sparse.csc_array:
         """(values, E) each element's share of G, in the order of `pattern`."""
-        shares = np.empty(len(self._slots))
-        for batch, entries in self._batches():
-            matrices = self._work_of(prestress, batch, self._gradients[batch])
-            shares[entries] = _merged(self.quads[batch], matrices).ravel()[self._picks[entries]]
-        return self._by_element(shares)
+        return self._by_element(
+            self._shares(lambda batch: self._work_of(prestress, batch, self._gradients[batch]))
+        )
 
     def geometric_times(self, prestress: Floats, vectors: Floats) -> Floats:
         """G times each row of `vectors`, which is quicker element by element than by its values."""
@@ -116,6 +121,18 @@ class Assembly:
         pairs = gradients.reshape(len(gradients), -1, 2, gradients.shape[-1])
         forces = (prestress[batch] @ pairs).reshape(gradients.shape)
         return np.asarray(self._gradients[batch].mT @ forces)
+
+    def _shear_shares(self, weights: Floats) -> Floats:
+        modes = self._shear_modes
+        return self._shares(lambda batch: modes[batch].mT * weights[batch, None] @ modes[batch])
+
+    def _shares(self, matrices: Callable[[slice], Floats]) -> Floats:
+        """The stored entries of element matrices that are made batch by batch."""
+        shares = np.empty(len(self._slots))
+        for batch, entries in self._batches():
+            merged = _merged(self.quads[batch], matrices(batch))
+            shares[entries] = merged.ravel()[self._picks[entries]]
+        return shares
 
     def _by_element(self, shares: Floats) -> sparse.csc_array:
         shape = (len(self.pattern.indices), len(self.quads))
@@ -160,6 +177,7 @@ class Assembly:
         self._bending = np.empty((count, 12, 6 * nodes))
         self._gradients = np.empty((count, 2 * (nodes + 8), 6 * nodes))
         self._work = np.empty((count, nodes + 8, 4))
+        self._shear_modes, self._shear_ratios = np.empty((count, 4, 24)), np.empty((count, 4))
         for batch, entries in self._batches():
             quads = self.quads[batch]
             axes = self.freedoms.axes[quads.cells]
@@ -169,6 +187,8 @@ class Assembly:
                 _merged(quads, part).ravel()[self._picks[entries]] for part in parts
             )
             self._membrane[batch], self._bending[batch] = elements.stresses()
+            if quads.order == 1:
+                self._shear_modes[batch], self._shear_ratios[batch] = elements.shear_modes()
             gradients, self._work[batch] = elements.gradients()
             self._gradients[batch] = gradients.reshape(len(quads), -1, 6 * nodes)
 

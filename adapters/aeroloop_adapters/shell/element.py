@@ -4,8 +4,9 @@ Each strain is sampled at the tying points where it cannot lock, and interpolate
 (Bucalem and Bathe, 1993). In-plane strains are tied along the directions of the element's centre,
 so that distorted elements pass the patch test (Wisniewski and Panasz, 2013).
 
-A triangle is a collapsed MITC4. It would lock in shear, so its shear stiffness is that of a thin
-plate's stabilised element (Lyly, Stenberg and Vihinen, 1993), which grows as bending does.
+A 4-node element cannot vary its curvature, so it gets that flexibility through its shear instead
+(MacNeal, 1978). A triangle is a collapsed one, which this also keeps from locking (Lyly, Stenberg
+and Vihinen, 1993).
 
 A node has three translations and three rotations. Strains are (xx, yy, 2xy) in `Quads.frames`.
 """
@@ -24,6 +25,8 @@ SHEAR_FACTOR = 5 / 6
 RIGID = 100
 # A triangle's shear flexibility, as a multiple of its area over the cube of its thickness.
 STABILISATION = 0.2
+# MacNeal's share of the residual bending flexibility that goes to twisting.
+TWISTING = 0.04
 # Ties a drilling rotation to the membrane's own, as a share of the shear modulus.
 DRILLING = 1e-4
 
@@ -97,25 +100,42 @@ class Elements:
 
     def stiffness(self, drilled: Bools) -> tuple[Floats, Floats]:
         """The parts (E, 6n, 6n) of the stiffness that grow with thickness and with its cube."""
-        (count, nodes), walls, triangles = drilled.shape, self.walls, self.quads.triangular
+        (count, nodes), walls = drilled.shape, self.walls
         spread = self._spread_in_plane(self.gauss)
         in_plane = self._integral(spread, self.elasticity @ spread)
         cubic = self.bending.mT @ (in_plane * walls.bending[:, None, None] / 12 @ self.bending)
-        spread = _spread(_inverse(self.jacobian), self.shear_tying, self.gauss)
-        transverse = self._integral(spread, SHEAR_FACTOR * self.elasticity[..., 2:, 2:] * spread)
-        areas = self.weights.sum(axis=1)
-        factors = np.where(triangles, walls.bending / (STABILISATION * areas), walls.shear)
-        linear = self.shear.mT @ (transverse * factors[:, None, None] @ self.shear)
-        cubic[triangles] += linear[triangles]
-        linear[triangles] = 0
+        linear = np.zeros_like(cubic)
+        if self.quads.order == 2:
+            linear += self.shear.mT @ (self._shearing() * walls.shear[:, None, None] @ self.shear)
         if drilled.any():
             slips = self._drilling() * drilled[..., None] * self.plates
-            weights = DRILLING * walls.elasticity[:, 2, 2] * areas / nodes
+            weights = DRILLING * walls.elasticity[:, 2, 2] * self.weights.sum(axis=1) / nodes
             linear += slips.mT @ slips * weights[:, None, None]
         stretching = self.membrane.mT @ (in_plane @ self.membrane)
         by_node = linear.reshape(count, nodes, 6, nodes, 6)
         by_node[:, :, :3, :, :3] += stretching.reshape(count, nodes, 3, nodes, 3)
         return linear, cubic
+
+    def shear_modes(self) -> tuple[Floats, Floats]:
+        """The transverse shear of 4-node elements, as `modes` (E, 4, 24) and `ratios` (E, 4).
+
+        Each mode v adds v vᵀ t³ / (t² + ratio) to the stiffness: two flexibilities in series.
+        """
+        squares = 4 * (self.centre[:, 0] ** 2).sum(axis=2)
+        twisting = TWISTING / (TWISTING + (1 - TWISTING) * squares / squares[:, ::-1])
+        elasticity = self.walls.elasticity
+        # For the mean and the difference of the two tied strains along r, then along s.
+        residual = np.stack([squares, twisting * squares], axis=2).reshape(-1, 4)
+        residual *= SHEAR_FACTOR * elasticity[:, 2:, 2] / elasticity[:, :1, 0]
+        triangles = self.quads.triangular
+        residual[triangles] = STABILISATION * self.weights[triangles].sum(axis=1, keepdims=True)
+        mixing = np.kron(np.eye(2), [[1, 1], [1, -1]]) / np.sqrt(2)
+        root = np.linalg.cholesky(self._shearing()).mT
+        scaled = root @ (mixing * np.sqrt(residual)[:, None]) @ mixing @ np.linalg.inv(root)
+        ratios, axes = np.linalg.eigh(scaled @ scaled.mT)
+        shear, bending = self.walls.shear[:, None], self.walls.bending[:, None]
+        modes = axes.mT @ root @ self.shear * np.sqrt(shear)[..., None]
+        return modes, ratios * shear / np.where(bending, bending, 1)
 
     def stresses(self) -> tuple[Floats, Floats]:
         """Stress at the four stress points, and its rate through the thickness.
@@ -146,6 +166,11 @@ class Elements:
             np.repeat(np.linalg.det(jacobian)[..., None] * np.eye(4), 2, axis=1),
         ]
         return np.concatenate(operators, axis=1), np.concatenate(weights, axis=1)
+
+    def _shearing(self) -> Floats:
+        """The stiffness of the tied transverse strains, for a unit thickness."""
+        spread = _spread(_inverse(self.jacobian), self.shear_tying, self.gauss)
+        return self._integral(spread, SHEAR_FACTOR * self.elasticity[..., 2:, 2:] * spread)
 
     def _drilling(self) -> Floats:
         """(E, n, 6n) how far each node turns about the normal, beyond the element's centre."""
@@ -190,9 +215,12 @@ class Elements:
         """The slope of the deflection, with the higher-order part that the rotations know of.
 
         With it a buckle needs fewer elements. Along a long, narrow element it is scaled down by
-        the aspect ratio: else that strip could buckle as a column, unheld by its neighbours.
+        the aspect ratio: else that strip could buckle as a column, unheld by its neighbours. The
+        shear of a 4-node element already stands for that part.
         """
         points = self.gauss, self.gauss
+        if self.quads.order == 1:
+            return self._transverse(a, *points, turning=False)
         tied = between(self.shear_tying[a], *points) @ self._transverse(a, *self.shear_tying[a])
         squareness = np.linalg.det(self.centre) / (self.centre[:, :, a] ** 2).sum(axis=-1)
         share = np.minimum(squareness, 1)[..., None] * self.plates

@@ -23,6 +23,8 @@ class ShellSolver(FiniteElementSolver):
     def __init__(self, settings: ShellSettings) -> None:
         super().__init__(settings)
         self.derivatives = settings.derivatives
+        # The 4-node element has changed since the first revision, and the 9-node one has not.
+        self.revision += settings.mesh.order == 1 or settings.model is not None
 
     @cached_property
     def structure(self) -> Structure:
