@@ -54,7 +54,7 @@ def test_calculix_agrees_on_a_clamped_root(tmp_path):
 
 
 @needs_ccx
-def test_calculix_agrees_on_a_cranked_box(tmp_path):
+def test_calculix_agrees_on_a_cranked_box_with_an_engine(tmp_path):
     planform = TOY["planform"] | {"kink": 0.5, "kink_chord": 1600, "inner_sweep": 10, "twist": -4}
     pullup = {"load_factor": 2.5, "mass": 6000, "centre_of_pressure": 0.3}
     settings = {
@@ -62,6 +62,7 @@ def test_calculix_agrees_on_a_cranked_box(tmp_path):
         "skins": "box",
         "support": 0,
         "stringers": {"count": 1, "height": 40, "flange": 0},
+        "masses": [{"kg": 400, "station": 0.6, "chord": -0.2, "height": -300}],
         "cases": {"pullup": {"manoeuvre": pullup, "fuel": 0, "pressure": [], "forces": []}},
     }
     other = ask(toy("calculix", mesh={"density": 1}, **settings), {}, tmp_path / "ccx")
