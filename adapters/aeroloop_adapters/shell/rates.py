@@ -42,11 +42,13 @@ class Rates:
         masses: (N, D) those of the nodal masses.
     """
 
-    def __init__(self, structure: Structure, sized: SizedModel, directions: Floats) -> None:
+    def __init__(
+        self, structure: Structure, sized: SizedModel, directions: sparse.csr_array
+    ) -> None:
         self.structure, self.sized, model = structure, sized, sized.model
         beams, names = model.beams, list(sized.variables)
-        self.thickness = _table([p.thickness for p in model.parts], names, directions)[model.part]
-        self.areas = _table([s.area for s in beams.sections], names, directions)[beams.section]
+        self.thickness = _table([p.thickness for p in model.parts], names)[model.part] @ directions
+        self.areas = _table([s.area for s in beams.sections], names)[beams.section] @ directions
         by_thickness = structure.assembly.stiffness_rates(sized.thickness) @ self.thickness.tocsc()
         by_area = structure.beams.stiffness_rate(sized.areas)
         self.stiffness = list(self._local(by_thickness, by_area, self.areas))
@@ -106,11 +108,14 @@ class Rates:
             yield Local.of(entries[0], entries[1], entries[2], self.structure.size)
 
 
-def _table(
-    rules: Sequence[Mapping[str, float]], names: list[str], directions: Floats
-) -> sparse.csr_array:
-    factors = [[rule.get(name, 0) for name in names] for rule in rules]
-    return sparse.csr_array(np.reshape(factors, (len(rules), len(names))) @ directions)
+def _table(rules: Sequence[Mapping[str, float]], names: list[str]) -> sparse.csr_array:
+    """(rules, variables) how much of each variable each size has."""
+    columns = {name: column for column, name in enumerate(names)}
+    table = sparse.dok_array((len(rules), len(names)))
+    for row, rule in enumerate(rules):
+        for name, factor in rule.items():
+            table[row, columns[name]] = factor
+    return table.tocsr()
 
 
 def _to_nodes(cells: Ints, shares: Floats, count: int) -> sparse.csc_array:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
+from scipy import sparse
 
 from aeroloop.base.arrays import Floats
 
@@ -31,7 +32,7 @@ class Sensitivity(Analysis):
     def solve(self, modes: int, buckling: bool = True) -> Solution:
         found, names = self.found, list(self.sized.variables)
         cases = self._equilibrium(modes, buckling, keep=True)
-        self.rates = Rates(self.structure, self.sized, np.eye(len(names)))
+        self.rates = Rates(self.structure, self.sized, sparse.eye_array(len(names), format="csr"))
         slopes = partial(self._frequency_slopes, frequencies=found.frequencies)
         self._record_modes(self._separated(found.frequencies, self.modes, slopes))
         self._buckles: list[Floats] = []
@@ -119,11 +120,11 @@ class Sensitivity(Analysis):
         eigenvectors of the derivative along a direction that has no symmetry of its own.
         """
         starts = np.flatnonzero(np.diff(values, prepend=0) > REPEATED * values)
-        if len(starts) == len(values):
+        if len(starts) == len(values) or not self.sized.variables:
             return shapes
         design = np.array(list(self.sized.variables.values()))
         direction = design * np.random.default_rng(0).random(len(design))
-        rates = Rates(self.structure, self.sized, direction[:, None])
+        rates = Rates(self.structure, self.sized, sparse.csr_array(direction[:, None]))
         for start, stop in zip(starts, [*starts[1:], len(values)], strict=True):
             if (count := stop - start) > 1:
                 group, (a, b) = shapes[start:stop], np.indices((count, count))

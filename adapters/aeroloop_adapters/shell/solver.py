@@ -17,6 +17,8 @@ from .structure import Structure
 
 # At the peak of one analysis. Meshes of 9,000 to 60,000 nodes take 42 to 47 kB a node.
 GB_PER_NODE = 5e-5
+# Derivatives keep a second factorisation, and two buckles for each variable and case.
+GB_PER_NODE_FOR_DERIVATIVES, GB_PER_NODE_OF_BUCKLE = 2e-5, 1.3e-7
 
 
 class ShellSolver(FiniteElementSolver):
@@ -28,25 +30,27 @@ class ShellSolver(FiniteElementSolver):
 
     @cached_property
     def structure(self) -> Structure:
-        return structure_of(self.model)
+        return structure_of(self.model, self.derivatives)
 
     def analyse(self, sized: SizedModel, folder: Path | None = None) -> Solution:
         analysis = Sensitivity if self.derivatives else Analysis
         return analysis(self.structure, sized).solve(FREQUENCIES)
 
 
-def structure_of(model: ShellModel) -> Structure:
-    _check_memory(len(model.quads.points))
+def structure_of(model: ShellModel, derivatives: bool = False) -> Structure:
+    buckles = 2 * len(model.baseline) * len(model.cases)
+    more = GB_PER_NODE_FOR_DERIVATIVES + buckles * GB_PER_NODE_OF_BUCKLE
+    _check_memory(len(model.quads.points), GB_PER_NODE + derivatives * more)
     return Structure(model)
 
 
-def _check_memory(nodes: int) -> None:
+def _check_memory(nodes: int, gigabytes_each: float) -> None:
     """Short of memory, the system or the factorisation would end the run without a word."""
     process, free = psutil.Process(), psutil.virtual_memory().available
     if hasattr(process, "rlimit") and (limit := process.rlimit(psutil.RLIMIT_AS)[0]) > 0:
         free = min(free, limit - process.memory_info().vms)
-    if nodes * GB_PER_NODE > free / 1e9:
+    if nodes * gigabytes_each > free / 1e9:
         raise InputError(
             f"Not enough memory: a mesh of {nodes:,} nodes needs about "
-            f"{nodes * GB_PER_NODE:.2g} GB, and {free / 1e9:.2g} GB are free. {LESS_MEMORY}"
+            f"{nodes * gigabytes_each:.2g} GB, and {free / 1e9:.2g} GB are free. {LESS_MEMORY}"
         )
