@@ -20,7 +20,7 @@ class ShellModesSettings(ModelSettings):
 
 @hookimpl
 def aeroloop_solvers() -> list[Plugin]:
-    summary = "The parametric wing on built-in shell elements. Needs no other program."
+    summary = "The wing or a Nastran deck on built-in shell elements. Needs no other program."
     return [Plugin("shell_fe", summary, f"{__name__}.solver:ShellSolver", ShellSettings)]
 
 
