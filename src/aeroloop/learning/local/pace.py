@@ -15,13 +15,14 @@ class Pace:
     Attributes:
         reach: Each variable's move limit. It shrinks where a step turns back.
         caution: The share by which a step aims to stay within each limit.
+        misses: How many of the last steps in a row have missed a limit.
         hessian: The Lagrangian's curvature that the laws lack, by quasi-Newton updates.
     """
 
     def __init__(self, size: int, least_caution: float) -> None:
         self.reach, self.hessian = np.full(size, MOVE_LIMITS[1]), np.zeros((size, size))
         self.caution = self._least = least_caution
-        self._last, self._misses = np.zeros(size), 0
+        self._last, self.misses = np.zeros(size), 0
 
     def took(self, step: Floats) -> None:
         turned, pressing = step * self._last < 0, np.abs(step) > 0.8 * self.reach
@@ -41,10 +42,11 @@ class Pace:
             price: The share of the objective that a share of all limits costs.
         """
         least = self._least / max(price / 2, 1)
-        self._misses = self._misses + 1 if miss > 0 and arriving else 0
-        if self._misses:
-            wanted = least + min(miss, (1e-3 + 0.1 * miss) * 3 ** (self._misses - 1))
-            self.caution = min(max(wanted, self.caution * (self._misses > 1)), MOST_CAUTION)
+        self.misses = self.misses + 1 if miss > 0 and arriving else 0
+        if self.misses:
+            self.reach = np.maximum(self.reach * SHRINK ** (self.misses > 1), MOVE_LIMITS[0])
+            wanted = least + min(miss, (1e-3 + 0.1 * miss) * 3 ** (self.misses - 1))
+            self.caution = min(max(wanted, self.caution * (self.misses > 1)), MOST_CAUTION)
         else:
             self.caution = max(least, self.caution / 2 * (self.caution > self._least))
 

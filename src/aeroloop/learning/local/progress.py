@@ -31,9 +31,8 @@ class Progress:
     def feasible(self) -> bool:
         return bool(self.best.violation[0] == 0)
 
-    @property
-    def stalled(self) -> bool:
-        return self.idle >= MOST_IDLE
+    def has_stalled(self, *, promising: bool) -> bool:
+        return self.idle >= (MOST_IDLE if promising else MOST_IDLE / 2)
 
     @property
     def miss(self) -> float:

@@ -17,7 +17,7 @@ NARROW = 0.02  # two limits so close together are an equality
 NEARBY = 0.05  # in the chart: a search settles only on failure modes that were seen so near
 BOLD_REACH = {False: 0.05, True: 0.7}  # by whether there are gauges to step across
 BOLD_TOLERANCES = 4
-SLIGHT = 0.02  # a miss that adding a little material can mend
+SLIGHT = 0.03  # a miss that adding a little material can mend
 
 
 class Proposal(NamedTuple):
@@ -54,16 +54,18 @@ class Proposer:
         caution = max(self.pace.caution, min(progress.miss / 2, 0.03) * last)
         adding = self.mending or (last and calls_left == 1)
         laws = [block.whole() for block in blocks]
-        step = self.step(laws, self.pace.reach, caution, adding=adding)
+        reach = np.maximum(self.pace.reach, _to_mend(laws[1:], caution))
+        step = self.step(laws, reach, caution, adding=adding)
         needless, bold = progress.is_needless(step, x := step.design()), False
-        if needless and may_be_bold and (np.abs(step.continuous) > 0.99 * self.pace.reach).any():
-            step = self.step(laws, self.pace.reach.clip(NEARBY), caution, adding=adding)
+        if needless and may_be_bold and (np.abs(step.continuous) > 0.99 * reach).any():
+            step = self.step(laws, reach.clip(NEARBY), caution, adding=adding)
             needless = progress.is_needless(step, x := step.design(), 2)
         elif not needless and not adding and 0 < progress.miss < SLIGHT:
             # Thinning one member can undo the mending of another, so do that only for a real gain.
-            safe = self.step(laws, self.pace.reach, caution, adding=True)
+            safe = self.step(laws, reach, caution, adding=True)
+            worth = min(3 ** self.pace.misses / 2, 10) * progress.tolerance * progress.unit
             loss = step.gain(step.continuous) - safe.gain(safe.continuous)
-            if loss < progress.tolerance * progress.unit and safe.excess(safe.continuous).max() < 0:
+            if loss < worth and safe.excess(safe.continuous).max() < 0:
                 step, x = safe, safe.design()
         if needless and may_be_bold and not adding:
             laws = [block.whole(self.surrogate.place, NEARBY).flattened() for block in blocks]
@@ -141,3 +143,15 @@ class Proposer:
         if len(both) < 2 or block is objective:
             return np.inf
         return abs(both[0].limit - both[1].limit) / max(other.scale for other in both)
+
+
+def _to_mend(limits: list[Laws], caution: float) -> Floats | float:
+    """The move limits that let a slight miss be mended by the variables that govern it."""
+    reach: Floats | float = 0.0
+    for laws in limits:
+        missed = laws[(laws.excess > -caution) & (laws.excess < SLIGHT)]
+        slopes = np.abs(missed.gradients)
+        slopes *= slopes > 0.3 * slopes.max(axis=1, keepdims=True)
+        steps = 2 * (missed.excess + caution) / np.maximum(slopes.sum(axis=1), 0.1)
+        reach = np.maximum(reach, (steps[:, None] * (slopes > 0)).max(axis=0, initial=0))
+    return reach

@@ -88,7 +88,7 @@ class LocalSearch:
             self._measure()
         while not (self.mending and progress.feasible):
             proposal = Proposal(*self._recall(self._propose))
-            if proposal.needless or progress.stalled:
+            if proposal.needless or progress.has_stalled(promising=not proposal.slight):
                 self.settled = (proposal.needless or proposal.slight) and not self._unsure()
                 if self.settled or not self._measure():
                     return
