@@ -11,7 +11,7 @@ from ...design.space import Space
 
 STEEPEST = 10  # an entry with a larger exponent is passing through zero, and is no power law
 FLAT = 1e-3  # stands for a curvature of 0, by which the formulas would divide
-CURVATURES = (FLAT, 4.0)
+CURVATURES = (-1.0, 4.0)
 
 
 class Chart:
@@ -105,7 +105,7 @@ class Laws:
         total = np.maximum(np.abs(gradients).sum(axis=1), 1e-300)
         terms = np.expm1(np.clip(power[:, None] * np.sign(gradients) * step, -30, 30))
         mean = (np.abs(gradients) * terms).sum(axis=1) / total
-        growth = total / power * np.where(self.powers, np.log1p(mean), mean)
+        growth = total / power * np.where(self.powers, np.log1p(mean * self.powers), mean)
         return growth, gradients * (1 + terms) / (1 + mean * self.powers)[:, None]
 
     def moved(self, step: Floats) -> Self:
@@ -123,13 +123,13 @@ class Laws:
         ratios = np.where(powers, values, 1) / np.where(powers, self.values, 1)
         return replace(self, values=values, slopes=self.slopes * ratios[:, None], powers=powers)
 
-    def flattened(self) -> Self:
-        return replace(self, curvatures=np.full(len(self), FLAT))
+    def curved(self, curvature: float) -> Self:
+        return replace(self, curvatures=np.full(len(self), curvature or FLAT))
 
     def bent_through(self, step: Floats, growth: Floats) -> Self:
         """Choose each curvature so that `step` gives this `growth`, as far as the step can tell."""
-        flat = self.flattened().change(step)[0]
-        bend = replace(self, curvatures=np.ones(len(self))).change(step)[0] - flat
+        flat = self.curved(0).change(step)[0]
+        bend = self.curved(1).change(step)[0] - flat
         noise = 1e-6 + 2e-3 * np.abs(self.gradients) @ np.abs(step)
         fitted = ((growth - flat) * bend + self.curvatures * noise**2) / (bend**2 + noise**2)
         fitted = np.clip(fitted, *CURVATURES)

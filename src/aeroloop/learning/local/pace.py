@@ -22,18 +22,24 @@ class Pace:
     def __init__(self, size: int, least_caution: float) -> None:
         self.reach, self.hessian = np.full(size, MOVE_LIMITS[1]), np.zeros((size, size))
         self.caution = self._least = least_caution
+        self._safe = MOVE_LIMITS[1]
         self._last, self.misses = np.zeros(size), 0
+
+    def reach_for(self, wanted: Floats | float) -> Floats:
+        """The move limits, widened to what is wanted as far as failed solves allow."""
+        return np.maximum(self.reach, np.minimum(wanted, self._safe))
 
     def took(self, step: Floats) -> None:
         turned, pressing = step * self._last < 0, np.abs(step) > 0.8 * self.reach
+        self._safe = min(GROW * self._safe, MOVE_LIMITS[1])
         longest = np.maximum(np.abs(step), np.abs(self._last))
         shrunk = SHRINK * np.minimum(self.reach, 3 * longest)
         self.reach = np.select([turned, pressing], [shrunk, GROW * self.reach], self.reach)
         self.reach, self._last = np.clip(self.reach, *MOVE_LIMITS), step
 
     def failed(self, step: Floats) -> None:
-        longest = np.abs(step).max()
-        self.reach = np.maximum(np.minimum(self.reach, longest / 2), MOVE_LIMITS[0])
+        self._safe = max(np.abs(step).max() / 2, MOVE_LIMITS[0])
+        self.reach = np.minimum(self.reach, self._safe)
 
     def landed(self, miss: float, price: float, *, arriving: bool) -> None:
         """Aim further inside the limits for as long as steps that gain little still miss them.
@@ -42,7 +48,7 @@ class Pace:
             price: The share of the objective that a share of all limits costs.
         """
         least = self._least / max(price / 2, 1)
-        self.misses = self.misses + 1 if miss > 0 and arriving else 0
+        self.misses = self.misses + 1 if 0 < miss < 2 * MOST_CAUTION and arriving else 0
         if self.misses:
             self.reach = np.maximum(self.reach * SHRINK ** (self.misses > 1), MOVE_LIMITS[0])
             wanted = least + min(miss, (1e-3 + 0.1 * miss) * 3 ** (self.misses - 1))

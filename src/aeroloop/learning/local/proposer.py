@@ -54,7 +54,7 @@ class Proposer:
         caution = max(self.pace.caution, min(progress.miss / 2, 0.03) * last)
         adding = self.mending or (last and calls_left == 1)
         laws = [block.whole() for block in blocks]
-        reach = np.maximum(self.pace.reach, _to_mend(laws[1:], caution))
+        reach = self.pace.reach_for(_to_mend(laws[1:], caution))
         step = self.step(laws, reach, caution, adding=adding)
         needless, bold = progress.is_needless(step, x := step.design()), False
         if needless and may_be_bold and (np.abs(step.continuous) > 0.99 * reach).any():
@@ -68,7 +68,7 @@ class Proposer:
             if loss < worth and safe.excess(safe.continuous).max() < 0:
                 step, x = safe, safe.design()
         if needless and may_be_bold and not adding:
-            laws = [block.whole(self.surrogate.place, NEARBY).flattened() for block in blocks]
+            laws = [block.whole(self.surrogate.place, NEARBY).curved(0) for block in blocks]
             step = self.step(laws, BOLD_REACH[bool(self.space.discrete.any())], caution)
             step = replace(step, hessian=0 * step.hessian)
             needless, bold = progress.is_needless(step, x := step.design(), BOLD_TOLERANCES), True
@@ -134,7 +134,7 @@ class Proposer:
 
     def _shaped(self, block: Block, laws: Laws) -> Laws:
         """Between two close limits, a law that errs to the safe side of both could not move."""
-        return laws.flattened() if self._band(block) < NARROW else laws
+        return laws.curved(0) if self._band(block) < NARROW else laws
 
     def _band(self, block: Block) -> float:
         """The room between an output's two limits, as a share of them."""
@@ -146,12 +146,13 @@ class Proposer:
 
 
 def _to_mend(limits: list[Laws], caution: float) -> Floats | float:
-    """The move limits that let a slight miss be mended by the variables that govern it."""
+    """The move limits that let a miss be mended by the variables that govern it."""
     reach: Floats | float = 0.0
     for laws in limits:
-        missed = laws[(laws.excess > -caution) & (laws.excess < SLIGHT)]
+        missed = laws[laws.excess > -caution]
         slopes = np.abs(missed.gradients)
         slopes *= slopes > 0.3 * slopes.max(axis=1, keepdims=True)
-        steps = 2 * (missed.excess + caution) / np.maximum(slopes.sum(axis=1), 0.1)
+        needed = missed.excess + caution
+        steps = (needed + needed.clip(max=SLIGHT)) / np.maximum(slopes.sum(axis=1), 0.1)
         reach = np.maximum(reach, (steps[:, None] * (slopes > 0)).max(axis=0, initial=0))
     return reach

@@ -16,6 +16,7 @@ from .members import guessed, owners
 
 MEMORY = 8  # solves for which a failure mode is kept after it has dropped out of the answers
 SAME_MODE = 0.95  # the cosine between gradients above which two entries are one failure mode
+HOPEFUL = -1  # the curvature of a remembered mode, which must not bar designs that it cannot know
 UNTRAINED = Answer({}, "surrogate", status="unavailable", reason="no design is solved")
 
 
@@ -74,7 +75,7 @@ class Block:
             return
         worst = laws[[int(laws.excess.argmax())]]
         self.novel = worst.excess[0] > 0 and worst.likeness(self.whole()).max() < SAME_MODE
-        remembered, self.laws = [*self.earlier, (origin, self.laws.flattened())], laws
+        remembered, self.laws = [*self.earlier, (origin, self.laws.curved(HOPEFUL))], laws
         hidden = [(seen, self._hidden(old.moved(place - origin))) for seen, old in remembered]
         # An answer with few entries needs a longer memory to hold every variable.
         memory = max(MEMORY, 2 * len(place) // len(laws))
