@@ -1,6 +1,8 @@
-"""Free-run error of the pressure models, trained on each folder's `train.h5`, tested on the rest.
+"""Free-run error of the pressure models, trained on a folder's `train.h5`, tested on the rest.
 
-python -m benchmarks.rom_accuracy FOLDER... [--seeds N] [--ablate] [--paper]
+python -m benchmarks.rom_accuracy FOLDER... [--seeds N] [--ablate] [--paper] [--finer N] [--also FILE]
+
+A folder may have several `train*.h5`, at several flow conditions.
 """
 
 import argparse
@@ -9,6 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from scipy.interpolate import CubicSpline
 from scipy.signal import periodogram
 
 import aeroloop
@@ -27,6 +30,15 @@ ABLATIONS = {
 def error(rom, run):
     answer, upper = rom.predict(run), Planform(run.surface).upper
     return free_run_error(answer.values["cp"][32:], run.cp[32:], upper)
+
+
+def finer(run, factor):
+    """The run with `factor` times as many snapshots, by a spline in time."""
+    if factor == 1:
+        return run
+    time = np.linspace(run.time[0], run.time[-1], factor * (len(run.time) - 1) + 1)
+    q, cp = (CubicSpline(run.time, part)(time) for part in (run.q, run.cp[:]))
+    return replace(run, time=time, q=q, cp=cp.astype(np.float32))
 
 
 def frequency(cp):
@@ -64,23 +76,36 @@ def main():
     parser.add_argument("--seeds", type=int, default=1)
     parser.add_argument("--ablate", action="store_true", help="train without each network instead")
     parser.add_argument("--paper", action="store_true", help="add it, with ten times the time")
+    parser.add_argument("--finer", type=int, default=1, help="multiply the snapshots a period")
+    parser.add_argument("--also", type=Path, nargs="*", default=[], help="more training runs")
+    parser.add_argument("--save", type=Path, help="a folder for the models")
+    parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--no-baseline", action="store_true")
     arguments = parser.parse_args()
     print("| Set | Model | Seed | Mean error | Each test | Held out | After 100 periods | CPU s |")
     print("|---|---|---|---|---|---|---|---|")
     for folder in arguments.folders:
-        runs = {path.stem: aeroloop.read_run(path) for path in sorted(folder.glob("*.h5"))}
-        training = runs.pop("train")
+        paths = sorted(folder.glob("*.h5")) + arguments.also
+        runs = {path: finer(aeroloop.read_run(path), arguments.finer) for path in paths}
+        training = [runs.pop(path) for path in paths if path.stem.startswith("train")]
+        unforced = [run for path, run in runs.items() if path.stem.startswith("unforced")]
         models = (ABLATIONS if arguments.ablate else MODELS) | (PAPER if arguments.paper else {})
+        if arguments.no_baseline:
+            models.pop("pod_linear", None)
         seconds = 0
         for label, (plugin, settings) in models.items():
-            settings = paper_settings(training, 10 * seconds) if label in PAPER else settings
-            for seed in range(1 if plugin == "pod_linear" else arguments.seeds):
+            settings = paper_settings(training[0], 10 * seconds) if label in PAPER else settings
+            for seed in range(
+                arguments.first_seed, 1 if plugin == "pod_linear" else arguments.seeds
+            ):
                 started = time.process_time()
-                rom = aeroloop.fit_rom([training], plugin, settings, seed=seed)
+                rom = aeroloop.fit_rom(training, plugin, settings, seed=seed)
                 seconds = time.process_time() - started
+                if arguments.save:
+                    rom.save(arguments.save / f"{folder.name}-{plugin}-{seed}.h5")
                 errors = [error(rom, run) for run in runs.values()]
                 each = ", ".join(f"{value:.3f}" for value in errors)
-                held = drift(rom, runs["unforced"]) if "unforced" in runs else ""
+                held = drift(rom, unforced[0]) if unforced else ""
                 print(
                     f"| {folder.name} | {label} | {seed} | {np.mean(errors):.3f} | {each} | "
                     f"{rom.held_out.error:.3f} | {held} | {seconds:.0f} |",

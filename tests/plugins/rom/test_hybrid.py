@@ -142,7 +142,7 @@ def test_the_thread_count_changes_nothing(quick):
 
 
 def test_the_prediction_is_the_mean_of_its_members_at_first(quick):
-    cp, q = training_run().cp[:16], training_run().q[None, :17]
+    cp, q = training_run().cp[:32], training_run().q[None, :33]
     first, second = (member.predict(cp, q)[0][:] for member in quick.surrogate.members())
     assert not np.array_equal(first, second)
     np.testing.assert_allclose(

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -31,6 +33,7 @@ def untrained(run, period, stride=1, cnn=False):
     """A network that holds only its fitted linear path, and its free runs on this run."""
     pod = Pod.of([run], 8)
     encoding = Encoding.of(pod, [(pod.history(run), run.q)], period, stride, 1)
+    encoding = replace(encoding, settling=None)
     recording = encoding.record(run, from_start=True)
     path = LinearPath.fit([recording[:2]], stride, 20, 8)
     blueprint = Blueprint.of(path, recording.values, run.surface, encoding)
@@ -113,11 +116,11 @@ def test_a_flow_that_still_settles_is_told_from_one_that_has(drift):
     time, random = np.arange(1500)[:, None], np.random.default_rng(0)
     history = np.sin(time / 5 + np.arange(6)) + random.normal(0, 1e-3, (1500, 6))
     history[:, :1] += drift * np.exp(-time / 120)
-    settling = Settling.find([history], 30, 1)
-    assert bool(settling) == bool(drift)
-    if settling:
-        assert settling.decay == pytest.approx(np.exp(-1 / 120))
-        assert settling.read(history[100:]) == pytest.approx(np.exp(-100 / 120), abs=0.05)
+    settling = Settling.of([history], 30, 1)
+    assert settling.decay == pytest.approx(np.exp(-1 / (120 if drift else 240)))
+    assert settling.read(history[100:]) == pytest.approx(settling.decay**100)
+    stranger = replace(settling, signatures=settling.signatures + 1)
+    assert stranger.read(history[100:]) == pytest.approx(np.exp(-100 / 120) * bool(drift), abs=0.05)
 
 
 def test_only_a_steady_start_is_prolonged():

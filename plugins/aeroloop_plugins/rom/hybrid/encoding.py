@@ -62,8 +62,10 @@ class Encoding:
         mixes = span_of(motion) * scale_of(motion) / scale_of(motion)[:, None]
         sites = SiteSample.of(pod, SITES)
         plain = cls(pod, sites, scale / (MOTION_SIZE * scarcity**1.5), mixes, stride)
+        if all(plain._starts_steady(z) for z, _ in histories):
+            return plain
         gauged = [plain._gauged(z, q) for z, q in histories]
-        return replace(plain, settling=Settling.find(gauged, period, stride))
+        return replace(plain, settling=Settling.of(gauged, period, stride))
 
     @classmethod
     def restore(cls, state: Tree) -> Self:
@@ -113,10 +115,13 @@ class Encoding:
             for _, cp in blocks(run.cp)
         ]
         z, values = (np.vstack(part) for part in zip(*parts, strict=True))
+        rest = ROWS_AT_REST * self.stride * (from_start and self._starts_steady(z))
         z, u = self.observed(z, run.q, self.unsettled(z, run.q, 1 if from_start else None))
-        change = np.linalg.norm(z[: 2 * self.stride + 1] - z[0], axis=1).max()
-        rest = ROWS_AT_REST * self.stride * bool(from_start and change < STILL)
         return Recording(*(np.pad(part, ((rest, 0), (0, 0)), "edge") for part in (z, u, values)))
+
+    def _starts_steady(self, z: Floats) -> bool:
+        change = np.linalg.norm(z[: 2 * self.stride + 1] - z[0], axis=1).max()
+        return bool(change < STILL * self.pod.spread[0])
 
     def _gauged(self, z: Floats, q: Floats) -> Floats:
         return np.hstack([z[:, :GAUGED] / self.pod.spread[0], _with_rate(q) / self.input_scale])

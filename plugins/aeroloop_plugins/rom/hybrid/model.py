@@ -28,6 +28,7 @@ log = logging.getLogger(__name__)
 
 RANK = 256
 LINEAR_ENOUGH = 0.01  # a free-run error that the networks would not beat
+CLEAR_GAIN = 0.95  # on a random flow, a smaller gain is luck
 TRIAL_RUNS = 4
 
 Model = NetworkEnsemble | PodLinear
@@ -84,7 +85,7 @@ class HybridRom:
         self._curves = {"Error of free runs, over the whole surface": curves[0]}
         asked_for = self.settings.steps or not (self.settings.lstm and self.settings.cnn)
         if trial.networks and (
-            asked_for or _error(trial, validation, conditions[count:]) < linear_error
+            asked_for or _error(trial, validation, conditions[count:]) < CLEAR_GAIN * linear_error
         ):
             self.model = trial
 

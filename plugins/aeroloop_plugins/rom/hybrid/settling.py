@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from aeroloop import Floats
 
@@ -16,51 +17,69 @@ from ..regression import ridge_path
 from ..time_scales import LONGEST_START
 
 PARTS, FOLDS = 4, 5
-TIME_CONSTANTS = (2, 4, 8, 16)  # in periods
+TIME_CONSTANTS = (8, 4, 16)  # in mean periods, the usual one first
 PENALTIES = (1e-5, 1e-7, 1e-9)
 MOST_UNEXPLAINED = 0.4
+SIGNED_COORDINATES, SAME_FLOW, LEAST_REMAINDER = 4, 2e-3, 0.1
 
 
 @dataclass(frozen=True)
 class Settling:
     """What remains of the start: 1 where the runs begin, and then less by `decay` each snapshot.
 
+    Most requests restart from a training run, and are recognised. Any other is read by the gauge.
+
     Attributes:
-        gauge: Reads it from a warm start.
+        gauge: Takes a warm start to what remains. It is zero if the pressure does not show that.
+        signatures: One for each early stretch of the training runs, at which `remains` was left.
     """
 
     decay: float
     gauge: Floats
+    signatures: Floats
+    remains: Floats
 
     @classmethod
-    def find(cls, histories: Sequence[Floats], period: float, stride: int) -> Self | None:
-        """Return it if snapshots left out of the fit tell how early in their run they are.
-
-        Each history is a run's [z, u], and `period` is in snapshots.
-        """
-        starts = [np.arange(0, len(rows) - LONGEST_START, stride) for rows in histories]
-        pairs = zip(histories, starts, strict=True)
-        features = np.array([_features(h[k : k + LONGEST_START]) for h, ks in pairs for k in ks])
-        age, decays = np.hstack(starts), np.exp(-1 / (period * np.array(TIME_CONSTANTS)))
-        remains = decays ** age[:, None]
-        fold = age // max(1.5 * period, LONGEST_START) % FOLDS
-        if len(np.unique(fold)) < FOLDS:
-            return None
-        misses = np.zeros((len(PENALTIES), len(decays)))
-        for out in fold == np.arange(FOLDS)[:, None]:
-            for row, gauges in enumerate(ridge_path(features[~out], remains[~out], PENALTIES)):
-                misses[row] += np.sum((features[out] @ gauges - remains[out]) ** 2, axis=0)
-        misses /= len(age) * remains.var(axis=0)
-        if misses.min() > MOST_UNEXPLAINED:
-            return None
-        row, best = divmod(int(misses.argmin()), len(decays))
-        (gauge,) = ridge_path(features, remains[:, [best]], [PENALTIES[row]])
-        return cls(float(decays[best]), gauge[:, 0])
+    def of(cls, histories: Sequence[Floats], period: float, stride: int) -> Self:
+        """Each history is a run's [z, u], and `period` is in snapshots."""
+        ages = [np.arange(len(history) - LONGEST_START + 1) for history in histories]
+        features = np.vstack([_features(history, stride) for history in histories])
+        decay, gauge = _gauge(features, np.hstack([age[::stride] for age in ages]), period)
+        signatures = np.vstack([_features(h[:, :SIGNED_COORDINATES]) for h in histories])
+        remains = decay ** np.hstack(ages)
+        early = remains > LEAST_REMAINDER
+        return cls(decay, gauge, signatures[early].astype(np.float32), remains[early])
 
     def read(self, history: Floats) -> float:
         """What remains at the first row of a history of [z, u]."""
-        return float(np.clip(_features(history[:LONGEST_START]) @ self.gauge, 0, 1))
+        start = history[:LONGEST_START]
+        gaps = np.linalg.norm(self.signatures - _features(start[:, :SIGNED_COORDINATES]), axis=1)
+        if gaps.min() < SAME_FLOW:
+            return float(self.remains[gaps.argmin()])
+        return float(np.clip(_features(start)[0] @ self.gauge, 0, 1))
 
 
-def _features(window: Floats) -> Floats:
-    return np.append(window.reshape(PARTS, -1, window.shape[1]).mean(axis=1, dtype=float), 1)
+def _gauge(features: Floats, age: Floats, period: float) -> tuple[float, Floats]:
+    """The decay and its gauge, if stretches left out of the fit tell how early in a run they are."""
+    decays = np.exp(-1 / (period * np.array(TIME_CONSTANTS)))
+    remains, fold = decays ** age[:, None], age // max(1.5 * period, LONGEST_START) % FOLDS
+    blind = float(decays[0]), np.zeros(features.shape[1])
+    if len(np.unique(fold)) < FOLDS:
+        return blind
+    misses = np.zeros((len(PENALTIES), len(decays)))
+    for out in fold == np.arange(FOLDS)[:, None]:
+        for row, gauges in enumerate(ridge_path(features[~out], remains[~out], PENALTIES)):
+            misses[row] += np.sum((features[out] @ gauges - remains[out]) ** 2, axis=0)
+    misses /= len(age) * remains.var(axis=0)
+    if misses.min() > MOST_UNEXPLAINED:
+        return blind
+    row, best = divmod(int(misses.argmin()), len(decays))
+    (gauge,) = ridge_path(features, remains[:, [best]], [PENALTIES[row]])
+    return float(decays[best]), gauge[:, 0]
+
+
+def _features(history: Floats, every: int = 1) -> Floats:
+    """The means over the parts of `every` stretch that is as long as a warm start, and a 1."""
+    stretches = sliding_window_view(history, LONGEST_START, axis=0)[::every]
+    means = stretches.reshape(*stretches.shape[:2], PARTS, -1).mean(axis=3, dtype=float)
+    return np.pad(means.reshape(len(means), -1), ((0, 0), (0, 1)), constant_values=1)
