@@ -1,8 +1,8 @@
 """Free-run error of the pressure models, trained on a folder's `train.h5`, tested on the rest.
 
-python -m benchmarks.rom_accuracy FOLDER... [--seeds N] [--ablate] [--paper] [--finer N] [--also FILE]
+python -m benchmarks.rom_accuracy FOLDER... [--seeds N] [--ablate] [--paper] [--finer N]
 
-A folder may have several `train*.h5`, at several flow conditions.
+A folder may have several `train*.h5`, at several flow conditions, and `--also` adds more.
 """
 
 import argparse
@@ -78,9 +78,6 @@ def main():
     parser.add_argument("--paper", action="store_true", help="add it, with ten times the time")
     parser.add_argument("--finer", type=int, default=1, help="multiply the snapshots a period")
     parser.add_argument("--also", type=Path, nargs="*", default=[], help="more training runs")
-    parser.add_argument("--save", type=Path, help="a folder for the models")
-    parser.add_argument("--first-seed", type=int, default=0)
-    parser.add_argument("--no-baseline", action="store_true")
     arguments = parser.parse_args()
     print("| Set | Model | Seed | Mean error | Each test | Held out | After 100 periods | CPU s |")
     print("|---|---|---|---|---|---|---|---|")
@@ -90,19 +87,13 @@ def main():
         training = [runs.pop(path) for path in paths if path.stem.startswith("train")]
         unforced = [run for path, run in runs.items() if path.stem.startswith("unforced")]
         models = (ABLATIONS if arguments.ablate else MODELS) | (PAPER if arguments.paper else {})
-        if arguments.no_baseline:
-            models.pop("pod_linear", None)
         seconds = 0
         for label, (plugin, settings) in models.items():
             settings = paper_settings(training[0], 10 * seconds) if label in PAPER else settings
-            for seed in range(
-                arguments.first_seed, 1 if plugin == "pod_linear" else arguments.seeds
-            ):
+            for seed in range(1 if plugin == "pod_linear" else arguments.seeds):
                 started = time.process_time()
                 rom = aeroloop.fit_rom(training, plugin, settings, seed=seed)
                 seconds = time.process_time() - started
-                if arguments.save:
-                    rom.save(arguments.save / f"{folder.name}-{plugin}-{seed}.h5")
                 errors = [error(rom, run) for run in runs.values()]
                 each = ", ".join(f"{value:.3f}" for value in errors)
                 held = drift(rom, unforced[0]) if unforced else ""

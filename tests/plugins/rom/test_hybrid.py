@@ -23,8 +23,8 @@ def small():
     """Two networks share the steps, and the linear model tries few sizes."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("aeroloop_plugins.rom.linear.RANKS", (8,))
-        patch.setattr(f"{HYBRID}.training.MEMBERS", 2)
-        patch.setattr(f"{HYBRID}.training.FEWEST_STEPS", 6)
+        patch.setattr(f"{HYBRID}.trainer.MEMBERS", 2)
+        patch.setattr(f"{HYBRID}.trainer.FEWEST_STEPS", 6)
         yield
 
 
@@ -65,7 +65,7 @@ def test_the_streamed_pod_is_the_svd(monkeypatch):
 
 
 def test_it_beats_the_linear_model_from_several_runs(monkeypatch):
-    monkeypatch.setattr(f"{HYBRID}.training.MEMBERS", 1)
+    monkeypatch.setattr(f"{HYBRID}.trainer.MEMBERS", 1)
     runs = [training_run(1000).excerpt(0, 600), shuffled(training_run(1000).excerpt(600))[0]]
     hybrid = aeroloop.fit_rom(runs, settings={"steps": 250})
     assert error(hybrid) < 0.8 * error(aeroloop.fit_rom(runs, "pod_linear"))

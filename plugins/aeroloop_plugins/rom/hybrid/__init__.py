@@ -1,1 +1,1 @@
-"""The default hybrid ROM: a fitted linear path, an LSTM beside it and a convolutional decoder."""
+"""The default hybrid ROM: networks of a fitted linear path, an LSTM and a convolutional decoder."""

@@ -22,7 +22,7 @@ from .encoding import Encoding
 from .ensemble import NetworkEnsemble, Tie
 from .identification import WINDOW, LinearPath
 from .network import Blueprint, Member
-from .training import Trainer
+from .trainer import Trainer
 
 log = logging.getLogger(__name__)
 

@@ -60,7 +60,7 @@ class Settling:
 
 
 def _gauge(features: Floats, age: Floats, period: float) -> tuple[float, Floats]:
-    """The decay and its gauge, if stretches left out of the fit tell how early in a run they are."""
+    """The decay and its gauge, if stretches left out of the fit tell their age in snapshots."""
     decays = np.exp(-1 / (period * np.array(TIME_CONSTANTS)))
     remains, fold = decays ** age[:, None], age // max(1.5 * period, LONGEST_START) % FOLDS
     blind = float(decays[0]), np.zeros(features.shape[1])
