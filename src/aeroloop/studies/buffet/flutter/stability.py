@@ -16,8 +16,10 @@ from ....aeroelastic.stability.rational import Complexes
 from ....aeroelastic.stability.system import AeroelasticSystem
 from ....base.arrays import Floats
 from ....data.answer import Answer, Values
+from ....learning.fields.trust import judged_error
 
 ASSESSED_PERIODS = 6
+TRUSTED = 0.2  # the expected error up to which the model needs no solver to vouch for it
 POOR_FIT = 0.05  # a misfit at which the ROM is not a linear system of modest order
 DOMINANT = 0.3  # of a response; a lesser drift comes with any growing vibration
 SAME_FREQUENCY, UNDAMPED = 0.02, 0.005  # how near a root must be to be the flow's own
@@ -149,11 +151,13 @@ class Stability:
         return self._assessed[key]
 
     def _error(self, assessed: Sequence[Answer]) -> float:
-        errors = [answer.errors["relative"] if answer.ok else 1 for answer in assessed]
+        errors = [judged_error(answer) if answer.ok else 1 for answer in assessed]
         return float(np.linalg.norm([np.mean(errors), self.flow.misfit, self.flow.correction]))
 
     def _doubts(self, assessed: Sequence[Answer]) -> list[str]:
         doubts = [doubt for a in assessed for doubt in (a.doubts if a.ok else [a.reason])]
+        if not self.corrected and (error := self._error(assessed)) > TRUSTED:
+            doubts.append(f"the model's expected error is {error:.0%}, so its damping is uncertain")
         if (misfit := self.flow.misfit) > POOR_FIT:
             doubts.append(f"linear forces miss the model's response to a pulse by {misfit:.0%}")
         return list(dict.fromkeys(doubts))
