@@ -10,7 +10,7 @@ from .rational import Complexes
 
 NOISE = 1e-3  # singular values below this share of the largest are left out
 SIGNIFICANT = 1e-3  # the share of the response's variance that a root must carry
-FEWEST_SAMPLES, MOST_SAMPLES = 12, 1200
+FEWEST_SAMPLES, USUAL_SAMPLES, MOST_SAMPLES = 12, 400, 1500
 
 
 @dataclass(frozen=True)
@@ -22,12 +22,15 @@ class Component:
     share: float
 
 
-def components(signals: Floats, step: float) -> list[Component]:
-    """Take (steps, channels) apart, keeping one root of each pair. An offset is no root."""
+def components(signals: Floats, step: float, highest: float = np.inf) -> list[Component]:
+    """Take (steps, channels) apart, keeping one root of each pair. An offset is no root.
+
+    A long record is thinned as far as its `highest` frequency allows, and then cut short.
+    """
     if len(signals) < FEWEST_SAMPLES or not np.ptp(signals, axis=0).any():
         return []
-    stride = 1 + len(signals) // MOST_SAMPLES
-    signals, step = signals[::stride], step * stride
+    stride = int(np.clip(1 / (4 * highest * step), 1, 1 + len(signals) // USUAL_SAMPLES))
+    signals, step = signals[::stride][:MOST_SAMPLES], step * stride
     windows = sliding_window_view(signals, len(signals) // 3, axis=0)
     hankel = np.vstack(list((windows - windows.mean(axis=0)).swapaxes(0, 1)))
     _, sizes, rows = np.linalg.svd(hankel, full_matrices=False)

@@ -1,6 +1,5 @@
 """The other points of a flutter boundary, each from this study run at another flight condition."""
 
-import re
 from dataclasses import replace
 from typing import Any
 
@@ -41,12 +40,10 @@ def at_other_conditions(
     summaries = []
     for other in conditions:
         tables["condition"] = other.stated
+        changed = {key: value for key, value in other.stated.items() if value != getattr(own, key)}
+        folder = "-".join(f"{key}_{value!r}" for key, value in changed.items()) or "unstated"
         if study.scale and own.mach and other.mach:  # at the same speed of sound
             speed = study.scale.speed * other.mach / own.mach
             tables["scale"] = {**tables["scale"], "speed": speed}
-        summaries.append(context.call("buffet", tables, _folder(other)).summary)
+        summaries.append(context.call("buffet", tables, folder).summary)
     return summaries
-
-
-def _folder(condition: Condition) -> str:
-    return re.sub(r"[^\w.+-]+", "_", "_".join(f"{k}_{v!r}" for k, v in condition.stated.items()))

@@ -67,9 +67,9 @@ class LowestFirst(Acceptance):
         found, true = pressure_of(predicted), pressure_of(solved)
         self.lowest, verdict = min(self.lowest, true), ""
         if np.isinf(found) != np.isinf(true):
-            verdict = f"the ROM predicted {'no onset' if np.isinf(found) else f'{found:.4g}'}"
+            verdict = f"the ROM predicted {'no' if np.isinf(found) else 'an'} onset"
         elif found != true and abs(found - true) > self.tolerance * true:
-            verdict = f"the ROM predicted {found:.4g}, which is off by {found / true - 1:+.1%}"
+            verdict = f"the ROM's prediction was off by {found / true - 1:+.1%}"
         self.verdicts += [verdict] * (solved.source == "solver")
         return verdict
 

@@ -19,6 +19,8 @@ from ....data.answer import Answer, Values
 from ....learning.fields.trust import judged_error
 
 ASSESSED_PERIODS = 6
+EARLY_PERIODS = 6  # after a kick; later a response may have grown into a limit cycle
+UNSEEN = 0.1  # the share of the field's expected error that solved runs leave in the forces
 TRUSTED = 0.2  # the expected error up to which the model needs no solver to vouch for it
 POOR_FIT = 0.05  # a misfit at which the ROM is not a linear system of modest order
 DOMINANT = 0.3  # of a response; a lesser drift comes with any growing vibration
@@ -78,7 +80,8 @@ class Stability:
     def solved_roots(self, structure: Structure, q: Floats) -> list[dict[str, Any]]:
         """The roots that a kicked response shows. One that dies out at once may be missing."""
         expected = self.locus(structure).roots(structure.dynamic_pressure)
-        found = self.components(structure, q)
+        early = structure.kick_at + EARLY_PERIODS * structure.period(self.step)
+        found = self.components(structure, q[: int(early)])
         distances = abs(np.subtract.outer([r.value for r in expected], [c.root for c in found]))
         modes = {
             j: expected[i].mode for i, j in zip(*linear_sum_assignment(distances), strict=True)
@@ -92,7 +95,7 @@ class Stability:
         sizes = self.flow.amplitudes
         found = [
             Component(part.root, part.shape * sizes, part.share)
-            for part in components(free / sizes, self.step)
+            for part in components(free / sizes, self.step, self.flow.band)
         ]
         if not self.flow.oscillation:
             return found
@@ -151,8 +154,14 @@ class Stability:
         return self._assessed[key]
 
     def _error(self, assessed: Sequence[Answer]) -> float:
-        errors = [judged_error(answer) if answer.ok else 1 for answer in assessed]
-        return float(np.linalg.norm([np.mean(errors), self.flow.misfit, self.flow.correction]))
+        """The relative error of the forces: the field's, until the solver has measured it."""
+        expected = np.mean([judged_error(answer) if answer.ok else 1 for answer in assessed])
+        parts = [
+            expected * (UNSEEN if self.corrected else 1),
+            self.flow.misfit,
+            self.flow.correction,
+        ]
+        return float(np.linalg.norm(parts))
 
     def _doubts(self, assessed: Sequence[Answer]) -> list[str]:
         doubts = [doubt for a in assessed for doubt in (a.doubts if a.ok else [a.reason])]
