@@ -53,6 +53,4 @@ class _Lines:
         if self.done and now - self.logged >= SECONDS_BETWEEN_LINES:
             self.logged = now
             left = (now - self.started) * max(self.total - self.done, 0) / self.done
-            log.info(
-                "%s: %d of %d, at most about %.0f s left", self.label, self.done, self.total, left
-            )
+            log.info("%s: %d of %d, up to %.0f s left", self.label, self.done, self.total, left)

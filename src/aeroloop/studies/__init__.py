@@ -3,6 +3,7 @@
 from ..plugin.hookspecs import Plugin, hookimpl
 from ..templates import BUNDLED
 from .buffet.config import BuffetStudy
+from .buffet_sizing.config import BuffetSizingStudy
 from .sizing.config import SizingStudy
 
 
@@ -23,5 +24,13 @@ def aeroloop_studies() -> list[Plugin]:
             BuffetStudy,
             job="buffet",
             example=BUNDLED / "buffet" / "study.toml",
+        ),
+        Plugin(
+            "buffet_sizing",
+            "Sizes a wing under its own buffet loads.",
+            f"{__name__}.buffet_sizing.run:run_buffet_sizing",
+            BuffetSizingStudy,
+            template=f"{__name__}.buffet_sizing.template:write_template",
+            example=BUNDLED / "buffet_sizing.toml",
         ),
     ]
