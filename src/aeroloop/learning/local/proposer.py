@@ -63,7 +63,7 @@ class Proposer:
         elif not needless and not adding and 0 < progress.miss < SLIGHT:
             # Thinning one member can undo the mending of another, so do that only for a real gain.
             safe = self.step(laws, reach, caution, adding=True)
-            worth = min(3 ** self.pace.misses / 2, 10) * progress.tolerance * progress.unit
+            worth = min(3**self.pace.misses / 2, 10) * progress.tolerance * progress.unit
             loss = step.gain(step.continuous) - safe.gain(safe.continuous)
             if loss < worth and safe.excess(safe.continuous).max() < 0:
                 step, x = safe, safe.design()

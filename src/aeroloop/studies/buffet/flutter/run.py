@@ -23,7 +23,7 @@ from ....report.blocks import Block, Section, Text
 from ..config import BuffetStudy
 from ..coupled import CoupledRom
 from ..elastic_wing import ElasticWing
-from ..report.flutter import boundary_blocks, stability_blocks, verdict
+from ..report.flutter import boundary_blocks, height, stability_blocks, verdict
 from .boundary import at_other_conditions
 from .bracket import SolvedOnsets
 from .onsets import onsets
@@ -158,15 +158,12 @@ def _exported(exports: Mapping[str, Any]) -> Text:
 
 
 def _lowest(rows: Sequence[dict[str, Any]]) -> dict[str, Any]:
-    """Or, where none has an onset, one of which that is only predicted."""
-    unstable = [row for row in rows if row["dynamic_pressure"] is not None]
-    if unstable:
-        return min(unstable, key=lambda row: row["dynamic_pressure"])
-    return min(rows, key=lambda row: (row["source"] == "solver", not row["doubts"]))
+    """Or, where none has an onset, the one of which that is least certain."""
+    return min(rows, key=lambda row: (height(row), row["source"] == "solver", not row["doubts"]))
 
 
 def _headlines(rows: Sequence[dict[str, Any]], highest: float, several: bool) -> Iterator[str]:
-    for condition in dict.fromkeys(row["condition"] for row in rows):
+    for condition in dict.fromkeys(row["condition"] for row in sorted(rows, key=height)):
         own = [row for row in rows if row["condition"] == condition]
         row = _lowest(own)
         named = len(own) > 1 and row["dynamic_pressure"] is not None

@@ -40,7 +40,7 @@ def stability_blocks(rows: Sequence[Row], loci: Sequence[Locus]) -> Iterator[Blo
             "the wing, and is no instability of it. The roots are averages over the flow's cycle."
         )
     yield _table(rows)
-    order = sorted(range(len(rows)), key=lambda n: _height(rows[n]))[:MOST_PLOTS]
+    order = sorted(range(len(rows)), key=lambda n: height(rows[n]))[:MOST_PLOTS]
     yield from (_damping_and_frequency(rows[n], loci[n]) for n in sorted(order))
 
 
@@ -48,7 +48,8 @@ def boundary_blocks(rows: Sequence[Row], highest: float) -> Iterator[Block]:
     axis = max(CONDITIONS, key=lambda name: len({row[name] for row in rows}))
     others = [name for name in CONDITIONS if name != axis and len({r[name] for r in rows}) > 1]
     lines: dict[str, list[Row]] = {}
-    for row in sorted(rows, key=lambda row: row[axis] or 0):
+    rows = sorted(rows, key=lambda row: row[axis] or 0)
+    for row in rows:
         name = ", ".join([row["structure"], *(f"{key} {row[key]}" for key in others)])
         lines.setdefault(name, []).append(row)
     with drawing(10, 3.8) as figure:
@@ -87,7 +88,8 @@ def _damping_and_frequency(row: Row, locus: Locus) -> Picture:
     with drawing(10, 3.2) as figure:
         damping, frequency = figure.subplots(1, 2, sharex=True)
         for branch, mode in enumerate(locus.modes):
-            name = f"mode {mode}" if mode else "root of the flow"
+            unnamed = "root of the flow" if values[-1, branch].imag else "static root"
+            name = f"mode {mode}" if mode else unnamed
             damping.plot(pressures, g[:, branch], color=f"C{branch}")
             cycles = values[:, branch].imag / (2 * np.pi)
             frequency.plot(pressures, cycles, color=f"C{branch}", label=name)
@@ -135,7 +137,7 @@ def _table(rows: Sequence[Row], conditions: Sequence[str] = ()) -> Grid:
     )
 
 
-def _height(row: Row) -> float:
+def height(row: Row) -> float:
     return np.inf if row["dynamic_pressure"] is None else float(row["dynamic_pressure"])
 
 
