@@ -34,7 +34,8 @@ def default_k(flow: LinearFlow) -> Floats:
     steps = np.array([5, 2, 1]) * 10.0 ** np.floor(np.log10(flow.highest_k / 20))
     step = steps[steps <= flow.highest_k / 20][0]
     # Flutter methods divide by k, so the first is not zero.
-    return np.round(step * np.array([0.02, *range(1, int(flow.highest_k / step) + 1)]), 12)
+    k: Floats = step * np.array([0.02, *range(1, int(flow.highest_k / step) + 1)])
+    return k.round(12)
 
 
 def write_forces(

@@ -129,7 +129,7 @@ class Locus:
         found = 0.0  # an undamped mode that the flow feeds grows at any pressure
         if root(pressures[0]).real < -1e-9 * self.system.omega.min():
             found = brentq(lambda pressure: root(pressure).real, *pressures, xtol=1e-300, rtol=1e-9)
-        step = 1e-3 * np.ptp(pressures)
+        step = 1e-3 * float(np.ptp(pressures))
         slope = (root(found + step) - root(found)).real / step
         return Onset(found, Root(1j * abs(root(found).imag), self.modes[branch]), float(slope))
 

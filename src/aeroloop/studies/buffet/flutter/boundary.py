@@ -14,17 +14,21 @@ def at_other_conditions(
     study: BuffetStudy, context: Context, rom: Rom, own: Condition
 ) -> list[dict[str, Any]]:
     """Return the summary of each. A ROM that spans conditions serves them all."""
-    conditions = list(rom.conditions.trained) if rom.conditions else []
+    listed = rom.conditions.trained if rom.conditions else []
     if study.flutter.conditions is not None:
-        conditions = [replace(own, **given.condition.stated) for given in study.flutter.conditions]
-    if not (conditions := [other for other in dict.fromkeys(conditions) if other != own]):
+        listed = [given.condition for given in study.flutter.conditions]
+    changes = {
+        tuple((key, v) for key, v in other.stated.items() if v != getattr(own, key)): None
+        for other in listed
+    }
+    if not (changed := [dict(change) for change in changes if change]):
         return []
     if not (study.solver or rom.conditions):
         raise InputError(
             f"flutter.conditions: the model knows only {own or 'one flight condition'}. Train it "
             "on runs at several conditions, or add a [solver]."
         )
-    left_out = {"data", "sweep", "motions", "model", "title"}
+    left_out = {"data", "sweep", "conditions", "motions", "model", "title"}
     tables = {key: table for key, table in context.study.tables.items() if key not in left_out}
     tables["flutter"] = {**tables.get("flutter", {}), "conditions": []}
     tables["response"] = {**tables["response"], "solve": []}
@@ -38,10 +42,9 @@ def at_other_conditions(
         amplitude = {"amplitude": max(study.sweep.amplitudes)}
         tables["excitation"] = amplitude | tables.get("excitation", {})
     summaries = []
-    for other in conditions:
+    for change in changed:
+        other, folder = replace(own, **change), "-".join(f"{k}_{v!r}" for k, v in change.items())
         tables["condition"] = other.stated
-        changed = {key: value for key, value in other.stated.items() if value != getattr(own, key)}
-        folder = "-".join(f"{key}_{value!r}" for key, value in changed.items()) or "unstated"
         if study.scale and own.mach and other.mach:  # at the same speed of sound
             speed = study.scale.speed * other.mach / own.mach
             tables["scale"] = {**tables["scale"], "speed": speed}

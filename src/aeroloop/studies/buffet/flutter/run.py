@@ -66,7 +66,7 @@ def investigate(
     assert study.response
     questions, pressures = structures(study, coupled.elastic), study.response.dynamic_pressures
     stability = _linearised(coupled, [question["structure"] for question in questions], pressures)
-    solved = solver and SolvedOnsets(stability, solver, study.flutter, coupled.buffets)
+    solved = SolvedOnsets(stability, solver, study.flutter, coupled.buffets) if solver else None
     condition = coupled.rom.domain.condition
     labels = {"condition": str(condition), **asdict(condition)}
     rows = [labels | row for row in onsets(questions, stability, solved)]
@@ -129,7 +129,7 @@ def _export(
 ) -> dict[str, Any]:
     flow, (*tables, matlab) = stability.flow, (context.folder / name for name in EXPORTS)
     nominal = min(questions, key=lambda asked: abs(asked["labels"]["frequency_factor"] - 1))
-    structure, k = nominal["structure"], []
+    structure, k = nominal["structure"], list[float]()
     write_state_space(matlab, stability.locus(structure).system, stability.pressures, kind=RESULT)
     if flow.speed:
         k = study.flutter.k or default_k(flow).tolist()
