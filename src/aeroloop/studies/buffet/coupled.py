@@ -12,17 +12,17 @@ from ...aeroelastic.statistics import Settling
 from ...base.arrays import Floats
 from ...base.errors import InputError
 from ...data.answer import Answer, Model, Values
-from ...data.run import Run, Snapshots
+from ...data.run import Excerpt, Run, Snapshots
 from ...learning.fields.rom import Rom
-from ...learning.fields.scoring import GIVEN, rms
+from ...learning.fields.scoring import GIVEN, Moments, rms
 from ...learning.hierarchy import Acceptance
 from ...plugin.flow import Advance
 from .elastic_wing import ElasticWing
 from .plan import after
-from .wing import Wing
 
 REST_STEPS = 1500  # to settle in, and again to average over
 STEADY = 0.05  # of the fluctuation in training: a flow that keeps less at rest is steady
+DRIFT = 0.03  # of the RMS, between the halves of that average
 TOLERANCE = 0.2  # of the solver's RMS response, by which the ROM's may always differ
 
 
@@ -48,13 +48,19 @@ class CoupledRom(Acceptance):
     @property
     def buffets(self) -> bool:
         """Whether the flow excites itself."""
-        swaying = self._at_rest[1] > STEADY * self.rom.held_out.fluctuation
+        swaying = self._at_rest[1][0] > STEADY * self.rom.held_out.fluctuation
         return swaying or self.rom.random is not None
+
+    @property
+    def drifts(self) -> bool:
+        """Whether the model fails to keep its buffet at one strength, as a linear one may."""
+        early, late = self._at_rest[1]
+        return self.buffets and self.rom.random is None and abs(late / early - 1) > DRIFT
 
     def march(self, seed: int | None = None) -> Advance:
         """Step on from rest under the structure's amplitudes; with a seed, with random buffet."""
-        start = self.rest if seed is None or self.rom.random is None else self._fresh
-        return self.elastic.driving(self.rom.march(start, seed=seed))
+        fresh = seed is not None and (self.rom.random is not None or self.drifts)
+        return self.elastic.driving(self.rom.march(self._fresh if fresh else self.rest, seed=seed))
 
     def answer(self, questions: Sequence[Values]) -> list[Answer]:
         wing, answers = self.elastic.wing, []
@@ -84,15 +90,22 @@ class CoupledRom(Acceptance):
 
     @cached_property
     def _fresh(self) -> Run:
-        """A rest in which the buffet has not faded, since noise takes over only as it does."""
+        """A rest in which the buffet has not yet faded."""
         return self._rested(2 * GIVEN) if self.start.q.any() else self.start
 
     @cached_property
-    def _at_rest(self) -> tuple[Floats, float]:
-        """The static forces, and the RMS by which cp still fluctuates."""
+    def _at_rest(self) -> tuple[Floats, list[float]]:
+        """The static forces, and the RMS by which cp still fluctuates, first and later."""
         cp, taper = self._still(self.rest, REST_STEPS), np.hanning(REST_STEPS)
-        forces = self.elastic.wing.loads.of(cp)[-REST_STEPS:, FORCES]
-        return taper @ forces / taper.sum(), rms(cp[::37][:, self.elastic.wing.upper].std(axis=0))
+        forces, upper = (
+            self.elastic.wing.loads.of(cp)[-REST_STEPS:, FORCES],
+            self.elastic.wing.upper,
+        )
+        halves = (
+            Excerpt(cp, range(cp.shape[0])[rows])
+            for rows in np.s_[: REST_STEPS // 2, -REST_STEPS // 2 :]
+        )
+        return taper @ forces / taper.sum(), [rms(Moments.of(half).rms[upper]) for half in halves]
 
     def _rested(self, steps: int) -> Run:
         cp = self._still(self.start, steps)[steps:]
@@ -112,53 +125,47 @@ class CoupledRom(Acceptance):
 
 @dataclass(frozen=True)
 class CoupledSolver:
-    """It puts each question in the units of the `flow`, and the answer back in the structure's.
-
-    Attributes:
-        static: The forces at rest for its questions. They never depend on a fit, so that the
-            ledger still knows a question after the ROM has changed.
-    """
+    """It puts each question in the units of the flow, and the answer back in the structure's."""
 
     calls: Model
-    elastic: ElasticWing
-    flow: Wing
-    static: Floats
+    rom: CoupledRom
+    training: Sequence[Run]
+
+    @cached_property
+    def static(self) -> Floats:
+        """Its own mean forces at rest. They depend on no fit, so the ledger knows its questions.
+
+        A warm start is too short to average buffet, so then a training run is averaged. A saved
+        model has none: the solver is asked for its rest, or in buffet the model's is taken.
+        """
+        rom, loads = self.rom, self.rom.elastic.wing.loads
+        if not self.training:
+            question = vars(rom.elastic.structure(0, np.zeros_like(rom.static), steps=1))
+            rest = None if rom.buffets else self._answer([question])[0]
+            return _rounded(rest.values["loads"][0, FORCES] if rest and rest.ok else rom.static)
+        still = rom.start.cp[: int(np.argmax(np.r_[rom.start.q.any(axis=1), True]))]
+        moving = self.training[0].cp
+        sample = moving[:: 1 + moving.shape[0] // 50]
+        steady = len(still) and still.std(axis=0).max() < STEADY * sample.std(axis=0).max()
+        return _rounded(loads.of(still if steady else moving)[:, FORCES].mean(axis=0))
 
     def answer(self, questions: Sequence[Values]) -> list[Answer]:
-        length, time = self.elastic.size, self.elastic.wing.domain.step / self.flow.domain.step
-        factors = {"frequencies": time, "masses": 1 / (length * time**2)}
-        factors |= {"kick": 1 / length, "limit": 1 / length}
-        asked = [
-            {**question, **{key: _rounded(question[key] * k) for key, k in factors.items()}}
-            | {"static": self.static}
-            for question in questions
-        ]
+        return self._answer([{**question, "static": self.static} for question in questions])
+
+    def _answer(self, questions: Sequence[Values]) -> list[Answer]:
+        length, time = self.rom.elastic.size, self.rom.elastic.pace
+        forth = {"frequencies": time, "masses": 1 / (length * time**2)}
+        forth |= {"kick": 1 / length, "limit": 1 / length}
         back = {"q": length, "acceleration": length / time**2, "loads": 1.0}
-        return [
-            replace(
-                a, values={**a.values, **{key: k * a.values[key][:] for key, k in back.items()}}
-            )
-            if a.ok
-            else a
-            for a in self.calls.answer(asked)
+        asked = [
+            {**q, **{key: _rounded(k * q[key]) for key, k in forth.items()}} for q in questions
         ]
 
+        def scaled(answer: Answer) -> Answer:
+            values = {key: k * answer.values[key][:] for key, k in back.items() if answer.ok}
+            return replace(answer, values={**answer.values, **values})
 
-def static_forces(rom: CoupledRom, training: Sequence[Run]) -> Floats:
-    """The solver's mean forces at rest: those of its warm start if the flow is steady there.
-
-    A warm start is too short to average buffet, so then the training run is averaged, or else the
-    saved ROM's rest.
-    """
-    start, loads = rom.start, rom.elastic.wing.loads
-    still = start.cp[: int(np.argmax(np.r_[start.q.any(axis=1), True]))][-GIVEN:]
-    if not training:
-        steady = len(still) and not rom.buffets
-        return _rounded(loads.of(still)[:, FORCES].mean(axis=0) if steady else rom.static)
-    moving = training[0].cp
-    sample = moving[:: 1 + moving.shape[0] // 50]
-    steady = len(still) and still.std(axis=0).max() < STEADY * sample.std(axis=0).max()
-    return _rounded(loads.of(still if steady else moving)[:, FORCES].mean(axis=0))
+        return [scaled(answer) for answer in self.calls.answer(asked)]
 
 
 def _rounded(values: Floats) -> Floats:

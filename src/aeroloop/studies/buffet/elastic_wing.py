@@ -32,7 +32,7 @@ class ElasticWing:
 
     Attributes:
         wing: With these modes, and at the size and time step of the structure.
-        size: Its lengths over the flow's.
+        size, pace: Its lengths and its times, over the flow's.
         to_trained: (M, K); the ROM's amplitudes are ``q @ to_trained``.
         left_over: (M,) the share of each mode's normal wash that the trained modes cannot give.
         inertia: None if nothing says where the mass lies.
@@ -44,6 +44,7 @@ class ElasticWing:
     masses: Floats
     damping: float
     size: float
+    pace: float
     to_trained: Floats
     left_over: Floats
     inertia: Inertia | None
@@ -74,8 +75,9 @@ class ElasticWing:
             reduced = 2 * np.pi * frequencies * passage
             factors, left_over = project(modes.shapes, trained, wing.planform, reduced)
         size = (wing.domain.chord or 1) / (flow.domain.chord or 1)
+        pace = wing.domain.step / flow.domain.step
         own = frequencies, masses, study.response.damping
-        return cls(wing, modes, *own, size, factors / size, left_over, inertia)
+        return cls(wing, modes, *own, size, pace, factors / size, left_over, inertia)
 
     def structure(
         self,

@@ -40,14 +40,15 @@ def settling_of(q: Floats, structure: Structure, step: float, roots: Roots) -> S
 
 def run_until_settled(
     recorder: Recorder, structure: Structure, step: float, roots: Roots, least: int
-) -> None:
-    """Lengthen a run until its RMS is known well, or it has all of the structure's `steps`."""
+) -> bool:
+    """Run until the RMS is known well, or to the last step. Return False if it diverges."""
     steps = max(least, round(FEWEST_PERIODS * structure.period(step)))
-    while recorder.extend(min(steps, structure.steps)) and recorder.steps < structure.steps:
+    while recorder.extend(min(steps, structure.steps)):
         found = settling_of(recorder.q, structure, step, roots)
-        if found.settled and found.uncertainty <= AIM:
-            return
+        if steps >= structure.steps or (found.settled and found.uncertainty <= AIM):
+            return True
         steps = round(1.5 * steps)
+    return False
 
 
 def is_sustained(structure: Structure, roots: Roots) -> bool:

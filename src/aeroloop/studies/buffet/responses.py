@@ -16,7 +16,7 @@ from ...learning.hierarchy import Hierarchy
 from ...plugin.study import Outcome
 from .buffet_loads import Gauges
 from .config import BuffetStudy, ResponseSettings
-from .coupled import CoupledRom, CoupledSolver
+from .coupled import REST_STEPS, CoupledRom, CoupledSolver
 from .flutter.stability import Stability
 from .load_cases import LoadCase, covering, critical_cases, described, write_cases
 from .report.responses import headlines, sections
@@ -24,6 +24,10 @@ from .response import Response, is_sustained, run_until_settled
 
 USUAL_STEPS, MOST_SOLVED_STEPS = 500, 4000
 KICKED_PERIODS, SOLVED_PERIODS = 6, 24
+DRIFTS = (
+    "the model does not keep its buffet at one strength, so the run was kept short. A nonlinear "
+    "model such as hybrid_rom can"
+)
 
 log = logging.getLogger(__name__)
 
@@ -77,22 +81,21 @@ class Responses:
         return Outcome(summary, headlines(*shown), sections(*shown))
 
     def _predict(self, pressure: float, factor: float) -> None:
-        rom, settings, wing = self.rom, self.settings, self.gauges.elastic.wing
+        rom, settings = self.rom, self.settings
         structure = rom.elastic.structure(pressure, rom.static, 0, factor, settings.kick)
-        roots, most = self.stability.roots(structure), max(settings.max_steps, settings.steps or 0)
+        roots, doubts = self.stability.roots(structure), self.stability.doubts(structure)
+        least = settings.steps or USUAL_STEPS
+        most = max(min(settings.max_steps, REST_STEPS) if rom.drifts else settings.max_steps, least)
         structure = replace(structure, steps=most, kick_at=most * rom.buffets)
         if not is_sustained(structure, roots):
-            structure = replace(structure, steps=self._kicked_steps(structure))
-        instants = structure.instants(
-            rom.march(rom.seed if rom.buffets else None), wing.loads, self.step
-        )
+            structure = replace(structure, steps=(least := self._kicked_steps(structure)))
+        advance = rom.march(rom.seed if rom.buffets else None)
+        instants = structure.instants(advance, rom.elastic.wing.loads, self.step)
         recorder = Recorder(instants, self.gauges.stations.weights)
-        least = settings.steps or USUAL_STEPS if is_sustained(structure, roots) else structure.steps
-        run_until_settled(recorder, structure, self.step, roots, least)
+        stopped = not run_until_settled(recorder, structure, self.step, roots, least)
         record = recorder.record()
         answer = rom.judged({"q": record.q})
-        answer = replace(answer, doubts=[*answer.doubts, *self.stability.doubts(structure)])
-        stopped = recorder.steps < structure.steps and not recorder.extend(recorder.steps + 1)
+        answer = replace(answer, doubts=[*answer.doubts, *doubts, *[DRIFTS] * rom.drifts])
         self._add(Response(structure, factor, answer, roots), record, stopped)
 
     def _solve(self, predicted: list[Response]) -> None:

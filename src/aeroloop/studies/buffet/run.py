@@ -9,7 +9,7 @@ from ...execution.context import Context
 from ...plugin.study import Outcome
 from ...report.blocks import Block, Section, Text
 from .config import BuffetStudy
-from .coupled import CoupledRom, CoupledSolver, static_forces
+from .coupled import CoupledRom, CoupledSolver
 from .first_runs import export_motions
 from .flutter.run import EXPORTS, investigate
 from .inputs import Inputs
@@ -47,8 +47,7 @@ def _couple(inputs: Inputs, findings: Findings, context: Context) -> list[Outcom
         trainer.rom.at(trainer.start.condition), trainer.start, gauges.elastic, context.seed
     )
     if inputs.coupled:
-        static = static_forces(rom, trainer.runs)
-        solver = CoupledSolver(context.solver(inputs.coupled), gauges.elastic, inputs.wing, static)
+        solver = CoupledSolver(context.solver(inputs.coupled), rom, trainer.runs)
     # Stability comes first, since its solved runs correct the roots of every response.
     stability, flutter = investigate(
         inputs.study, context, inputs.saved or trainer.rom, rom, solver
