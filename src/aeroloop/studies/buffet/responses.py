@@ -120,11 +120,12 @@ class Responses:
     def _question(self, predicted: Response) -> Structure:
         """In buffet the solver first shows the response, and then the decay of a kick."""
         structure = predicted.structure
-        if not structure.kick_at:
-            return replace(structure, steps=self._kicked_steps(structure))
         period = structure.period(self.step)
         needed = ceil((predicted.start + SOLVED_PERIODS * period) / USUAL_STEPS) * USUAL_STEPS
         quiet = self.settings.steps or min(needed, MOST_SOLVED_STEPS)
+        if not structure.kick_at:
+            settles = predicted.motion == "limit cycle"
+            return replace(structure, steps=quiet if settles else self._kicked_steps(structure))
         kicked = min(ceil(KICKED_PERIODS * period), quiet) * bool(structure.kick.any())
         log.info("The solver's response at %g takes %d steps.", predicted.case[0], quiet + kicked)
         return replace(structure, steps=quiet + kicked, kick_at=quiet)
