@@ -6,6 +6,7 @@ import numpy as np
 
 from aeroloop.aeroelastic.spline.shape import spread_evenly
 from aeroloop.base.arrays import Floats, Ints
+from aeroloop.base.errors import InputError
 from aeroloop.data.modes import Modes, StatedUnits
 from aeroloop.data.quads import CENTRE, unit
 from aeroloop.data.shell_model import KG_PER_TONNE, MM_PER_M, LoadCase, ShellModel, SizedModel
@@ -17,6 +18,8 @@ MOST_HARD_NODES = 1500
 
 
 def as_modes(sized: SizedModel, found: Solution) -> Modes:
+    if not len(found.frequencies):
+        raise InputError("shell_fe: the model has no mass, and so no modes. Give it a density.")
     model, shapes = sized.model, np.array(found.modes)[..., :3]
     metric = model.length_unit == "mm"
     length, mass = (1 / MM_PER_M, KG_PER_TONNE) if metric else (1, 1)
@@ -52,12 +55,13 @@ def _point_masses(sized: SizedModel) -> Floats:
 
 
 def _hard_nodes(model: ShellModel) -> Ints | None:
-    """The nodes on beams and where walls meet, if they reach over the whole model."""
+    """The nodes on beams and springs and where walls meet, if they reach over the whole model."""
     quads, points = model.quads, model.quads.points
     normals = unit(quads.normals(CENTRE, CENTRE))[:, [0] * quads.cells.shape[1]]
     scatter = np.linalg.eigvalsh(quads.gather(normals[..., None] * normals[..., None, :]))
     joints = np.flatnonzero(scatter[:, 1] > np.tan(JOINT_ANGLE) ** 2 * scatter[:, 2])
-    hard = np.union1d(joints, model.beams.ends).astype(int)
+    hard = np.union1d(joints, np.r_[model.beams.ends.ravel(), *(s.nodes for s in model.springs)])
+    hard = hard.astype(int)
     sides = np.ptp(points[np.union1d(quads.cells, hard)], axis=0)
     if not len(hard) or (np.ptp(points[hard], axis=0) < 0.7 * sides).any():
         return None

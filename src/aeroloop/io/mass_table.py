@@ -44,7 +44,8 @@ class MassTable:
             masses = _column(table, MASS, "kg", axes.kilograms)
             if np.isnan(masses).all():
                 raise InputError("there is no column `mass`. Head the columns x, y, z and mass.")
-            inertias = np.nan_to_num(_column(table, INERTIA, f"kg {length}^2", axes.kilograms))
+            inertias = _column(table, INERTIA, f"kg {length}^2", axes.kilograms)
+            inertias = np.where(np.isnan(inertias), 0, inertias)
             if (wrong := (masses < 0) | (inertias < 0) | (inertias > 0) & (masses == 0)).any():
                 raise InputError(
                     f"row {wrong.argmax() + 1} has a negative mass or inertia, or an inertia "
@@ -63,6 +64,6 @@ def _column(table: Table, names: tuple[str, ...], unit: str, size: float = 1) ->
         return np.full(len(table.frame), np.nan)
     found = Column.of(table, name)
     numbers = Column(name, found.heading, unit).encode(table)[:, 0]
-    if (empty := ~np.isfinite(numbers)).any():
+    if (empty := ~np.isfinite(numbers)).any() and names != INERTIA:
         raise InputError(f"row {empty.argmax() + 1} has no number for {name!r}. Fill it in.")
     return numbers / size if found.unit else numbers

@@ -112,7 +112,7 @@ def test_a_mode_outside_the_trained_ones_and_a_mass_that_does_not_fit_are_doubte
     summary = run("twist", modes={"file": tmp_path / "twist.csv"}, response=response).summary
     assert summary["modes"][0]["doubted"]
     doubts = " ".join(summary["load_cases"]["cases"][0]["doubts"])
-    assert "of mode 1 lies outside the trained modes" in doubts
+    assert re.search(r"outside the trained modes lie \d+% of mode 1", doubts)
     assert "times its generalised mass" in doubts
 
 

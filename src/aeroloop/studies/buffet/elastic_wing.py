@@ -111,12 +111,13 @@ class ElasticWing:
     @property
     def doubts(self) -> list[str]:
         """Those of whatever the ROM says about this structure."""
-        return [
-            f"{share:.0%} of mode {number} lies outside the trained modes, so the flow's damping "
-            "and stiffness of that part are missing"
-            for number, share in zip(self.modes.numbers, self.left_over, strict=True)
-            if share > MOST_LEFT_OVER
-        ]
+        pairs = zip(self.modes.numbers, self.left_over, strict=True)
+        parts = [f"{share:.0%} of mode {n}" for n, share in pairs if share > MOST_LEFT_OVER]
+        doubt = (
+            f"outside the trained modes lie {', '.join(parts)}, and the flow's damping and "
+            "stiffness of that much are missing"
+        )
+        return [doubt] * bool(parts)
 
     @property
     def mass_doubts(self) -> list[str]:

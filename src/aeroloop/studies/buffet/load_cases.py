@@ -14,7 +14,7 @@ from ...aeroelastic.stations import KINDS
 from ...base.arrays import Floats
 from ...data.run import blocks
 from ...io.load_files import NodalLoads, lumped, write_forces
-from .buffet_loads import BuffetLoads, Gauges
+from .buffet_loads import BuffetLoads, Gauges, Spread
 
 CRITICAL = 0.02  # of all instants: those at which a load is highest
 COVERED = 0.05  # a case that comes this near to a design peak stands for it
@@ -31,7 +31,8 @@ class LoadCase:
     Attributes:
         column, sign: That load among the 3 S, and whether it is its highest or its lowest value.
         response: The position of the response in the summary.
-        mean, swing: (3 S,) the loads at the stations, as their mean and their fluctuating part.
+        spread: The statistics of that response's loads.
+        swing: (3 S,) the fluctuating part of this case's loads.
         pressures: (2, N) the same two parts of the pressure.
         acceleration: (M,) of the modes.
     """
@@ -39,7 +40,7 @@ class LoadCase:
     column: int
     sign: int
     response: int
-    mean: Floats
+    spread: Spread
     swing: Floats
     pressures: Floats | None = None
     acceleration: Floats | None = None
@@ -61,8 +62,8 @@ def critical_cases(
             mix[np.argsort(sign * loads[:, column])[-count:]] += 1 / count
             mix *= peaks[column] / abs(mix @ loads[:, column])
             mixes[column, sign] = mix
-            candidates.append(LoadCase(column, sign, response, spread.mean, mix @ loads))
-    chosen = covering(candidates, most)
+            candidates.append(LoadCase(column, sign, response, spread, mix @ loads))
+    chosen = covering(candidates, most)[0]
     weights = np.array(
         [np.full(len(loads), 1 / len(loads)), *(mixes[c.column, c.sign] for c in chosen)]
     )
@@ -73,23 +74,32 @@ def critical_cases(
     ]
 
 
-def covering(cases: Sequence[LoadCase], most: int) -> list[LoadCase]:
-    """Take the extremes of root bending, and then always the case whose load is missed by most."""
-    if not cases:
-        return []
-    swings, means = np.array([[case.swing, case.mean] for case in cases]).swapaxes(0, 1)
-    away = np.sign(means.sum(axis=0)) * (means + swings)
-    reached = np.hstack([swings, -swings, away])
-    sizes = abs(swings).max(axis=0).reshape(-1, len(KINDS))
+def covering(cases: Sequence[LoadCase], most: int) -> tuple[list[LoadCase], float]:
+    """Take the extremes of root bending, and then always a case for the load that is missed most.
+
+    Returns:
+        The cases, and the largest share of a design swing that they leave unreached.
+    """
+    if not (cases and most):
+        return [], 1.0
+    mean, above, below, swings = np.array(
+        [[case.spread.mean, case.spread.above, case.spread.below, case.swing] for case in cases]
+    ).swapaxes(0, 1)
+    # The whole load counts in the direction of its mean, as the dynamic pressure raises both.
+    away = np.where(mean.sum(axis=0) < 0, -1, 1)
+    wanted = np.hstack([above, below, away * mean + np.where(away > 0, above, below)]).max(axis=0)
+    reached = np.hstack([swings, -swings, away * (mean + swings)])
+    sizes = np.maximum(above, below).max(axis=0).reshape(-1, len(KINDS))
     sizes = np.tile(np.maximum(sizes, SLIGHT * sizes.max(axis=0) + 1e-300).ravel(), 3)
-    root = KINDS.index("bending") + swings.shape[1] * np.arange(2)
-    chosen = list(dict.fromkeys(reached[:, root].argmax(axis=0)))
-    while len(chosen) < most:
-        missed = (reached.max(axis=0) - reached[chosen].max(axis=0)) / sizes
-        if missed.max() <= COVERED:
-            break
-        chosen.append(reached[:, missed.argmax()].argmax())
-    return [cases[n] for n in chosen[:most]]
+    root = KINDS.index("bending")
+    bending = np.where([case.column == root for case in cases], swings[:, root], 0)
+    chosen = list(dict.fromkeys([bending.argmax(), bending.argmin()]))[:most]
+    while True:
+        best = reached[chosen].max(axis=0)
+        gains = (np.minimum(wanted, reached.max(axis=0)) - best) / sizes
+        if len(chosen) == most or gains.max() <= COVERED:
+            return [cases[n] for n in chosen], float(max(((wanted - best) / sizes).max(), 0))
+        chosen.append(reached[:, gains.argmax()].argmax())
 
 
 def write_cases(
@@ -144,7 +154,7 @@ def described(cases: Sequence[LoadCase], gauges: Gauges) -> list[dict[str, Any]]
             "response": case.response,
             "critical": f"{'highest' if case.sign > 0 else 'lowest'} {KINDS[case.column % 3]}",
             "span": float(gauges.stations.spans[case.column // 3]),
-            "whole": dict(zip(KINDS, (case.mean + case.swing)[:3].tolist(), strict=True)),
+            "whole": dict(zip(KINDS, (case.spread.mean + case.swing)[:3].tolist(), strict=True)),
             "fluctuating": dict(zip(KINDS, case.swing[:3].tolist(), strict=True)),
         }
         for number, case in enumerate(cases)

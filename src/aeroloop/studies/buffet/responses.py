@@ -152,11 +152,17 @@ class Responses:
 
     def _load_cases(self) -> dict[str, Any] | None:
         candidates = [case for cases in self._critical.values() for case in cases]
-        if not (cases := covering(candidates, self.study.loads.cases)):
+        cases, shortfall = covering(candidates, self.study.loads.cases)
+        if not cases:
             return None
         listed = described(cases, self.gauges)
         for entry in listed:
             summary = self.found[entry["response"]].summary
             entry |= {key: summary[key] for key in ("source", "doubts")}
         files = write_cases(cases, self.gauges, self.folder, bool(self.study.modes))
-        return {"content": self.gauges.content, "files": files, "cases": listed}
+        return {
+            "content": self.gauges.content,
+            "files": files,
+            "cases": listed,
+            "shortfall": shortfall,
+        }

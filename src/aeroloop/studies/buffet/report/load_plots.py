@@ -66,7 +66,7 @@ def spectra(response: Response, caption: str) -> Picture:
         f"Root {_name('bending', gauges).lower()}",
         f"Acceleration at {next(iter(gauges.points))}",
     ]
-    shown = frequency <= 4 * max(
+    shown = frequency <= 2.5 * max(
         response.structure.frequencies.max(), response.sizes["dominant_frequency"]
     )
     with drawing(10, 2.8) as figure:

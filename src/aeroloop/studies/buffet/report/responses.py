@@ -162,12 +162,16 @@ def _loads(worst: Response, gauges: Gauges, summary: Mapping[str, Any]) -> Itera
                 ]
                 for case in cases["cases"]
             ],
-            f"Load cases ({gauges.content}) that cover all responses, in {', '.join(names)}.",
+            f"Load cases ({gauges.content}). Together they reach every load's peak swing within "
+            f"{100 * cases['shortfall']:.0f} %. They are in {', '.join(names)}.",
         )
 
 
 def _motions(found: Sequence[Response], gauges: Gauges) -> Iterator[Block]:
     moment = "root bending moment" if gauges.elastic.inertia else "aerodynamic root moment"
+    rows = [each.summary for each in found]
+    doubts = dict.fromkeys(doubt for row in rows for doubt in row["doubts"])
+    numbers = {doubt: number for number, doubt in enumerate(doubts, 1)}
     yield Grid(
         [
             *(gauges.labelled("Dynamic pressure", "pressure"), "Frequency factor", "Source"),
@@ -186,17 +190,18 @@ def _motions(found: Sequence[Response], gauges: Gauges) -> Iterator[Block]:
                 *(max(row.get(f"{what}_displacement", [None])) for what in ("rms", "peak")),
                 row.get("peak_root_moment"),
                 (error := row.get("estimated_error")) and round(100 * error, 1),
-                "; ".join(row["doubts"]),
+                ", ".join(str(numbers[doubt]) for doubt in row["doubts"]) or "none",
             ]
-            for row in (each.summary for each in found)
+            for row in rows
         ],
         "Displacements are those of the mode that moves most. In buffet and on a limit cycle they "
         "are of the settled motion, and otherwise of the response to a kick. The growth rate is "
         "that of the least stable root, and a positive one is unstable.",
     )
+    yield from (Text(f"Doubt {number}: {doubt}.", "warning") for doubt, number in numbers.items())
     yield load_plots.histories([each for each in found if each.answer.ok], gauges)
     elastic = gauges.elastic
-    if elastic.left_over.any():
+    if elastic.left_over.max() > 1e-4:
         yield Grid(
             ["Mode", gauges.labelled("Frequency", "frequency"), "Outside the trained modes, %"],
             [[m["mode"], m["frequency"], round(100 * m["left_over"], 1)] for m in elastic.summary],
