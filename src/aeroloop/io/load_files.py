@@ -90,7 +90,7 @@ class NodalLoads(NamedTuple):
             lines += ["FCUM,REPL", f"LSWRITE,{number}"]
         _write(path, lines)
 
-    def _rows(self, vectors: Floats, kept: Bools) -> Iterator[tuple[int, list[float]]]:
+    def _rows(self, vectors: Floats, kept: Bools | np.bool) -> Iterator[tuple[int, list[float]]]:
         return zip(self.nodes[kept].tolist(), vectors[kept].tolist(), strict=True)
 
 

@@ -73,8 +73,7 @@ class Gauges:
         columns = [(f"{prefix}{kind}_{share:.4g}", kind) for share in shares for kind in KINDS]
         columns += [(f"acceleration_{name}", "acceleration") for name in self.points]
         columns += [(f"displacement_{n}", "displacement") for n in self.elastic.modes.numbers]
-        assert wing.loads.reach is not None
-        moved = [record.acceleration @ self.heaves, record.q * wing.loads.reach]
+        moved = [record.acceleration @ self.heaves, record.q * self.elastic.modes.peaks]
         signals, step = np.hstack([self.loads(record, pressure), *moved]), wing.domain.step
         history = pd.DataFrame(signals.astype("f"), columns=[self.labelled(*c) for c in columns])
         time = step * (start + 1 + np.arange(len(signals)))

@@ -176,7 +176,7 @@ class BuffetStudy(Settings):
 
     @model_validator(mode="after")
     def _has_a_structure(self) -> Self:
-        given = [key for key in ("loads", "flutter") if key in self.model_fields_set]
+        given = sorted({"loads", "flutter"} & self.model_fields_set)
         given += ["scale"] * bool(self.scale and not self.modes)
         if given and not self.response:
             raise ValueError(f"[{given[0]}] needs a [response]. Add one, or leave it out.")

@@ -69,8 +69,9 @@ class ElasticWing:
             _positive(name, getattr(study.response, name) or default, count)
             for name, default in defaults.items()
         )
-        factors, left_over, trained = np.eye(count), np.zeros(count), flow.surface.modes
-        if trained is not None and modes.shapes is not trained:
+        factors: Floats = np.eye(count)
+        left_over: Floats = np.zeros(count)
+        if (trained := flow.surface.modes) is not None and modes.shapes is not trained:
             passage = mean_chord(wing.planform) / (wing.domain.speed or np.inf)
             reduced = 2 * np.pi * frequencies * passage
             factors, left_over = project(modes.shapes, trained, wing.planform, reduced)

@@ -63,7 +63,7 @@ class Inputs:
         surrogate = file.create("surrogate", study.surrogate)
         training, tests = _recorded(file, study)
         condition = study.condition.condition if study.condition else Condition()
-        flow = file.create("solver", study.solver) if study.solver else None
+        flow: Any = file.create("solver", study.solver) if study.solver else None
         for other in (study.flutter.conditions or ()) if flow else ():
             at_condition(flow, other.condition)  # refuses now what it would refuse after training
         case = flow and at_condition(flow, condition).describe()
@@ -114,7 +114,7 @@ class Inputs:
             Plan.of(study, wing, seed, file.registry, gauges.elastic.band(study) if gauges else ()),
             gauges,
             None if saved else solver(wing.surface.modes),
-            gauges and solver(gauges.elastic.modes.shapes),
+            solver(gauges.elastic.modes.shapes) if gauges else None,
             bool(case and case.synthetic),
         )
 

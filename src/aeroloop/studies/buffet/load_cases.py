@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -67,7 +68,7 @@ def critical_cases(
     weights = np.array(
         [np.full(len(loads), 1 / len(loads)), *(mixes[c.column, c.sign] for c in chosen)]
     )
-    fields = pressure * sum(weights[:, rows] @ block for rows, block in blocks(kept.cp))
+    fields = pressure * reduce(np.add, (weights[:, rows] @ cp for rows, cp in blocks(kept.cp)))
     return [
         replace(case, pressures=fields[[0, row]], acceleration=weights[row] @ kept.acceleration)
         for row, case in enumerate(chosen, 1)
@@ -93,13 +94,13 @@ def covering(cases: Sequence[LoadCase], most: int) -> tuple[list[LoadCase], floa
     sizes = np.tile(np.maximum(sizes, SLIGHT * sizes.max(axis=0) + 1e-300).ravel(), 3)
     root = KINDS.index("bending")
     bending = np.where([case.column == root for case in cases], swings[:, root], 0)
-    chosen = list(dict.fromkeys([bending.argmax(), bending.argmin()]))[:most]
+    chosen = list(dict.fromkeys([int(bending.argmax()), int(bending.argmin())]))[:most]
     while True:
         best = reached[chosen].max(axis=0)
         gains = (np.minimum(wanted, reached.max(axis=0)) - best) / sizes
         if len(chosen) == most or gains.max() <= COVERED:
             return [cases[n] for n in chosen], float(max(((wanted - best) / sizes).max(), 0))
-        chosen.append(reached[:, gains.argmax()].argmax())
+        chosen.append(int(reached[:, gains.argmax()].argmax()))
 
 
 def write_cases(

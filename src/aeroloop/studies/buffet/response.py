@@ -86,7 +86,7 @@ class Response:
     def analysed(self, record: Record, stopped: bool, gauges: Gauges) -> Self:
         """Add what the record says. Where the flow excites itself, it ends before any kick."""
         structure, wing = self.structure, gauges.elastic.wing
-        step, reach, pressure = wing.domain.step, wing.loads.reach, structure.dynamic_pressure
+        step, pressure = wing.domain.step, structure.dynamic_pressure
         period, settling = (
             structure.period(step),
             settling_of(record.q, structure, step, self.roots),
@@ -95,7 +95,10 @@ class Response:
         steady = motion in ("buffeting", "limit cycle")
         start = settling.start if steady else 0
         part = record.part(start)
-        moved, moment = part.q * reach, gauges.loads(part, pressure)[:, BENDING]
+        moved, moment = (
+            part.q * gauges.elastic.modes.peaks,
+            gauges.loads(part, pressure)[:, BENDING],
+        )
         loads = BuffetLoads.of(gauges, part, pressure, period) if steady else None
         if loads:
             spread, root = (

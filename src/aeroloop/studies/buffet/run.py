@@ -54,7 +54,8 @@ def _couple(inputs: Inputs, findings: Findings, context: Context) -> list[Outcom
     )
     responses = Responses(inputs.study, gauges, rom, solver, stability, context.folder).run()
     verdict = Text(" ".join(sentence(line) for line in flutter.headlines[:1]))
-    return [responses, replace(flutter, sections=[Section("Result", [verdict]), *flutter.sections])]
+    flutter = replace(flutter, sections=[Section("Result", [verdict]), *flutter.sections])
+    return [responses, flutter] if rom.buffets else [flutter, responses]
 
 
 def _joined(study: BuffetStudy, steps: Sequence[Outcome]) -> Outcome:
