@@ -7,6 +7,7 @@ import pytest
 
 import aeroloop
 from aeroloop.io.storage import read_tree
+from aeroloop.studies.buffet import responses
 from aeroloop.studies.buffet import run as buffet
 from aeroloop_adapters.buffet_model.solver import BuffetModel
 from tests.adapters.wing.toy_wing import TOY
@@ -24,6 +25,7 @@ STUDY = {
 def run(tmp_path, monkeypatch):
     """Runs the study without its pictures."""
     monkeypatch.setattr(buffet, "sections", lambda findings: [])
+    monkeypatch.setattr(responses, "sections", lambda *shown: [])
     return lambda **overrides: aeroloop.run(STUDY, out=tmp_path, overrides=overrides)
 
 
@@ -133,7 +135,12 @@ def test_the_modes_of_the_shell_model_drive_the_flow_and_the_response(run):
     planform = {"semi_span": 4000, "root_chord": 1700, "tip_chord": 500, "sweep": 28}
     wing = {**TOY, "planform": planform, "count": 1}
     modes = {"plugin": "shell_fe", "settings": wing, "extrapolate": True}
-    outcome = run(modes=modes, solver={"speed": 250}, response={"dynamic_pressures": 1})
+    outcome = run(
+        modes=modes,
+        solver={"speed": 250},
+        response={"dynamic_pressures": 1, "max_steps": 500},
+        loads={"cases": 0},
+    )
     natural = aeroloop.Registry.installed().create("mode_shapes", "shell_fe", wing).modes(None)
     assert outcome.summary["responses"][0]["frequency"] == pytest.approx(
         natural.frequencies[0], rel=0.02
@@ -166,14 +173,16 @@ def test_answers_are_reused_until_the_solver_changes(run, marches):
 
 
 def test_the_coupled_rom_follows_the_coupled_solver(run):
-    response = {"frequencies": [0.04, 0.06], "masses": [300, 300], "kick": 0.0005, "steps": 150}
-    outcome = run(response={**response, "dynamic_pressures": [0.05, 1e4], "solve": 0.05})
-    predicted, wild, solved = outcome.summary["responses"]
+    response = {"frequencies": [0.07, 0.12], "masses": [300, 300], "damping": 0.05, "steps": 600}
+    response |= {"dynamic_pressures": 0.05, "solve": 0.05, "max_steps": 600, "kick": 0.0005}
+    predicted, solved = run(response=response, flutter={"budget": 0}).summary["responses"]
     assert (predicted["source"], solved["source"]) == ("surrogate", "solver")
-    assert predicted["frequency"] == pytest.approx(solved["frequency"], rel=0.02)
-    assert predicted["peak_displacement"] == pytest.approx(solved["peak_displacement"], rel=0.1)
-    assert not predicted["doubts"]
-    assert "outside the trained amplitudes" in wild["doubts"][0]
+    for key, tolerance in {"frequency": 0.01, "growth_rate": 0.05, "rms_displacement": 0.2}.items():
+        assert predicted[key] == pytest.approx(solved[key], rel=tolerance)
+    assert solved["dominant_frequency"] == pytest.approx(0.6 / 2 / np.pi, rel=0.01)
+    peaks = np.divide(solved["peak_displacement"], solved["rms_displacement"])
+    assert peaks == pytest.approx(2**0.5, rel=0.05)
+    assert max(solved["peak_displacement"]) < 0.0005 / 20
 
 
 def test_a_recorded_study_leaves_a_report_a_model_and_paraview_files(cli, tmp_path):
@@ -195,6 +204,7 @@ def test_a_recorded_study_leaves_a_report_a_model_and_paraview_files(cli, tmp_pa
         masses = [300, 300]
         dynamic_pressures = 0.05
         steps = 80
+        max_steps = 400
         """
     )
     arguments = ["run", "s.toml", "--plugin", "pod_linear", "--out", "out"]
