@@ -3,6 +3,7 @@ from contextlib import contextmanager
 from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import aeroloop
@@ -172,7 +173,7 @@ def test_answers_are_reused_until_the_solver_changes(run, marches):
     assert marches.count >= paid + 2
 
 
-def test_the_coupled_rom_follows_the_coupled_solver(run):
+def test_the_coupled_rom_follows_the_coupled_solver(run, tmp_path):
     response = {"frequencies": [0.07, 0.12], "masses": [300, 300], "damping": 0.05, "steps": 600}
     response |= {"dynamic_pressures": 0.05, "solve": 0.05, "max_steps": 600, "kick": 0.0005}
     predicted, solved = run(response=response, flutter={"budget": 0}).summary["responses"]
@@ -180,8 +181,9 @@ def test_the_coupled_rom_follows_the_coupled_solver(run):
     for key, tolerance in {"frequency": 0.01, "growth_rate": 0.05, "rms_displacement": 0.2}.items():
         assert predicted[key] == pytest.approx(solved[key], rel=tolerance)
     assert solved["dominant_frequency"] == pytest.approx(0.6 / 2 / np.pi, rel=0.01)
-    peaks = np.divide(solved["peak_displacement"], solved["rms_displacement"])
-    assert peaks == pytest.approx(2**0.5, rel=0.05)
+    history = pd.read_csv(tmp_path / solved["loads"]["history"]).filter(like="displacement")
+    highest = (history - history.mean()).abs().max().tolist()
+    assert solved["peak_displacement"] == pytest.approx(highest, rel=0.05)
     assert max(solved["peak_displacement"]) < 0.0005 / 20
 
 
