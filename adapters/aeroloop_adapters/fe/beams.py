@@ -37,9 +37,9 @@ class BeamElements:
         self._fibres = fibres[beams.section] * (self._bending > 0)[:, None]
         freedoms = (6 * beams.ends[..., None] + np.arange(6)).ravel()
         blocks = _deformations(beams.axes, self.lengths)
-        places = np.arange(len(beams) + 1)
+        order = np.arange(len(beams) + 1)
         shape = COUNT * len(beams), 12 * len(beams)
-        diagonal = sparse.bsr_array((blocks, places[:-1], places), shape=shape)
+        diagonal = sparse.bsr_array((blocks, order[:-1], order), shape=shape)
         self.operator = sparse.csr_array(diagonal @ motions[freedoms])
 
     def matrix(self, weights: Floats) -> sparse.csr_array:
@@ -71,7 +71,7 @@ class BeamElements:
     def work(self, vectors: Floats) -> Floats:
         """(B, vectors) what a unit compression of each beam adds to vᵀ G v."""
         weights = self.geometric(np.ones_like(self.lengths))
-        return np.asarray(np.vecdot(weights[..., None], self._deform(vectors) ** 2, axis=1))
+        return np.asarray(np.vecdot(weights[:, None], self._deform(vectors).mT ** 2))
 
     def stresses(self, vectors: Floats, areas: Floats) -> Floats:
         """Normal stress (B, places, vectors): on the axis, then in each fibre at each end."""

@@ -65,7 +65,7 @@ class Painter:
         motion: Floats | float = 0,
     ) -> Picture:
         """The model from above, with and without its upper skin."""
-        scale = _scale(Normalize(0, np.nanmax(values)), colours)
+        scale = _scale(Normalize(0, float(np.nanmax(values))), colours)
         with drawing(10, 5.8) as figure:
             panels = figure.subplots(len(self._views), squeeze=False)
             for axes, (title, shown) in zip(panels.flat, self._views.items(), strict=True):
@@ -83,7 +83,7 @@ class Painter:
                 for axes, (title, shown) in zip(panels, self._views.items(), strict=True):
                     self._paint(axes, title, 0, scale.to_rgba(values[self.element]), shown)
                 bar = figure.colorbar(scale, ax=panels, label=label, extend="max", shrink=0.85)
-                bar.set_ticks(ticks, labels=[f"{tick:.3g}" for tick in ticks])
+                bar.set_ticks(list(ticks), labels=[f"{tick:.3g}" for tick in ticks])
                 bar.ax.yaxis.set_minor_formatter(NullFormatter())
             return Picture.of(figure, caption)
 
@@ -127,15 +127,16 @@ def _roof(model: ShellModel, upwards: Floats) -> Bools:
     """The level elements that lie above another, for a model that names no cover."""
     quads = model.quads
     normals = quads.normals(CENTRE, CENTRE)[:, 0]
-    roof = np.abs(unit(normals) @ upwards) > 0.6
+    sizes, normals = 2 * np.sqrt(np.linalg.norm(normals, axis=1)), unit(normals)
+    roof = np.abs(normals @ upwards) > 0.6
+    if roof.sum() <= NEIGHBOURS:
+        return np.zeros(len(quads), bool)
     centres = quads.points[quads.cells[roof]].mean(axis=1)
-    if len(centres) > NEIGHBOURS:
-        heights, sizes = centres @ upwards, 2 * np.sqrt(np.linalg.norm(normals[roof], axis=1))
-        plan = centres - np.outer(heights, upwards)
-        near = heights[KDTree(plan).query(plan, NEIGHBOURS)[1]]
-        low, high = near.min(axis=1), near.max(axis=1)
-        roof[roof] = (heights > (low + high) / 2) & (high - low > sizes / 2)
-    return np.asarray(roof & (len(centres) > NEIGHBOURS))
+    plan = centres - np.outer(centres @ upwards, upwards)
+    offsets = centres[KDTree(plan).query(plan, NEIGHBOURS)[1]] - centres[:, None]
+    heights = np.vecdot(offsets, normals[roof, None]) * np.sign(normals[roof] @ upwards)[:, None]
+    roof[roof] = -heights.min(axis=1) > np.maximum(heights.max(axis=1), sizes[roof] / 10)
+    return np.asarray(roof)
 
 
 def _scale(norm: Normalize, colours: str) -> ScalarMappable:

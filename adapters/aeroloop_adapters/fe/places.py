@@ -32,7 +32,7 @@ class Places:
         )
 
     def member(self, element: int, case: str) -> Member:
-        return self.members[self.part[element]]._replace(case=case)
+        return self.members[int(self.part[element])]._replace(case=case)
 
     def describe(self, element: int, case: str) -> str:
         model, (variable, part, *_) = self.model, self.member(element, case)

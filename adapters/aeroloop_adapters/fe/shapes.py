@@ -1,16 +1,18 @@
 """What is kept of a solution beside its numbers: where it is critical, and shapes to draw."""
 
+from typing import Any
+
 import numpy as np
 
-from aeroloop.base.arrays import Floats, Tree
+from aeroloop.base.arrays import Floats
 
 from .margins import Entry
 from .outputs import FACTORS
 from .places import Places
 from .solution import Solution, element_stresses
 
-# By the order of the elements. With fewer in a half-wave, plates buckle over 3 % too late.
-FEWEST_PER_HALF_WAVE = {1: 5, 2: 1.5}
+# By the order of the elements. With fewer in a half-wave, a wing box buckles some 5 % too late.
+FEWEST_PER_HALF_WAVE = {1: 5, 2: 2}
 
 
 def notes_on(places: Places, found: Solution, outputs: dict[str, list[Entry]]) -> dict[str, str]:
@@ -29,8 +31,9 @@ def notes_on(places: Places, found: Solution, outputs: dict[str, list[Entry]]) -
     return notes
 
 
-def shapes_of(places: Places, found: Solution, outputs: dict[str, list[Entry]]) -> Tree:
-    shapes: Tree = {"frequencies": found.frequencies, "modes": list(map(_compact, found.modes))}
+def shapes_of(places: Places, found: Solution, outputs: dict[str, list[Entry]]) -> dict[str, Any]:
+    modes = [_compact(mode) for mode in found.modes]
+    shapes: dict[str, Any] = {"frequencies": found.frequencies, "modes": modes}
     if moved := outputs.get("displacement"):
         shapes["displacement"] = found.displacements[moved[0].case].astype(np.float32)
         model = places.model

@@ -22,7 +22,7 @@ class Analysis:
 
     # The error of a frequency is about the square of its relative residual.
     frequency_residual = 3e-3
-    effort = Effort(count=4, residual=3e-4, steps=6)
+    effort = Effort(modes=4, residual=3e-4, steps=6)
 
     def __init__(self, structure: Structure, sized: SizedModel) -> None:
         self.structure, self.sized = structure, sized

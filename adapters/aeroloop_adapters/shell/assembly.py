@@ -152,7 +152,7 @@ class Assembly:
         own = np.ones(self.quads.cells.shape, bool)
         own[self.quads.triangular, -1] = False
         sizes = (active & own.repeat(6, axis=1)).sum(axis=1)
-        listed = np.take_along_axis(own[None], ends, 2).all(axis=0)
+        listed = np.logical_and(*np.take_along_axis(own[None], ends, 2))
         starts = np.concatenate([[0], (sizes * (sizes + 1) // 2).cumsum()])
         self._starts = starts.astype(np.int32)
         self._slots, self._picks = np.empty((2, starts[-1]), np.int32)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from aeroloop.base.arrays import Floats
+from aeroloop.base.arrays import Floats, Ints
 from aeroloop.base.errors import SolveError
 from aeroloop.data.shell_model import SizedModel
 
@@ -24,13 +24,13 @@ MOST_STRAIN = 0.1
 
 
 class Effort(NamedTuple):
-    """Find `count` factors to this relative `residual`, but only the lowest beyond `steps`.
+    """Find some `modes` to this relative `residual`, but only the lowest beyond `steps`.
 
     The error of a factor is about the square of its residual, and that of its derivatives is the
     residual over the gap to the next factor.
     """
 
-    count: int
+    modes: int
     residual: float
     steps: int
 
@@ -91,7 +91,7 @@ class Buckling:
             start *= 1e-6 * guesses.std()
             start[: len(guesses)] += guesses[: len(start)]
 
-        def rising(run: Lanczos) -> tuple[Floats, Floats, int]:
+        def rising(run: Lanczos) -> tuple[Floats, Ints, int]:
             with np.errstate(divide="ignore"):
                 factors = shift + 1 / run.estimates
             order = np.argsort(factors)
@@ -106,10 +106,10 @@ class Buckling:
             factors, _, found = rising(run)
             if not factor.negative and run.steps > 4 and not any(factors < (1 + NEAR) * shift):
                 return True
-            return found >= (effort.count if run.steps < effort.steps else 1)
+            return found >= (effort.modes if run.steps < effort.steps else 1)
 
         run = Lanczos(self.times_g, self.times_g(start), shift)
         iterate(factor, [(run, finished)])
         factors, order, found = rising(run)
-        found = min(found, effort.count)
+        found = min(found, effort.modes)
         return factors, run.vectors(order[: max(found, BLOCK)]), found

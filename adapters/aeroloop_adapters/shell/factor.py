@@ -17,7 +17,8 @@ AT_ONCE = 16
 def analyse(lower: sparse.csc_array) -> rslab.LdltSymbolic:
     # One thread: designs run side by side, and answers repeat to the last bit.
     rslab.set_threads(1)
-    return rslab.analyze(lower, path="ldlt", ordering="amf")
+    symbolic: rslab.LdltSymbolic = rslab.analyze(lower, path="ldlt", ordering="amf")
+    return symbolic
 
 
 class Factor:
@@ -56,7 +57,7 @@ class Factor:
         solved = self._factor.solve_many(forces)
         residual = forces - (lower @ solved + lower.T @ solved - lower.diagonal()[:, None] * solved)
         step = self._factor.solve_many(residual)
-        error, work = (np.vecdot(motion, forces, axis=0) for motion in (step, solved))
+        error, work = (np.vecdot(motion.T, forces.T) for motion in (step, solved))
         if self.negative or not (np.abs(error) <= STATIC_ERROR * work).all():
             raise SolveError(SINGULAR)
         return self._expanded(solved)

@@ -22,7 +22,8 @@ from .rates import Local, Rates
 
 # As a share of the lowest factor.
 SHIFT = 0.97
-OWN_STEPS, LIMITING_STEPS = 6, 4
+# Steps of both iterations. With few variables, each has many panels to tell apart.
+FEW_VARIABLES, STEPS_FOR_FEW, STEPS_FOR_MANY = 2 * AT_ONCE, (10, 7), (6, 4)
 
 
 def own_buckles(
@@ -34,12 +35,13 @@ def own_buckles(
     push = random_vectors(1, size)[0]
     push *= np.flatnonzero(case.structure.assembly.pattern.active) % 6 < 3
     sizing = np.flatnonzero([len(rate.unknowns) for rate in rates.stiffness])
+    steps = STEPS_FOR_FEW if len(sizing) <= FEW_VARIABLES else STEPS_FOR_MANY
     factors, shapes, owners = [np.zeros(0)], [np.zeros((0, size))], [sizing[:0]]
     for start in range(0, len(sizing), AT_ONCE):
         some = sizing[start : start + AT_ONCE]
         # Take the better of two: one part's prestress alone may bend the whole as a column.
         matrices = [prestresses[j] for j in some]
-        pairs, energies = _tops(stiff, matrices, [push[m.unknowns] for m in matrices], OWN_STEPS, 2)
+        pairs, energies = _tops(stiff, matrices, [push[m.unknowns] for m in matrices], steps[0], 2)
         quotients = _quotients(case, pairs, energies)
         better = np.arange(len(some)), quotients.argmin(axis=1)
         own, matrices = pairs[better], [rates.stiffness[j] for j in some]
@@ -47,7 +49,7 @@ def own_buckles(
             m.times(shape[m.unknowns]) if shape.any() else push[m.unknowns]
             for m, shape in zip(matrices, own, strict=True)
         ]
-        limiting, energies = _tops(softened, matrices, starts, LIMITING_STEPS, 1)
+        limiting, energies = _tops(softened, matrices, starts, steps[1], 1)
         found = np.append(quotients[better], shift + _quotients(case, limiting, energies))
         buckles = found < case.ceiling
         factors.append(found[buckles].clip(lowest))

@@ -27,7 +27,7 @@ class Sensitivity(Analysis):
     """An analysis that also finds each variable's own buckles, and gives `Solution.changes`."""
 
     frequency_residual = 1e-5
-    effort = Effort(count=8, residual=5e-7, steps=10)
+    effort = Effort(modes=8, residual=5e-7, steps=10)
 
     def solve(self, modes: int, buckling: bool = True) -> Solution:
         found, names = self.found, list(self.sized.variables)
@@ -126,7 +126,7 @@ class Sensitivity(Analysis):
         direction = design * np.random.default_rng(0).random(len(design))
         rates = Rates(self.structure, self.sized, sparse.csr_array(direction[:, None]))
         for start, stop in zip(starts, [*starts[1:], len(values)], strict=True):
-            if (count := stop - start) > 1:
+            if (count := int(stop - start)) > 1:
                 group, (a, b) = shapes[start:stop], np.indices((count, count))
                 # The slope is a quadratic form, so those of sums of two give its matrix.
                 sums = (group[a] + group[b]) / np.sqrt(2 + 2 * np.eye(count))[..., None]

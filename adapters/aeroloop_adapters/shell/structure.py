@@ -41,7 +41,8 @@ class Structure:
         self._bodies = self.motions.T @ model.body_masses @ self.motions
         plates = np.zeros(len(points), bool)
         plates[model.quads.cells[walls.bending > 0]] = True
-        self._basis = self._limp = None
+        self._basis: sparse.csr_array | None = None
+        self._limp: sparse.csr_array | None = None
         if plates.all() and not (len(model.beams) or model.springs or model.equations.nnz):
             pattern = self.assembly.pattern
             self._symbolic = analyse(pattern.lower(np.ones(len(pattern.indices))))
