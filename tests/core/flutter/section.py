@@ -4,6 +4,7 @@ The chord is 2 and the speed 50. `exact_roots` knows nothing of aeroloop.
 """
 
 from contextlib import contextmanager
+from itertools import count
 
 import numpy as np
 from scipy.optimize import brentq
@@ -31,7 +32,7 @@ PATTERNS = np.linalg.pinv((_LOADS.weights * _LOADS.references)[:, FORCES].astype
 class SectionSettings(aeroloop.Settings):
     mach: float = 0.3
     slope: float = 1.0
-    stall: float = np.inf
+    buffet: float = 0.0
 
 
 def lift_slope(mach, slope=1.0):
@@ -57,6 +58,7 @@ class Section:
 
     def stepper(self):
         past, wake, before, s = np.zeros((3, 2)), np.zeros(2), 0.0, self.settings
+        clock = count()
 
         def advance(q):
             nonlocal past, wake, before
@@ -66,7 +68,7 @@ class Section:
             half = LAGS * STEP / 2
             wake, before = ((1 - half) * wake + half * (angle + before)) / (1 + half), angle
             angle = (1 - SHARES.sum()) * angle + SHARES @ wake
-            lift = 0.6 + lift_slope(s.mach, s.slope) * angle / np.hypot(1, angle / s.stall)
+            lift = 0.6 + lift_slope(s.mach, s.slope) * angle + s.buffet * np.sin(0.08 * next(clock))
             moment = (AXIS - 0.25) * CHORD * lift - np.pi / 4 * CHORD**3 * rate[1] / SPEED
             return np.array([lift, moment]) @ PATTERNS
 

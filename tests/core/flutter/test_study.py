@@ -105,6 +105,26 @@ def test_a_boundary_trains_and_confirms_at_each_mach_number(run):
         assert row["dynamic_pressure"] == pytest.approx(exact, rel=0.01)
 
 
+def test_the_onset_is_confirmed_in_a_flow_that_buffets(run):
+    tables = {"model": None, "surrogate": {"plugin": "pod_linear"}, "excitation": {"steps": 900}}
+    summary = run({"buffet": 0.05}, **tables).summary
+    assert summary["linear_model"]["flow_frequency"] == pytest.approx(20 / 2 / np.pi, rel=0.01)
+    assert summary["flutter"]["source"] == "solver"
+    assert summary["flutter"]["dynamic_pressure"] == pytest.approx(EXACT, rel=0.01)
+
+
+def test_a_scaled_wing_flutters_at_the_scaled_pressure(run):
+    """Twice the size and three times the speed, at the same mass ratio and reduced frequencies."""
+    response = {
+        "frequencies": [1.5 * f for f in section.FREQUENCIES],
+        "masses": [8 * mass for mass in section.MASSES],
+        "dynamic_pressures": [5e4],
+    }
+    onset = run({}, response, scale={"chord": 4, "speed": 150}).summary["flutter"]
+    assert onset["dynamic_pressure"] == pytest.approx(9 * EXACT, rel=0.01)
+    assert onset["predicted_dynamic_pressure"] == pytest.approx(9 * EXACT, rel=0.01)
+
+
 def test_a_variant_needs_a_value_for_each_mode(run):
     with pytest.raises(aeroloop.InputError, match=r"variants\.light\.masses"):
         run(flutter={"variants": {"light": {"masses": [1]}}})
