@@ -24,18 +24,17 @@ def settled(surrogate: FieldSurrogate, start: Run, period: int) -> Run:
     return replace(start, q=q[-rows:], cp=cp[cp.shape[0] - rows :])
 
 
-def anchored(surrogate: FieldSurrogate, start: Run, period: int, still: float) -> Any:
-    """If the warm start is a steady flow, shift the model so that it rests at that very field.
+def is_steady(start: Run, still: float) -> bool:
+    """Whether the wing is held and the RMS of cp is within `still`."""
+    return not np.ptp(start.q, axis=0).any() and rms(start.cp[:].std(axis=0)) <= still
 
-    A shock's steady place is the hardest thing to interpolate, and here it need not be.
-    """
-    given = start.cp[-surrogate.warm_start :]
-    if np.ptp(start.q, axis=0).any() or rms(start.cp[:].std(axis=0)) > still:
-        return surrogate
-    rest = settled(surrogate, start, period).cp[:]
-    if not rms(rest.std(axis=0)) <= still:
-        return surrogate
-    return _Shifted(surrogate, given.mean(axis=0) - rest.mean(axis=0))
+
+def anchored(models: list[Any], start: Run, period: int, still: float) -> list[Any]:
+    """If the warm start is a steady flow, shift the models so that the first rests at it."""
+    if is_steady(start, still) and is_steady(rest := settled(models[0], start, period), still):
+        offset = start.cp[:].mean(axis=0) - rest.cp[:].mean(axis=0)
+        return [_Shifted(model, offset) for model in models]
+    return models
 
 
 @dataclass(frozen=True)

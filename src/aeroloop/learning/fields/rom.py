@@ -18,18 +18,22 @@ from ...plugin.flow import Advance
 from ...plugin.registry import Registry
 from ...plugin.surrogate import Curve, FieldSurrogate, Traceable
 from .alignment import Domain
+from .between import Blend, Neighbour, shocks_move
 from .conditions import ConditionRange, at_condition
 from .evidence import members_of, spread_of
 from .likeness import FlowLikeness
 from .noise import RandomPart
-from .resting import anchored, settled
+from .resting import anchored, is_steady, settled
 from .rom_file import read_rom, write_rom
 from .scoring import given_to, rms
+from .shocks import Shocks
 from .sketch import sampled
 from .station import Station, maps_of, mixed
 from .stepping import stepper
 from .training_range import TrainingRange
 from .trust import BY_STATISTICS, UNSOUND, HeldOut, by_statistics, judged_error
+
+STILL = 0.03  # of the trained fluctuation: a flow that varies less is steady
 
 log = logging.getLogger(__name__)
 
@@ -44,6 +48,7 @@ class Rom:
         conditions: Their range, if there are several. `domain` is then at the first.
         members: Other fits, to measure a spread by if the surrogate is no ensemble itself.
         doubts: Those that hold for every prediction at this flight condition.
+        neighbours, shocks: For a steady flow between conditions, what a `Blend` is made of.
     """
 
     plugin: str
@@ -60,6 +65,8 @@ class Rom:
     conditions: ConditionRange | None = None
     members: Sequence[FieldSurrogate] = ()
     doubts: Sequence[str] = ()
+    neighbours: Sequence[Neighbour] = ()
+    shocks: Shocks | None = None
 
     @property
     def upper(self) -> Bools:
@@ -113,15 +120,21 @@ class Rom:
         domain.require_same("The request", condition.stated)
         if spanned is None:
             return self
-        bend = spanned.bend(maps_of(stations, self.upper))
+        weights, bend = spanned.weights(condition), spanned.bend(maps_of(stations, self.upper))
+        station = mixed(stations, weights, bend, self.upper)
+        doubts = spanned.doubts(condition)
+        station = replace(station, trained=station.trained and not doubts)
+        neighbours = [] if station.trained else self._steady_neighbours(weights)
         return replace(
             self,
             surrogate=at_condition(self.surrogate, spanned, condition),
             members=[at_condition(member, spanned, condition) for member in self.members],
             domain=domain,
             conditions=None,
-            stations=[mixed(stations, spanned.weights(condition), bend, self.upper)],
-            doubts=spanned.doubts(condition),
+            stations=[station],
+            doubts=doubts,
+            neighbours=neighbours,
+            shocks=self._moving_shocks if neighbours else None,
         )
 
     @cached_property
@@ -131,6 +144,9 @@ class Rom:
         if station.cp is None or station.q is None:
             raise InputError("This model was saved without a warm start. Fit it again.")
         start = self.domain.run("start", station.q, station.cp, self.synthetic)
+        if self.shocks:
+            steady = Blend.of(self.neighbours, self.shocks, None).steady
+            return replace(start, cp=np.tile(steady, (len(start.q), 1)))
         return start if station.trained else settled(self.surrogate, start, self._period)
 
     def adopt(self, run: Run) -> tuple[Run, Ints]:
@@ -162,17 +178,17 @@ class Rom:
         given, longest = len(start.q), max(len(q) for q in motions)
         first = given - self.surrogate.warm_start
         padded = np.stack([np.pad(q, ((0, longest - len(q)), (0, 0)), "edge") for q in motions])
-        model, *members = (
-            self._anchored(each, aligned).predict(aligned.cp[first:], padded[:, first:])
-            for each in (self.surrogate, *members_of(self.surrogate, self.members))
-        )
+        model, members, alone = self._models(aligned)
+        fields = [
+            m.predict(aligned.cp[first:], padded[:, first:]) for m in (model, *members, *alone)
+        ]
         answers, doubts = [], self._doubts(aligned)
         for case, q in enumerate(motions):
-            free, *others = (
-                Excerpt(each[case], range(len(q) - given)) for each in (model, *members)
-            )
+            free, *others = (Excerpt(each[case], range(len(q) - given)) for each in fields)
             cp = self.random.added_to(free, seed) if self.random and seed is not None else free
-            answer = self._judged(q, free, cp, others, doubts)
+            answer = self._judged(
+                q, free, cp, others[: len(members)], others[len(members) :], doubts
+            )
             whole = Joined(start.cp, Excerpt(cp, free.rows, np.argsort(order)))
             answers.append(replace(answer, values={"cp": whole}) if answer.ok else answer)
         return answers
@@ -229,9 +245,7 @@ class Rom:
         rows = slice(-self.surrogate.warm_start, None)
         weights = None if outputs is None else outputs[:, order]
         pick = np.argsort(order) if weights is None else slice(None)
-        step = stepper(
-            self._anchored(self.surrogate, aligned), aligned.cp[rows], aligned.q[rows], weights
-        )
+        step = stepper(self._models(aligned)[0], aligned.cp[rows], aligned.q[rows], weights)
         if self.random is None or seed is None:
             return lambda amplitudes: step(amplitudes)[pick]
         draws, patterns = self.random.draw(seed), self.random.patterns
@@ -249,6 +263,8 @@ class Rom:
         return given
 
     def save(self, path: str | Path) -> None:
+        if self.neighbours:
+            raise InputError("This model leans on its neighbours. Save the one of all conditions.")
         write_rom(Path(path), self)
 
     @classmethod
@@ -263,10 +279,45 @@ class Rom:
     def _is_random(self) -> bool:
         return any(station.random and not station.random.delay for station in self.stations)
 
-    def _anchored(self, surrogate: FieldSurrogate, start: Run) -> FieldSurrogate:
-        if self.stations[0].trained:
-            return surrogate
-        return anchored(surrogate, start, self._period, 0.03 * self.held_out.fluctuation)
+    @property
+    def _still(self) -> float:
+        return STILL * self.held_out.fluctuation
+
+    @cached_property
+    def _moving_shocks(self) -> Shocks | None:
+        """None unless a shock lies elsewhere at one trained condition than at another."""
+        if not len(self.domain.surface.triangles):
+            return None
+        shocks = Shocks.on(self.domain.surface)
+        fields = [station.cp[-1] for station in self.stations if station.cp is not None]
+        return shocks if shocks_move(shocks, fields) else None
+
+    def _steady_neighbours(self, weights: Floats) -> list[Neighbour]:
+        """Buffeting flows cannot be blended, since their phases part."""
+        assert self.conditions
+        found = []
+        for place in np.flatnonzero(weights):
+            rom = self.at(self.conditions.trained[place])
+            if not is_steady(rom.start, self._still) or rom.random or not self._moving_shocks:
+                return []
+            rest = settled(rom.surrogate, rom.start, self._period)
+            if not is_steady(rest, self._still):
+                return []
+            members = members_of(rom.surrogate, rom.members)
+            solved = rom.start.cp[-1:][0]
+            found.append(Neighbour(float(weights[place]), rom.surrogate, members, solved, rest))
+        return found
+
+    def _models(self, start: Run) -> tuple[Any, Sequence[Any], Sequence[Any]]:
+        """The model to run from this start, its members, and each neighbour's own opinion."""
+        if self.shocks:
+            steady = start.cp[-1:][0] if is_steady(start, self._still) else None
+            blend = Blend.of(self.neighbours, self.shocks, steady)
+            return blend, blend.members(), blend.alone()
+        models = [self.surrogate, *members_of(self.surrogate, self.members)]
+        if not self.stations[0].trained:
+            models = anchored(models, start, self._period, self._still)
+        return models[0], models[1:], ()
 
     def _doubts(self, start: Run) -> list[str]:
         """Those that hold whatever the motion."""
@@ -278,7 +329,8 @@ class Rom:
         q: Floats,
         free: Snapshots,
         cp: Snapshots,
-        others: Sequence[Snapshots],
+        members: Sequence[Snapshots],
+        alone: Sequence[Snapshots],
         doubts: list[str],
     ) -> Answer:
         """Judge the free run under `q`, which is `cp` once any noise is added."""
@@ -287,11 +339,14 @@ class Rom:
             reason = "the model diverges under this motion. Train it on motions like this one."
             return Answer({}, "surrogate", status="failed", reason=reason)
         noisy = self.random is not None and steps > 1.5 * self.random.delay
-        errors = self.stations[0].error_model.errors(
+        model = self.stations[0].error_model
+        if len(alone) > 1:
+            model = replace(model, between=spread_of(sample, [*map(sampled, alone)], self.upper))
+        errors = model.errors(
             seen.activity(q)[-steps:].mean(axis=0),
             steps,
             seen.novelty(q),
-            spread_of(sample, [sampled(other) for other in others], self.upper),
+            spread_of(sample, [*map(sampled, members)], self.upper),
             kept=rms(sample[:, self.upper].std(axis=0)) ** 2,
             random=rms((sampled(cp) - sample)[:, self.upper]) ** 2 if cp is not free else 0.0,
         )
