@@ -17,6 +17,7 @@ from .training_range import TrainingRange
 from .trust import ErrorModel, HeldOut
 
 STRETCHES, PIECES, DRAWS = 8, 8, 3
+LEAST_EXCESS = 0.05
 
 
 @dataclass(frozen=True)
@@ -67,9 +68,8 @@ class FreeRun:
         )
 
 
-def members_of(model: FieldSurrogate, others: Sequence[FieldSurrogate]) -> Sequence[FieldSurrogate]:
-    """The model's own members, or else the other fits."""
-    return (model.members() if isinstance(model, Ensemble) else ()) or others
+def members_of(model: FieldSurrogate) -> Sequence[FieldSurrogate]:
+    return model.members() if isinstance(model, Ensemble) else ()
 
 
 def spread_of(centre: Floats, members: Sequence[Floats], upper: Bools) -> float:
@@ -144,12 +144,14 @@ def error_model_of(
 
 def excess_of(trained: Sequence[Sequence[FreeRun]], held: Sequence[Sequence[FreeRun]]) -> float:
     """By what share a model's square error is larger on held-out motion, over all conditions."""
-    ratios = [
-        (_mean(unseen, "errors") + 1e-16) / (_mean(seen, "errors") + 1e-16)
-        for seen, unseen in zip(trained, held, strict=True)
-        if unseen
-    ]
-    return float(max(np.exp(np.mean(np.log(ratios))) - 1, 0.1))
+    logs, variances = [], []
+    for seen, unseen in zip(trained, held, strict=True):
+        if unseen:
+            logs.append(np.log((_mean(unseen, "errors") + 1e-16) / (_mean(seen, "errors") + 1e-16)))
+            variances.append(np.var([np.log(run.errors.mean() + 1e-16) for run in seen]))
+    # One stretch may be harder than another by chance, so a small excess is shrunk.
+    found, chance = max(float(np.mean(logs)), 0), np.mean(variances) / len(logs)
+    return float(np.exp(found * max(1 - 2 * chance / (found**2 + 1e-12), 0)) - 1) + LEAST_EXCESS
 
 
 def _mean(runs: Sequence[FreeRun], name: str) -> float:

@@ -38,14 +38,14 @@ def examine(
     runs: Sequence[Run],
     validation: Sequence[Run],
     conditions: ConditionRange | None,
-) -> tuple[HeldOut, list[Station], list[FieldSurrogate]]:
-    """Return the held-out score, the stations, and the fits to keep as members.
+) -> tuple[HeldOut, list[Station]]:
+    """Return the held-out score, and a station for each condition.
 
     `trial` has not seen the `validation` runs. `final` may have, or may be the same fit.
     """
     given = given_to(final.surrogate)
     steps = max(len(run.q) for run in validation) - given
-    randoms, held, before, after, firsts, members = [], [], [], [], [], []
+    randoms, held, before, after, firsts = [], [], [], [], []
     for place in range(len(conditions.trained) if conditions else 1):
         whole, unseen, early, late = (
             [run for run in some if not conditions or conditions.nearest(run.condition) == place]
@@ -56,10 +56,9 @@ def examine(
         )
         noise = noise_of(model, tried, whole, unseen)
         random = RandomPart([replace(noise, place=place)]) if noise else None
-        # Where there is no ensemble, the two fits are each other's members.
-        members = [trial.surrogate] if final is not trial and not members_of(model, ()) else []
-        others = members_of(tried, [model] * len(members))
-        held.append([FreeRun.of(tried, others, run, trial.seen, random) for run in unseen])
+        held.append(
+            [FreeRun.of(tried, members_of(tried), run, trial.seen, random) for run in unseen]
+        )
         after.append(
             [
                 FreeRun.of(model, (), run, final.seen, random)
@@ -84,4 +83,4 @@ def examine(
         maps = np.array([moments.mean, moments.rms], np.float32)
         errors = error_model_of(trained, excess, everywhere)
         stations.append(Station(errors, run.cp[:given], run.q[:given], maps, random))
-    return held_out, stations, members
+    return held_out, stations

@@ -1,22 +1,26 @@
 """Trains a field surrogate on runs, and measures it on their held-out ends."""
 
+import logging
 import time
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from ...base.errors import InputError
 from ...data.run import Run, blocks
 from ...data.surface import require_finite
-from ...plugin.registry import Registry
+from ...plugin.registry import Entry, Registry
 from ...plugin.surrogate import FieldSurrogate, Parametric, Refinable
 from .alignment import Domain
 from .conditions import ConditionRange, adopted
 from .examination import Fit, examine
 from .likeness import likenesses
+from .randomness import may_be_random
 from .rom import Rom
 from .scoring import GIVEN, given_to
 from .sketch import at_probes, period_of, probes_among
@@ -25,6 +29,11 @@ FEWEST_SNAPSHOTS = 100
 MOST_MODES = 200
 HELD_OUT_SHARE = 0.2
 HELD_OUT_PERIODS, HELD_OUT_STEPS = 12, 600  # the longer of the two is enough
+LINEAR = "pod_linear"
+GOOD = 0.15  # a held-out error
+BETTER, FAR_BETTER = 0.8, 0.5  # ratios of two such errors
+
+log = logging.getLogger(__name__)
 
 
 def fit_rom(
@@ -45,7 +54,32 @@ def fit_rom(
             its middle, so holding it out would flatter the model.
         checkpoints: A folder for progress, from which an interrupted fit of the same data resumes.
     """
-    entry = (registry or Registry.installed()).find(plugin, "surrogate")
+    registry = registry or Registry.installed()
+    rom = _fitted(registry.find(plugin, "surrogate"), settings, runs, also, seed, checkpoints)
+    if plugin == LINEAR or rom.held_out.error < GOOD or not any(map(may_be_random, runs)):
+        return rom
+    # A network takes random buffet for a limit cycle, whose size and spectrum are then wrong.
+    linear = _fitted(registry.find(LINEAR, "surrogate"), None, runs, also, seed, None)
+    bar = linear.held_out.error * (FAR_BETTER if rom.is_random else BETTER)
+    if not linear.is_random or rom.held_out.error <= bar:
+        return rom
+    log.warning(
+        "%s cannot follow this buffet (held-out error %.2f, against %.2f for %s), so the model is "
+        "%s with seeded noise.",
+        *(plugin, rom.held_out.error, linear.held_out.error, LINEAR, LINEAR),
+    )
+    return replace(linear, training_seconds=rom.training_seconds + linear.training_seconds)
+
+
+def _fitted(
+    entry: Entry,
+    settings: Mapping[str, Any] | None,
+    runs: Sequence[Run],
+    also: Sequence[Run],
+    seed: int,
+    checkpoints: Path | None,
+) -> Rom:
+    plugin = entry.plugin.name
     if entry.plugin.job != "buffet":
         raise InputError(f"{plugin!r} learns tables, not runs. Use hybrid_rom or pod_linear.")
     configured = entry.configure(settings or {})
@@ -76,7 +110,8 @@ def fit_rom(
         trial.surrogate.restore(deepcopy(surrogate.state()))
         surrogate.refine(runs, seed=seed, checkpoint=checkpoints and checkpoints / "refine.h5")
         final = Fit(surrogate, runs, period)
-    held_out, stations, members = examine(trial, final, runs, validation, conditions)
+    with threadpool_limits(1):  # so that the seeded noise is the same on any machine
+        held_out, stations = examine(trial, final, runs, validation, conditions)
     return Rom(
         plugin,
         configured.model_dump(mode="json"),
@@ -90,7 +125,6 @@ def fit_rom(
         likenesses=likenesses(runs, surrogate.warm_start),
         stations=stations,
         conditions=conditions,
-        members=members,
     )
 
 

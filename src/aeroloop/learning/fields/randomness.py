@@ -66,6 +66,11 @@ class OwnPart:
         return float(envelope.std() / envelope.mean())
 
 
+def may_be_random(run: Run) -> bool:
+    part = OwnPart.of(run.excerpt(0, MOST_STEPS), probes_among(np.arange(run.cp.shape[1])))
+    return part.stirred and part.unsteadiness >= SURE_CYCLE
+
+
 def noise_of(
     final: FieldSurrogate, trial: FieldSurrogate, runs: Sequence[Run], held_out: Sequence[Run]
 ) -> Noise | None:
@@ -95,18 +100,25 @@ def noise_of(
     # An oscillation that the model keeps up out of phase counts twice in what it misses.
     shortfall = power(np.vstack([*map(_centred, true)])) - power(np.vstack([*map(_centred, found)]))
     lacking = np.clip(shortfall, missed - 2 * kept, missed)
-    if lacking < MATTERS * max(lacking + kept, power(part.own)):
+    # On its own training run a model follows some of the noise, which it cannot do elsewhere.
+    own, early = power(part.own), _early_miss(trial, held_out or runs, period, probes)
+    lacking = max(lacking, min(early, own - kept))
+    if lacking < MATTERS * max(lacking + kept, own):
         return None
+    if held_out and trial is not final:
+        # A quarter more data moves a fit by a quarter of the variance that it owes to chance.
+        moved = at_probes(_later(free_run(trial, runs[0]), period), probes) - found[0]
+        lacking += min(4 * power(_centred(moved)), MATTERS * lacking)
     rank = min(MOST_PATTERNS, sum(map(len, misses)) // 30 + 1)
     shapes = Patterns.of(misses, rank).shapes
     records = [miss @ shapes for miss in misses]
     patterns = _patterns(records, solved, free) * np.sqrt(lacking / missed)
     noise = Noise.like(records, patterns)
-    early, swing = _early_miss(trial, held_out or runs, period, probes), part.unsteadiness
+    swing = part.unsteadiness
     axes = Patterns.of([_centred(true[0])], MOST_PATTERNS).shapes
     if (
         swing < SURE_CYCLE
-        or early < (1 - MATTERS if swing < LIKELY_CYCLE else MATTERS) * max(missed, power(part.own))
+        or early < (1 - MATTERS if swing < LIKELY_CYCLE else MATTERS) * max(missed, own)
         or _follows(_centred(true[0]) @ axes, lambda _: _centred(found[0]) @ axes)
     ):
         # The phase can be followed for a while, and noise would only spoil that.

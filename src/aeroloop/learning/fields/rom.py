@@ -46,7 +46,6 @@ class Rom:
         likenesses: They judge a warm start, longest first. A model's file need not hold any.
         stations: One for each trained flight condition.
         conditions: Their range, if there are several. `domain` is then at the first.
-        members: Other fits, to measure a spread by if the surrogate is no ensemble itself.
         doubts: Those that hold for every prediction at this flight condition.
         neighbours, shocks: For a steady flow between conditions, what a `Blend` is made of.
     """
@@ -63,7 +62,6 @@ class Rom:
     likenesses: Sequence[FlowLikeness]
     stations: Sequence[Station]
     conditions: ConditionRange | None = None
-    members: Sequence[FieldSurrogate] = ()
     doubts: Sequence[str] = ()
     neighbours: Sequence[Neighbour] = ()
     shocks: Shocks | None = None
@@ -85,7 +83,7 @@ class Rom:
     @property
     def faults(self) -> list[str]:
         """Why the model must not be used as if it were sound."""
-        error = self.held_out.statistics if self._is_random else self.held_out.error
+        error = self.held_out.statistics if self.is_random else self.held_out.error
         fault = (
             f"{UNSOUND}, with a held-out error of {error:.3g}. Train "
             "on longer runs in which the modes move independently, or try another plugin"
@@ -97,7 +95,7 @@ class Rom:
         held, kind = self.held_out, "synthetic snapshots" if self.synthetic else "snapshots"
         spanned = f", at {len(self.stations)} conditions: {self.conditions}" * bool(self.conditions)
         score = f"held-out free-run error {held.error:.3f}"
-        if self._is_random:
+        if self.is_random:
             score = (
                 "the buffet is random, so it is modelled as noise and judged by its statistics: "
                 f"held-out error of the mean and RMS maps {held.statistics:.3f}"
@@ -107,7 +105,7 @@ class Rom:
             + spanned,
             f"{score} over {held.steps} steps (0 is exact, and the mean field scores 1)",
         ]
-        if self.random and not self._is_random:
+        if self.random and not self.is_random:
             lines.append(
                 f"the model lets buffet fade, so noise keeps it up after {self.random.delay} steps"
             )
@@ -128,7 +126,6 @@ class Rom:
         return replace(
             self,
             surrogate=at_condition(self.surrogate, spanned, condition),
-            members=[at_condition(member, spanned, condition) for member in self.members],
             domain=domain,
             conditions=None,
             stations=[station],
@@ -276,7 +273,8 @@ class Rom:
         return round(self.training_range.period)
 
     @property
-    def _is_random(self) -> bool:
+    def is_random(self) -> bool:
+        """Whether the phase is lost at once, so that only statistics can judge the model."""
         return any(station.random and not station.random.delay for station in self.stations)
 
     @property
@@ -303,7 +301,7 @@ class Rom:
             rest = settled(rom.surrogate, rom.start, self._period)
             if not is_steady(rest, self._still):
                 return []
-            members = members_of(rom.surrogate, rom.members)
+            members = members_of(rom.surrogate)
             solved = rom.start.cp[-1:][0]
             found.append(Neighbour(float(weights[place]), rom.surrogate, members, solved, rest))
         return found
@@ -314,7 +312,7 @@ class Rom:
             steady = start.cp[-1:][0] if is_steady(start, self._still) else None
             blend = Blend.of(self.neighbours, self.shocks, steady)
             return blend, blend.members(), blend.alone()
-        models = [self.surrogate, *members_of(self.surrogate, self.members)]
+        models = [self.surrogate, *members_of(self.surrogate)]
         if not self.stations[0].trained:
             models = anchored(models, start, self._period, self._still)
         return models[0], models[1:], ()
@@ -341,7 +339,9 @@ class Rom:
         noisy = self.random is not None and steps > 1.5 * self.random.delay
         model = self.stations[0].error_model
         if len(alone) > 1:
-            model = replace(model, between=spread_of(sample, [*map(sampled, alone)], self.upper))
+            # Neighbours on opposite sides err in opposite ways, which largely cancels.
+            apart = spread_of(sample, [*map(sampled, alone)], self.upper)
+            model = replace(model, between=apart / 4)
         errors = model.errors(
             seen.activity(q)[-steps:].mean(axis=0),
             steps,

@@ -42,7 +42,6 @@ def write_rom(path: Path, rom: Any) -> None:
         "state": rom.surrogate.state(),
         "conditions": rom.conditions and asdict(rom.conditions),
         "stations": [asdict(station) for station in rom.stations],
-        "members": [member.state() for member in rom.members],
         "doubts": list(rom.doubts),
     }
     write_tree(path, "model", tree, "ROM")
@@ -53,18 +52,14 @@ def read_rom(path: Path, registry: Registry) -> dict[str, Any]:
     tree = read_tree(path, "model")
     if tree["job"] != "buffet":
         raise InputError(f"{path} is a model of a table. Give one that was trained on runs.")
-
-    def restored(state: Any) -> Any:
-        surrogate = registry.create("surrogate", tree["plugin"], tree["settings"])
-        surrogate.restore(state)
-        return surrogate
-
+    surrogate = registry.create("surrogate", tree["plugin"], tree["settings"])
+    surrogate.restore(tree["state"])
     held_out = HeldOut(**tree["held_out"])
     stations = [Station.restored(station) for station in tree.get("stations", ())]
     return {
         "plugin": tree["plugin"],
         "settings": tree["settings"],
-        "surrogate": restored(tree["state"]),
+        "surrogate": surrogate,
         "domain": Domain(**tree["domain"] | {"surface": Surface(**tree["domain"]["surface"])}),
         "training_range": TrainingRange(**tree["envelope"]),
         "held_out": held_out,
@@ -72,6 +67,5 @@ def read_rom(path: Path, registry: Registry) -> dict[str, Any]:
         "likenesses": [FlowLikeness(**likeness) for likeness in tree.get("likenesses", ())],
         "stations": stations or [Station(ErrorModel.from_held_out(held_out))],
         "conditions": ConditionRange(**tree["conditions"]) if tree.get("conditions") else None,
-        "members": [restored(state) for state in tree.get("members", ())],
         "doubts": tree.get("doubts", ()),
     }

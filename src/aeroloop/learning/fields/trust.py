@@ -9,6 +9,8 @@ import numpy as np
 from ...base.arrays import Floats
 from ...data.answer import Answer
 
+# Two stretches differ by chance ten times as much, squared, as the training run does from the truth.
+TRAINING_CHANCE = 0.1
 UNSOUND = "the model is worse than the mean field"
 BY_STATISTICS = {"judged": "by its statistics, since the phase of this flow cannot be predicted"}
 
@@ -103,7 +105,7 @@ class ErrorModel:
         square = min(square, max(usual + doubt, 2 * kept + random)) + self.between
         true = max(kept + (random or self.unseen * min(square, usual + doubt)), 1e-12)
         # What a random flow's statistics miss is mostly chance, which a longer run averages out.
-        chance = (1 / length + 1 / 4) / (1 + 1 / 4) if random else 1
+        chance = 1 / length + TRAINING_CHANCE if random else 1
         statistics = self.in_statistics * (usual + doubt) * chance + self.between
         return {
             "relative": float(np.sqrt((square + random) / true)),

@@ -1,15 +1,17 @@
 """The `[conditions]` table of a buffet study."""
 
 from itertools import product
-from typing import Annotated, Self
+from typing import TYPE_CHECKING, Annotated, Self
 
 import numpy as np
 from pydantic import Field, PositiveFloat, model_validator
 
 from ...data.condition import CONDITIONS, Condition
-from ...learning.fields.conditions import ConditionRange
 from ...learning.hierarchy import Policy
 from ...plugin.settings import Listed, Settings
+
+if TYPE_CHECKING:
+    from ...learning.fields.conditions import ConditionRange
 
 MOST_CONDITIONS, USUAL_COUNT = 400, 13
 
@@ -41,7 +43,7 @@ class ConditionSweep(Settings):
         return self
 
     @classmethod
-    def across(cls, spanned: ConditionRange, base: Condition) -> Self:
+    def across(cls, spanned: "ConditionRange", base: Condition) -> Self:
         """Through the trained range of the incidence, or else of the first quantity that varies."""
         free = spanned.free
         name = "alpha_deg" if "alpha_deg" in free else free[0]
