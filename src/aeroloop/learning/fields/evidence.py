@@ -56,7 +56,11 @@ class FreeRun:
             Moments.of(true),
             Moments.of(found),
         )
-        drawn = [Moments.of(random.added_to(found, n)) for n in range(DRAWS)] if random else [kept]
+        drawn = (
+            [Moments.of(random.added_to(found, n, run.cp[:given])) for n in range(DRAWS)]
+            if random
+            else [kept]
+        )
         return cls(
             score.by_step**2,
             seen.activity(run.q)[given:],

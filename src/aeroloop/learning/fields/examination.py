@@ -1,7 +1,7 @@
 """Finds out, for each flight condition, how far a fitted model can be trusted and what it lacks."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -54,8 +54,8 @@ def examine(
         tried, model = (
             at_condition(fit.surrogate, conditions, whole[0].condition) for fit in (trial, final)
         )
-        noise = noise_of(model, tried, whole, unseen)
-        random = RandomPart([replace(noise, place=place)]) if noise else None
+        noise = noise_of(model, model if final is trial else tried, whole, unseen, place)
+        random = RandomPart([noise]) if noise else None
         held.append(
             [FreeRun.of(tried, members_of(tried), run, trial.seen, random) for run in unseen]
         )

@@ -10,6 +10,7 @@ from scipy.linalg import solve_discrete_lyapunov
 
 from ...base.arrays import Floats
 from ...data.run import Snapshots
+from .cycle import Cycle
 from .scoring import rms
 from .sketch import period_of
 
@@ -55,8 +56,8 @@ class Noise:
         whitening = _whitening(_covariance(feedback, shocks), len(sizes))
         return cls(feedback, shocks, (whitening * sizes @ patterns).astype(np.float32), stride)
 
-    def draw(self, seed: int) -> Iterator[Floats]:
-        """Yield x at every time step, without end."""
+    def draw(self, seed: int, last: Floats) -> Iterator[Floats]:
+        """Yield x at every time step, without end. It owes nothing to the `last` snapshots."""
         random, rank = np.random.default_rng([seed, self.place]), len(self.shocks)
         past = np.zeros(len(self.feedback))
         yield from repeat(past[:rank], self.delay)
@@ -72,7 +73,7 @@ class Noise:
 class RandomPart:
     """Independent noises that are added to a model's free run."""
 
-    noises: Sequence[Noise]
+    noises: Sequence[Noise | Cycle]
 
     @property
     def delay(self) -> int:
@@ -83,13 +84,13 @@ class RandomPart:
     def patterns(self) -> Floats:
         return np.vstack([noise.patterns for noise in self.noises])
 
-    def draw(self, seed: int) -> Iterator[Floats]:
-        """Yield, for every time step, the amplitudes of the `patterns`."""
-        draws = [noise.draw(seed) for noise in self.noises]
+    def draw(self, seed: int, last: Floats) -> Iterator[Floats]:
+        """Yield, for every step after the snapshots `last`, the amplitudes of the `patterns`."""
+        draws = [noise.draw(seed, last) for noise in self.noises]
         return draws[0] if len(draws) == 1 else map(np.concatenate, zip(*draws, strict=True))
 
-    def added_to(self, cp: Snapshots, seed: int) -> Snapshots:
-        amplitudes = np.array(list(islice(self.draw(seed), cp.shape[0])), np.float32)
+    def added_to(self, cp: Snapshots, seed: int, last: Floats) -> Snapshots:
+        amplitudes = np.array(list(islice(self.draw(seed, last), cp.shape[0])), np.float32)
         return _Noisy(cp, amplitudes, self.patterns, cp.shape)
 
 

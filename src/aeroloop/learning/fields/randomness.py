@@ -6,7 +6,7 @@ loads only if the model does not oscillate as strongly by itself.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy.signal import hilbert
@@ -15,9 +15,11 @@ from scipy.spatial.distance import cdist
 from ...base.arrays import Floats, Ints
 from ...data.run import Excerpt, Run, Snapshots, blocks
 from ...plugin.surrogate import FieldSurrogate
+from .cycle import Cycle
 from .noise import Noise
+from .resting import Resting
 from .scoring import free_run, given_to
-from .sketch import Patterns, at_probes, lagged, period_of, power, probes_among
+from .sketch import Patterns, at_probes, lagged, peak_period, period_of, power, probes_among
 
 MOST_PATTERNS, MOST_STEPS, MOST_CENTRES = 48, 40_000, 600
 MATTERS = 0.19  # the share of the variance without which an RMS value is 10 % short
@@ -62,8 +64,12 @@ class OwnPart:
     @property
     def unsteadiness(self) -> float:
         """How much the amplitude of the leading oscillation varies, as a share of its mean."""
-        envelope = abs(hilbert(self.own @ Patterns.of([self.own], 1).shapes[:, 0]))
-        return float(envelope.std() / envelope.mean())
+        return float(abs(self.leading).std() / abs(self.leading).mean())
+
+    @property
+    def leading(self) -> Any:
+        """The analytic signal of the strongest pattern."""
+        return hilbert(self.own @ Patterns.of([self.own], 1).shapes[:, 0])
 
 
 def may_be_random(run: Run) -> bool:
@@ -72,8 +78,12 @@ def may_be_random(run: Run) -> bool:
 
 
 def noise_of(
-    final: FieldSurrogate, trial: FieldSurrogate, runs: Sequence[Run], held_out: Sequence[Run]
-) -> Noise | None:
+    final: FieldSurrogate,
+    trial: FieldSurrogate,
+    runs: Sequence[Run],
+    held_out: Sequence[Run],
+    place: int,
+) -> Noise | Cycle | None:
     """The noise that completes a model at one flight condition, if any is missing.
 
     Args:
@@ -88,11 +98,29 @@ def noise_of(
     runs = [run for run in runs if len(run.q) > given + 4 * period]
     if not runs:
         return None
+    resting = Resting.of(final, runs[0], period, probes)
+    kept, swing = resting.power, part.unsteadiness
+    own, early = power(part.own), _early_miss(trial, held_out or runs, period, probes)
+    cycles = swing < SURE_CYCLE or (swing < LIKELY_CYCLE and early < MATTERS * own)
+    if cycles and kept < FAINT * own:
+        pace = resting.period if resting.fading > 3 * period else peak_period(part.own)
+        cycle = Cycle.of(
+            runs[0].cp, np.angle(part.leading), pace, resting.fading, FOLLOWED * period
+        )
+        # The motion blurs the phase, and so the mean cycle is weaker than any real one.
+        gain = np.sqrt(max(own / (np.sum(cycle.patterns[:, probes] ** 2) / 2), 1))
+        return replace(cycle, patterns=cycle.patterns * np.float32(gain))
+    if kept < FAINT * own and 2 * FOLLOWED * period < resting.fading < np.inf:
+        # No fit to a random flow remembers its phase for so long, so the model's cycle is real.
+        q = np.pad(runs[0].q[:given], ((0, 3 * period), (0, 0)), "edge")
+        phase = 2 * np.pi * np.arange(3 * period) / resting.period
+        return Cycle.of(
+            free_run(final, runs[0], q), phase, resting.period, resting.fading, FOLLOWED * period
+        )
     # Over its first period a free run still follows its warm start.
     solved = [run.excerpt(given + period).cp for run in runs]
     free = [_later(free_run(final, run), period) for run in runs]
     true, found = ([at_probes(cp, probes) for cp in side] for side in (solved, free))
-    kept = _power_at_rest(final, runs[0], period, probes)
     if not max(kept, *(abs(cp).max() for cp in found)) < 1e3:
         return None
     misses = [_centred(a - b) for a, b in zip(true, found, strict=True)]
@@ -101,7 +129,6 @@ def noise_of(
     shortfall = power(np.vstack([*map(_centred, true)])) - power(np.vstack([*map(_centred, found)]))
     lacking = np.clip(shortfall, missed - 2 * kept, missed)
     # On its own training run a model follows some of the noise, which it cannot do elsewhere.
-    own, early = power(part.own), _early_miss(trial, held_out or runs, period, probes)
     lacking = max(lacking, min(early, own - kept))
     if lacking < MATTERS * max(lacking + kept, own):
         return None
@@ -113,8 +140,7 @@ def noise_of(
     shapes = Patterns.of(misses, rank).shapes
     records = [miss @ shapes for miss in misses]
     patterns = _patterns(records, solved, free) * np.sqrt(lacking / missed)
-    noise = Noise.like(records, patterns)
-    swing = part.unsteadiness
+    noise = replace(Noise.like(records, patterns), place=place)
     axes = Patterns.of([_centred(true[0])], MOST_PATTERNS).shapes
     if (
         swing < SURE_CYCLE
@@ -167,12 +193,6 @@ def _resolved(signals: Floats) -> bool:
 def _usual_power(signals: Floats, length: int) -> float:
     stretches = np.array_split(signals, max(len(signals) // length, 1))
     return float(np.median([power(_centred(stretch)) for stretch in stretches]))
-
-
-def _power_at_rest(model: FieldSurrogate, run: Run, period: int, probes: Ints) -> float:
-    """How strongly the model still oscillates, long after the motion has stopped."""
-    cp = free_run(model, run, np.pad(run.q[: given_to(model)], ((0, 40 * period), (0, 0)), "edge"))
-    return power(_centred(cp[20 * period :: 1 + period // 12][:, probes]))
 
 
 def _early_miss(model: FieldSurrogate, runs: Sequence[Run], period: int, probes: Ints) -> float:

@@ -1,19 +1,61 @@
-"""The flow at rest at a flight condition that a model was not trained at."""
+"""What a model does when the wing is held still."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from ...base.arrays import Floats
-from ...data.run import Run, Snapshots
+from ...base.arrays import Floats, Ints
+from ...data.run import Excerpt, Run, Snapshots
 from ...plugin.flow import Advance
 from ...plugin.surrogate import FieldSurrogate
-from .scoring import rms
+from .scoring import free_run, given_to, rms
+from .sketch import at_probes, peak_period
 from .stepping import stepper
 
 SETTLING_PERIODS = 10
+
+
+@dataclass(frozen=True)
+class Resting:
+    """The oscillation of a model at some probes, long after the motion has stopped.
+
+    Attributes:
+        power: What lasts for ever: 0 if it dies out, however slowly.
+        period, fading: In steps. If it dies out, its amplitude falls by 1/e in `fading`.
+    """
+
+    power: float
+    period: float
+    fading: float
+
+    @classmethod
+    def of(cls, model: FieldSurrogate, run: Run, period: int, probes: Ints) -> Self:
+        def powers(periods: int) -> tuple[Floats, list[float]]:
+            q = np.pad(run.q[: given_to(model)], ((0, periods * period), (0, 0)), "edge")
+            cp, length = free_run(model, run, q), 10 * period
+            firsts = (length, cp.shape[0] // 2, cp.shape[0] - length)
+            parts = [at_probes(Excerpt(cp, range(k, k + length)), probes) for k in firsts]
+            return np.vstack(parts[:2]), [max(_tapered_power(part), 1e-30) for part in parts]
+
+        early, (first, _, last) = powers(40)
+        if not np.isfinite(first + last) or last > 0.995 * first:
+            return cls(last, period, np.inf)
+        fading = 2 * 20 * period / np.log(first / last)
+        if last < 1e-6 * first or last < 1e-12:
+            return cls(0.0, period, min(fading, 3 * period))
+        # A limit cycle may be nearing its size from above, and then stops falling.
+        _, (_, middle, end) = powers(int(np.clip(fading / period, 40, 400)))
+        dies = np.log(middle / end) > 0.25 * np.log(first / middle) > 0
+        return cls(0.0 if dies else end, peak_period(early), fading)
+
+
+def _tapered_power(signals: Floats) -> float:
+    taper = np.hanning(len(signals))
+    return float(
+        taper @ np.sum((signals - taper @ signals / taper.sum()) ** 2, axis=1) / taper.sum()
+    )
 
 
 def settled(surrogate: FieldSurrogate, start: Run, period: int) -> Run:

@@ -107,7 +107,7 @@ class Rom:
         ]
         if self.random and not self.is_random:
             lines.append(
-                f"the model lets buffet fade, so noise keeps it up after {self.random.delay} steps"
+                f"the model lets buffet fade, so from step {self.random.delay} it is topped up"
             )
         return lines
 
@@ -179,10 +179,12 @@ class Rom:
         fields = [
             m.predict(aligned.cp[first:], padded[:, first:]) for m in (model, *members, *alone)
         ]
-        answers, doubts = [], self._doubts(aligned)
+        answers, doubts, last = [], self._doubts(aligned), aligned.cp[first:]
         for case, q in enumerate(motions):
             free, *others = (Excerpt(each[case], range(len(q) - given)) for each in fields)
-            cp = self.random.added_to(free, seed) if self.random and seed is not None else free
+            cp = (
+                self.random.added_to(free, seed, last) if self.random and seed is not None else free
+            )
             answer = self._judged(
                 q, free, cp, others[: len(members)], others[len(members) :], doubts
             )
@@ -245,7 +247,7 @@ class Rom:
         step = stepper(self._models(aligned)[0], aligned.cp[rows], aligned.q[rows], weights)
         if self.random is None or seed is None:
             return lambda amplitudes: step(amplitudes)[pick]
-        draws, patterns = self.random.draw(seed), self.random.patterns
+        draws, patterns = self.random.draw(seed, aligned.cp[rows]), self.random.patterns
         patterns = patterns if weights is None else patterns @ weights.T
         return lambda amplitudes: (step(amplitudes) + next(draws) @ patterns)[pick]
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...base.arrays import Bools, Floats
 from .conditions import scatter
+from .cycle import Cycle
 from .noise import Noise, RandomPart
 from .trust import ErrorModel
 
@@ -31,7 +32,9 @@ class Station:
 
     @classmethod
     def restored(cls, tree: dict[str, Any]) -> Self:
-        random = tree["random"] and RandomPart([Noise(**each) for each in tree["random"]["noises"]])
+        parts = tree["random"]["noises"] if tree["random"] else []
+        noises = [(Cycle if "fading" in part else Noise)(**part) for part in parts]
+        random = RandomPart(noises) if noises else None
         return cls(**tree | {"error_model": ErrorModel(**tree["error_model"]), "random": random})
 
 

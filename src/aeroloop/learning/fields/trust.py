@@ -9,7 +9,7 @@ import numpy as np
 from ...base.arrays import Floats
 from ...data.answer import Answer
 
-# Two stretches differ by chance ten times as much, squared, as the training run does from the truth.
+# The training run's own sampling error, as a share of that between two of its stretches (squared).
 TRAINING_CHANCE = 0.1
 UNSOUND = "the model is worse than the mean field"
 BY_STATISTICS = {"judged": "by its statistics, since the phase of this flow cannot be predicted"}
@@ -106,7 +106,8 @@ class ErrorModel:
         true = max(kept + (random or self.unseen * min(square, usual + doubt)), 1e-12)
         # What a random flow's statistics miss is mostly chance, which a longer run averages out.
         chance = 1 / length + TRAINING_CHANCE if random else 1
-        statistics = self.in_statistics * (usual + doubt) * chance + self.between
+        # Being unsure of a motion is as likely to show in the maps as in the phase.
+        statistics = self.in_statistics * usual * chance + doubt / 2 + self.between
         return {
             "relative": float(np.sqrt((square + random) / true)),
             "cp": float(np.sqrt(square + random)),
