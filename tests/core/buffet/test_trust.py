@@ -178,7 +178,10 @@ def test_a_sweep_of_incidence_solves_both_sides_of_the_onset(tmp_path):
     (onset,) = summary["buffet_onsets"]
     assert (onset["between"], onset["source"]) == ([2, 4], "solver")
     assert onset["alpha_deg"] == pytest.approx(3, abs=0.5)
-    assert summary["conditions"][-1]["source"] == "surrogate"
     assert summary["conditions"][2]["frequency"] == pytest.approx(0.6 / (2 * np.pi), rel=0.01)
+    saved = {"model": str(tmp_path / "out/model.h5"), "conditions": {"alpha_deg": [4.5, 7]}}
+    inside, outside = aeroloop.run(saved, out=tmp_path / "again").summary["conditions"]
+    assert (inside["source"], inside["buffet"]) == ("surrogate", True)
+    assert "outside the trained conditions" in " ".join(outside["doubts"])
     with pytest.raises(InputError, match="only its incidence"):
         aeroloop.run(tables | {"conditions": {"mach": [0.7]}}, out=tmp_path / "other")

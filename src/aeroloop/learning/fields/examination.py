@@ -1,7 +1,7 @@
 """Finds out, for each flight condition, how far a fitted model can be trusted and what it lacks."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,9 +11,10 @@ from ...data.run import Run
 from ...plugin.surrogate import FieldSurrogate
 from .conditions import ConditionRange, at_condition
 from .evidence import FreeRun, error_model_of, excess_of, held_out_of, members_of, stretches
+from .forces import force_error
 from .noise import RandomPart
 from .randomness import noise_of
-from .scoring import Moments, given_to
+from .scoring import Moments, free_run, given_to
 from .station import Station
 from .training_range import TrainingRange
 from .trust import HeldOut
@@ -46,6 +47,7 @@ def examine(
     given = given_to(final.surrogate)
     steps = max(len(run.q) for run in validation) - given
     randoms, held, before, after, firsts = [], [], [], [], []
+    predicted = []
     for place in range(len(conditions.trained) if conditions else 1):
         whole, unseen, early, late = (
             [run for run in some if not conditions or conditions.nearest(run.condition) == place]
@@ -70,12 +72,14 @@ def examine(
             if final is trial
             else [FreeRun.of(tried, (), run, trial.seen) for run in stretches(early, given, steps)]
         )
+        predicted += [(run, free_run(tried, run)) for run in unseen]
         randoms.append(random)
         firsts.append(whole[0])
     everywhere = [run for some in held for run in some]
     held_out = held_out_of(everywhere, [run for some in after for run in some])
     if not all(np.isfinite(run.errors).all() for some in (*held, *after) for run in some):
         raise InputError("The model diverges on its own training runs. Train on a longer run.")
+    held_out = replace(held_out, forces=force_error(*zip(*predicted, strict=True)))
     excess = excess_of(before, held)
     stations = []
     for run, trained, random in zip(firsts, after, randoms, strict=True):

@@ -35,6 +35,7 @@ class HeldOut:
         novelty: How far their motion was from the rest of the training data.
         fluctuation: The RMS fluctuation of their cp.
         statistics: The error of their mean and RMS maps, with any random part added.
+        forces: The error of their generalised forces, if the surface has any.
     """
 
     error: float
@@ -43,6 +44,7 @@ class HeldOut:
     novelty: float
     fluctuation: float
     statistics: float | None = None
+    forces: float | None = None
 
 
 @dataclass(frozen=True)
