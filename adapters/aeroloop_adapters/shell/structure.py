@@ -6,17 +6,13 @@ import numpy as np
 from scipy import sparse
 
 from aeroloop.base.arrays import Bools, Floats
-from aeroloop.base.errors import InputError
 from aeroloop.data.shell_model import ShellModel, SizedModel
 
 from ..fe.beams import BeamElements
-from ..fe.elimination import independent, stiff_directions
 from .assembly import Assembly
 from .element import Walls
 from .factor import Factor, analyse
-
-# The share of a case's load that may act where nothing is stiff, as rounding makes it do.
-LOST_LOAD = 1e-4
+from .reduction import Reduction
 
 
 class Prestress(NamedTuple):
@@ -41,30 +37,32 @@ class Structure:
         self._bodies = self.motions.T @ model.body_masses @ self.motions
         plates = np.zeros(len(points), bool)
         plates[model.quads.cells[walls.bending > 0]] = True
-        self._basis: sparse.csr_array | None = None
-        self._limp: sparse.csr_array | None = None
+        pattern, self._reduction = self.assembly.pattern, None
+        ones = np.ones(len(pattern.indices))
         if plates.all() and not (len(model.beams) or model.springs or model.equations.nnz):
-            pattern = self.assembly.pattern
-            self._symbolic = analyse(pattern.lower(np.ones(len(pattern.indices))))
+            self._symbolic = analyse(pattern.lower(ones))
         else:
-            self._eliminate(plates)
+            sized, strokes = model.sized({}), abs(self.beams.operator)
+            shells, beams = (
+                self.assembly.stiffness(sized.thickness),
+                self.beams.stiffness(sized.areas),
+            )
+            coupled = pattern.lower(ones).T + strokes.T @ strokes + abs(self._springs)
+            places, stiffness = np.flatnonzero(pattern.active), self._half(shells, beams)
+            self._reduction = Reduction(model, self.motions, places, plates, stiffness, coupled)
 
     def factorise(
         self, sized: SizedModel, prestress: Prestress | None = None, shift: float = 0
     ) -> Factor:
         """Factorise K - shift G."""
-        values, multipliers = self.assembly.stiffness(sized.thickness), self.assembly.multipliers
+        assembly = self.assembly
+        shells, beams = assembly.stiffness(sized.thickness), self.beams.stiffness(sized.areas)
         if prestress:
-            values += self.assembly.geometric(prestress.shells) @ np.full(
-                len(sized.thickness), -shift
-            )
-        if self._basis is None:
-            return Factor(self.assembly.pattern.lower(values), self._symbolic, multipliers)
-        whole = self._whole(values, sized.areas)
-        if prestress:
-            whole -= shift * self.beams.matrix(prestress.beams)
-        lower = sparse.tril(self._basis.T @ whole @ self._basis, format="csc")
-        return Factor(lower, analyse(lower), multipliers, self._basis)
+            shells -= assembly.geometric(prestress.shells) @ np.full(len(sized.thickness), shift)
+            beams -= shift * prestress.beams
+        if self._reduction:
+            return self._reduction.factorise(self._half(shells, beams))
+        return Factor(assembly.pattern.lower(shells), self._symbolic, assembly.multipliers)
 
     def mass(self, sized: SizedModel) -> sparse.csr_array:
         """Lumping costs these elements no order of accuracy."""
@@ -80,15 +78,9 @@ class Structure:
     def loads(self, sized: SizedModel) -> Floats:
         nodal = np.concatenate([sized.forces, sized.moments], axis=2)
         loads = np.asarray(nodal.reshape(-1, self.motions.shape[0]) @ self.motions)
-        for name, load in zip(self.model.cases, loads, strict=False):
-            lost = np.zeros(1) if self._limp is None else np.abs(self._limp @ load)
-            if lost.sum() > LOST_LOAD * np.abs(load).sum():
-                point = self.model.quads.points[self._places[lost.argmax()] // 6]
-                raise InputError(
-                    f"Case {name} loads the node at ({', '.join(f'{x:.6g}' for x in point)}) in a "
-                    "direction in which nothing holds it, as across a membrane or a rod. Move the "
-                    "load, or give the elements there a bending stiffness."
-                )
+        if self._reduction:
+            for case, load in zip(self.model.cases, loads, strict=True):
+                self._reduction.check_held(case, load)
         return loads
 
     def nodal(self, vectors: Floats) -> Floats:
@@ -110,22 +102,11 @@ class Structure:
             products += (strokes * prestress.beams.ravel()) @ self.beams.operator
         return products
 
-    def _whole(self, values: Floats, areas: Floats) -> sparse.csr_array:
-        lower = self.assembly.pattern.lower(values)
-        others = self.beams.matrix(self.beams.stiffness(areas)) + self._springs
-        return sparse.csr_array(lower.T + sparse.tril(lower, -1, "csr") + others)
-
-    def _eliminate(self, plates: Bools) -> None:
-        model, baseline = self.model, self.model.sized({})
-        places = np.flatnonzero(self.assembly.pattern.active)
-        followers = np.isin(places // 6, [link.follower for link in model.links])
-        free, kept = independent(sparse.csr_array(model.equations @ self.motions), followers)
-        whole = self._whole(self.assembly.stiffness(baseline.thickness), baseline.areas)
-        sound = np.pad(plates, (0, len(model.ties)), constant_values=True)
-        self._places = places[kept]
-        stiff = stiff_directions(free.T @ whole @ free, self._places, sound)
-        self._basis = sparse.csr_array(free @ stiff)
-        self._limp = free.T - stiff @ self._basis.T
+    def _half(self, shells: Floats, beams: Floats) -> sparse.csr_array:
+        """The matrix with these values and weights, and the springs, is this plus its transpose."""
+        upper = self.assembly.pattern.lower(shells).T
+        others = self.beams.matrix(beams) + self._springs - sparse.diags_array(upper.diagonal())
+        return sparse.csr_array(upper + others / 2)
 
 
 def _drilled(model: ShellModel) -> Bools:

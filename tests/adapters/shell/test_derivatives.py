@@ -130,3 +130,20 @@ def test_each_variable_has_its_own_buckle_however_far_from_the_lowest(tmp_path):
         assert entries[label] == pytest.approx(exact, rel=0.01)
         expected = np.eye(4)[n] * 3 * exact / thickness
         np.testing.assert_allclose(slopes[list(entries).index(label)], expected, 0.02, 1e-6)
+
+
+@pytest.mark.parametrize(
+    "member", [Member("skin"), Member("", "mode", "", 12), Member("t", "rib 1", "gust", 2, True)]
+)
+def test_a_label_gives_its_member_back(member):
+    assert Member.of(member.label) == member
+
+
+def test_a_load_that_goes_straight_into_the_supports_stresses_nothing(tmp_path):
+    model = panels([2])
+    cases = {"idle": LoadCase(model.fixed[:, :3] * 1.0, np.zeros(3))}
+    solver = solver_of(replace(model, cases=cases), derivatives=True)
+    answer = solver.solve({}, tmp_path)
+    assert answer.values["displacement"] == 0
+    assert {"load_factor", "safety_factor"}.isdisjoint(answer.values)
+    assert answer.gradients["mass"]["t0"] == pytest.approx(answer.values["mass"] / 2)
