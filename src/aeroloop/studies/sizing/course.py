@@ -121,7 +121,7 @@ class Course:
             return
         if coarse and coarse.lend:
             fine.lend = coarse.lend
-        elif coarse and self.method == "derivatives":
+        elif coarse:
             coarse.visit(x)
             fine.lend = lambda design: _near(coarse, design)
         else:
