@@ -48,7 +48,9 @@ def derived(solve, factor=1.0):
         gradients = {name: {} for name in outputs}
         for variable, value in design.items():
             for name, moved in solve({**design, variable: value + 1e-7}).items():
-                gradients[name][variable] = factor * (entries(moved) - entries(outputs[name])) / 1e-7
+                gradients[name][variable] = (
+                    factor * (entries(moved) - entries(outputs[name])) / 1e-7
+                )
         return {**outputs, "gradients": gradients}
 
     return solver

@@ -28,7 +28,9 @@ from tests.core.sizing.structures import (
 @pytest.fixture
 def size(tmp_path):
     def call(study, solver, out="out", **overrides):
-        overrides = {"search.pictures": False} | {k.replace("__", "."): v for k, v in overrides.items()}
+        overrides = {"search.pictures": False} | {
+            k.replace("__", "."): v for k, v in overrides.items()
+        }
         tables = {**study, "solver": {"function": solver, "version": 1}}
         return aeroloop.run(tables, out=tmp_path / out, overrides=overrides).summary
 
@@ -50,7 +52,9 @@ def test_laws_have_the_slopes_that_they_state_and_move_without_changing(seed):
     growth, slopes = laws.change(first)
     nudged = np.array([laws.change(first + nudge)[0] for nudge in 1e-7 * np.eye(4)]).T
     np.testing.assert_allclose((nudged - growth[:, None]) / 1e-7, slopes, atol=1e-4)
-    np.testing.assert_allclose(laws.moved(first).moved(second).values, laws.moved(first + second).values)
+    np.testing.assert_allclose(
+        laws.moved(first).moved(second).values, laws.moved(first + second).values
+    )
 
 
 def test_derivatives_reach_the_closed_form_and_price_the_limit(size):
@@ -86,9 +90,7 @@ def test_an_equality_as_in_hock_and_schittkowski_71(size):
 def test_maximising_the_worst_of_many_entries(size):
     study = {**PANELS, "objective": {"maximize": "stress"}, "constraints": {"mass": {"max": 200}}}
     summary = size(study, derived(panels), variables__t__min=0.1)
-    assert min(settled(summary, "stress").values()) == pytest.approx(
-        200 / FORCES.sum(), rel=3e-3
-    )
+    assert min(settled(summary, "stress").values()) == pytest.approx(200 / FORCES.sum(), rel=3e-3)
 
 
 def test_gauges_and_rules_give_what_trying_every_design_gives(size):
@@ -103,7 +105,9 @@ def test_gauges_and_rules_give_what_trying_every_design_gives(size):
 
 @pytest.mark.parametrize("factor", [-1, 0, 10])
 def test_wrong_derivatives_are_noticed_and_measured(size, caplog, factor):
-    assert settled(size(CANTILEVER, derived(cantilever, factor))) == pytest.approx(LIGHTEST, rel=2e-3)
+    assert settled(size(CANTILEVER, derived(cantilever, factor))) == pytest.approx(
+        LIGHTEST, rel=2e-3
+    )
     assert "contradict" in caplog.text
 
 
@@ -140,7 +144,9 @@ def test_a_limit_that_no_member_owns_is_not_taken_for_settled(size):
 
     short = size(CANTILEVER, both, constraints__own__min=1, search__budget=6)
     assert (short["status"], short["converged"]) == ("out_of_budget", False)
-    assert settled(size(CANTILEVER, both, constraints__own__min=1)) == pytest.approx(LIGHTEST, rel=2e-3)
+    assert settled(size(CANTILEVER, both, constraints__own__min=1)) == pytest.approx(
+        LIGHTEST, rel=2e-3
+    )
 
 
 def test_a_guide_is_corrected_member_by_member(size):
@@ -152,7 +158,9 @@ def test_a_guide_is_corrected_member_by_member(size):
 
 @pytest.mark.parametrize("choice", [{"optimizer__plugin": "trust_region"}, {"search__samples": 7}])
 def test_the_users_choice_stands(size, choice):
-    assert size(CANTILEVER, derived(cantilever), search__budget=3, **choice)["method"] == "black_box"
+    assert (
+        size(CANTILEVER, derived(cantilever), search__budget=3, **choice)["method"] == "black_box"
+    )
 
 
 @pytest.mark.parametrize("solve", [derived(cantilever), derived(cantilever, -1)])
@@ -176,5 +184,9 @@ def test_outputs_may_be_huge(size, wrap):
     def huge(design):
         return {name: 1e200 * value for name, value in cantilever(design).items()}
 
-    options = {"constraints__deflection__max": 1e200, "search__budget": 10, "search__pictures": True}
+    options = {
+        "constraints__deflection__max": 1e200,
+        "search__budget": 10,
+        "search__pictures": True,
+    }
     assert size(CANTILEVER, wrap(huge), **options)["best"]["outputs"]["mass"] < 1.8e200

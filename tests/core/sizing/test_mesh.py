@@ -80,7 +80,9 @@ def test_the_optimum_holds_on_the_converged_mesh(size, derivatives):
 @pytest.mark.parametrize("options", [{"search__budget": 1}, {"solver__finest": 1}])
 def test_a_design_that_was_not_checked_is_not_feasible(size, options):
     outcome = size(**options)
-    assert min(outcome.summary["best"]["margins"].values()) < 0 or "Not shown" in outcome.headlines[0]
+    assert (
+        min(outcome.summary["best"]["margins"].values()) < 0 or "Not shown" in outcome.headlines[0]
+    )
     assert (outcome.passed, outcome.summary["converged"]) == (False, False)
 
 
@@ -112,7 +114,11 @@ def test_a_table_alone_gives_a_predicted_optimum_and_goes_on_from_its_solve(tmp_
     }
     outcome = aeroloop.run(study, out=pending.parent)
     best = outcome.summary["best"]
-    assert (best["source"], best["feasible"], outcome.summary["solver_calls"]) == ("surrogate", False, 0)
+    assert (best["source"], best["feasible"], outcome.summary["solver_calls"]) == (
+        "surrogate",
+        False,
+        0,
+    )
     assert best["outputs"]["mass"] == pytest.approx(LIGHTEST, rel=0.01)
     assert outcome.headlines[0].startswith("Predicted optimum, not solved")
     while outcome.summary["status"] == "paused":
@@ -124,5 +130,9 @@ def test_a_table_alone_gives_a_predicted_optimum_and_goes_on_from_its_solve(tmp_
         aeroloop.import_results(pending.parent, pending)
         outcome = aeroloop.run(study, out=pending.parent)
     best = outcome.summary["best"]
-    assert (best["source"], best["feasible"], outcome.summary["predicted"]) == ("solver", True, None)
+    assert (best["source"], best["feasible"], outcome.summary["predicted"]) == (
+        "solver",
+        True,
+        None,
+    )
     assert best["outputs"]["mass"] == pytest.approx(LIGHTEST, rel=3e-3)
