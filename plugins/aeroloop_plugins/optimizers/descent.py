@@ -42,7 +42,7 @@ def descend(
 
     start = np.clip(start, low, high)
     # Divided by its first gradient, each score is a distance, whatever its unit.
-    scale = np.linalg.norm(linearised(start)[:, 1:], axis=1, keepdims=True)
+    scale = np.hypot.reduce(linearised(start)[:, 1:], axis=1, keepdims=True, initial=0)
     scale = np.where(scale > 0, scale, 1)
     slack = np.r_[SLACK_PRICE, np.ones(len(scale) - 1 - hard), np.zeros(hard)]
 

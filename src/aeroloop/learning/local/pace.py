@@ -23,11 +23,12 @@ class Pace:
         self.reach, self.hessian = np.full(size, MOVE_LIMITS[1]), np.zeros((size, size))
         self.caution = self._least = least_caution
         self._safe = MOVE_LIMITS[1]
-        self._last, self.misses = np.zeros(size), 0
+        self._last: Floats = np.zeros(size)
+        self.misses = 0
 
     def reach_for(self, wanted: Floats | float) -> Floats:
         """The move limits, widened to what is wanted as far as failed solves allow."""
-        return np.maximum(self.reach, np.minimum(wanted, self._safe))
+        return np.asarray(np.maximum(self.reach, np.minimum(wanted, self._safe)))
 
     def took(self, step: Floats) -> None:
         turned, pressing = step * self._last < 0, np.abs(step) > 0.8 * self.reach

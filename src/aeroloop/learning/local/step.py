@@ -12,7 +12,7 @@ from .laws import Chart, Laws
 
 PRICE = 100  # of missing a limit by a unit step, in units of the objective's own slopes
 INSIDE = 1e-5  # how far within a rule a step aims
-NOTCHES = np.arange(-2, 3)  # the gauges on either side of the nearest one that are considered
+NOTCHES = np.arange(-2.0, 3.0)  # the gauges on either side of the nearest one that are considered
 NUDGE = 1e-6
 
 
@@ -105,13 +105,13 @@ class Step:
         high = np.where(place + self.high < chart.high - 1e-9, 0.9 * self.high, self.high)
         best = self.excess(np.where(self.limits.gradients > 0, low, high))
         worst = np.full(len(self.objective), self.objective.excess.max())
-        return np.r_[worst, np.maximum(-self.caution, best)]
+        return np.concatenate([worst, np.maximum(-self.caution, best)])
 
     @cached_property
     def _rule_targets(self) -> Floats:
         margins, slopes = self._ruled(0 * self.centre)
         room = np.maximum(slopes * self.low, slopes * self.high).sum(axis=1)
-        return np.minimum(INSIDE, margins + room / 2 * (margins > INSIDE / 2))
+        return np.asarray(np.minimum(INSIDE, margins + room / 2 * (margins > INSIDE / 2)))
 
     def _at(self, steps: Floats) -> Floats:
         designs = self.chart.decode(self.chart.encode(self.centre) + steps)
@@ -207,7 +207,7 @@ class Step:
         effects_by_row = (np.array(effects) - self._rows(near, every)[0]).T
         matrix = np.hstack([effects_by_row, slopes[:, ~space.discrete], -self._easing(every)])
         # A variable may always take its next gauge, however small its move limit has become.
-        own = space.shift(self.centre[None], np.outer([-1, 1], space.discrete))
+        own = space.shift(self.centre[None], np.outer([-1.0, 1.0], space.discrete))
         low, high = np.sort([self.low, self.high, *(self.chart.encode(own) - origin)], 0)[[0, -1]]
         allowed = (options > low[discrete, None] - 1e-9) & (options < high[discrete, None] + 1e-9)
         allowed[:, len(NOTCHES) // 2] = True

@@ -121,7 +121,7 @@ class LocalSurrogate:
 
     def learn(self, questions: Sequence[Values], answers: Sequence[Answer]) -> None:
         solved = self.designs.results(questions, answers)
-        for row in np.flatnonzero(solved.ok):
+        for row in np.flatnonzero(solved.ok).tolist():
             self._move(solved.x[row], answers[row])
 
     def answer(self, questions: Sequence[Values]) -> list[Answer]:

@@ -10,7 +10,7 @@ from ...base.arrays import Floats
 from ...data.answer import Answer, Values
 from ...design.designs import Designs
 from ...design.goal import Results
-from ...design.problem import Forecast, clearance
+from ...design.problem import Forecast, Predictor, clearance
 from ...design.space import among
 from ...io.storage import read_tree, write_tree
 from ...plugin.surrogate import TableSurrogate
@@ -19,6 +19,7 @@ from ..cache import fitted_once
 FEWEST_ROWS = 3
 NEIGHBOURS = 120  # a local fit takes this many designs, or five for each variable
 LEAST_WEIGHT = 0.02
+EXTREME = 1e50  # the squares of larger outputs, or of far smaller ones, would not fit in a float
 UNTRAINED = Answer({}, "surrogate", status="unavailable", reason="too few designs are solved")
 
 
@@ -41,7 +42,7 @@ class DesignLearner:
         self.recall: Callable[[Callable[[], Any]], Any] | None = None
         self.sampled: tuple[TableSurrogate, Floats] | None = None
         self._seen: set[bytes] = set()
-        self._model: TableSurrogate | None = None
+        self._model: Predictor | None = None
         self._rows = 0  # of `solved`, that the model is to be fitted on
         self._frozen = False
 
@@ -88,9 +89,9 @@ class DesignLearner:
 
         key = [settings, self._seed, data.x, data.y]
         model.restore(fitted_once(cache, key, fit, lambda path: read_tree(path, "surrogate")))
-        self._model, self._frozen, self.sampled = model, True, (model, data.x)
+        self._model, self._frozen, self.sampled = model.predict, True, (model, data.x)
 
-    def fit_near(self, results: Results, centre: Floats) -> TableSurrogate:
+    def fit_near(self, results: Results, centre: Floats) -> Predictor:
         """Fit a new model, giving weight to designs near `centre` and near each limit."""
         space, goal, data = self.designs.space, self.designs.goal, self._with_table(results)
         distances = np.linalg.norm(space.encode(data.x) - space.encode(centre[None]), axis=1)
@@ -103,11 +104,13 @@ class DesignLearner:
         weights[:, goal.columns] *= closeness
         weights = np.maximum(weights / weights.max(axis=0), LEAST_WEIGHT)
         model = self._make()
-        model.fit(data.x, data.y, seed=self._seed, weights=weights)
-        return model
+        sizes = np.abs(data.y).max(axis=0)
+        units = np.where((sizes > EXTREME) | ((sizes > 0) & (sizes < 1 / EXTREME)), sizes, 1)
+        model.fit(data.x, data.y / units, seed=self._seed, weights=weights)
+        return lambda x: (units * (forecast := model.predict(x))[0], units * forecast[1])
 
     @property
-    def model(self) -> TableSurrogate:
+    def model(self) -> Predictor:
         if self._model is None:
             data = self.solved[: self._rows]
             centre = self._with_table(data).best().x[0] if self.centre is None else self.centre
@@ -116,7 +119,7 @@ class DesignLearner:
 
     def predict(self, x: Floats) -> Forecast:
         """Predict, with NaN for the designs that are likely to fail."""
-        mean, deviation = self.model.predict(x)
+        mean, deviation = self.model(x)
         doomed = clearance(self.designs.space, x, self.solved) < 0
         return np.where(doomed[:, None], np.nan, mean), deviation
 

@@ -51,7 +51,7 @@ def predicted(search: Search, design: dict[str, Any]) -> str:
     return (
         f"Predicted optimum, not solved: {_objective(search, design)}."
         + (f" It is predicted to miss {missing}." if missing else "")
-        + " It lies outside what the table covers." * design["extrapolated"]
+        + " It lies outside what the table covers." * bool(design["extrapolated"])
     )
 
 

@@ -58,7 +58,7 @@ class HierarchyProblem(Problem):
 
     def learn(self, results: Results, centre: Floats) -> Predictor:
         self.learner.focus(centre)
-        return lambda x: self.learner.model.predict(x)
+        return lambda x: self.learner.model(x)
 
     def recall(self, decide: Callable[[], Any]) -> Any:
         return self._step(decide)

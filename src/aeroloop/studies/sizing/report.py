@@ -231,7 +231,7 @@ def _slopes(course: Course, x: Floats) -> Floats | None:
             return None
         nudges = NUDGE * np.diag(space.upper - space.lower)
         above, below = (np.clip(x + s * nudges, space.lower, space.upper) for s in (1, -1))
-        rise = model.predict(above)[0] - model.predict(below)[0]
+        rise = model(above)[0] - model(below)[0]
         return np.asarray(rise / np.diag(above - below)[:, None])
 
 

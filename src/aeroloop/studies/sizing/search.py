@@ -10,7 +10,7 @@ from ...base.arrays import Floats
 from ...data.answer import Answer, Values
 from ...design.designs import Designs
 from ...design.goal import Goal, Results
-from ...design.problem import Optimizer
+from ...design.problem import Optimizer, Predictor
 from ...design.space import among, distinct
 from ...execution.calls import SolverCalls
 from ...execution.ledger import Call
@@ -97,7 +97,7 @@ class Search:
         solved = self.solved(on_mesh(self.solver.known))
         return solved[self.designs.space.allows(solved.x)].best(rows)
 
-    def final_model(self, centre: Floats) -> TableSurrogate | None:
+    def final_model(self, centre: Floats) -> Predictor | None:
         """Return the model that says most about the best design, if there are data for one."""
         if self.settings.policy == "replace" and self.learner.ready and not self.guide:
             return self.learner.model

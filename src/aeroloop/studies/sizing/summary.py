@@ -66,7 +66,7 @@ def best_call(course: Course) -> Call | None:
     """The best design that this solver has solved, on the finest mesh that it has used."""
     search, mesh = course.search, course.mesh
     calls = on_mesh(search.solver.calls, mesh.refinement if mesh else 1)
-    return search.best_call(calls, mesh and mesh.goal)
+    return search.best_call(calls, mesh.goal if mesh else None)
 
 
 def _best(course: Course) -> dict[str, Any]:

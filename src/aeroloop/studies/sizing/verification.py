@@ -50,6 +50,7 @@ def verify(
         if not best["outputs"]:
             raise InputError(f"{folder} has no solved design to verify. Finish the study first.")
         # Conditions that are always new have a failed verification tried again.
+        assert settings.solver
         factory = SolverFactory.chosen(study, settings.solver, goal.outputs)
         factory = replace(factory, conditions=factory.token)
         solver = context.solver(factory, purpose="verify", confirm=False)
