@@ -139,9 +139,8 @@ class Context(ExitStack):
 
     def publish(self, outcome: Outcome) -> Outcome:
         """Write the report and the summary."""
-        title = (
-            outcome.title or f"{self.study.entry.plugin.name.capitalize()} study: {self.study.name}"
-        )
+        kind = self.study.entry.plugin.name.replace("_", " ").capitalize()
+        title = outcome.title or f"{kind} study: {self.study.name}"
         with self.write("report.html") as scratch:
             scratch.write_text(render(title, outcome.sections), encoding="utf-8")
         write_json(self.folder / "summary.json", RESULT, outcome.summary)

@@ -57,9 +57,9 @@ def sections(cycles: Sequence[Cycle], summary: dict[str, Any]) -> list[Section]:
     if last.earlier and last.best["inputs"]:
         found.append(Section("What buffet adds", _added(cycles[0], last)))
     found += [Section("Cycles", _cycles(cycles, summary)), Section("Sources", [_sources(summary)])]
-    for name, step in (("The sized wing", last.sizing), ("Its response", last.buffet)):
+    for name, step in (("Wing", last.sizing), ("Buffet", last.buffet)):
         own = step.sections if step else ()
-        found += [Section(f"{name}: {section.title.lower()}", section.blocks) for section in own]
+        found += [Section(f"{name}: {section.title}", section.blocks) for section in own]
     return found
 
 
