@@ -32,11 +32,11 @@ SETTINGS = {
     "buffet_model": SMALL,
     "shell_fe": TOY,
 }
-NEED_A_PROGRAM = {"su2", "calculix", "mapdl"}  # checked in integration/
+ELSEWHERE = {"su2", "calculix", "mapdl", "buffet_sizing"}  # checked in integration/
 BUILT_IN = [
     (entry.kind, entry.plugin.name)
     for entry in Registry.installed().entries
-    if entry.package == "aeroloop" and entry.plugin.name not in NEED_A_PROGRAM
+    if entry.package == "aeroloop" and entry.plugin.name not in ELSEWHERE
 ]
 
 

@@ -35,7 +35,7 @@ class Cycle:
     @property
     def objective(self) -> float:
         values = self.best["inputs"] | self.best["outputs"]
-        return float(values.get(self.objective_name, np.nan))
+        return float(values[self.objective_name])
 
     @property
     def responses(self) -> list[dict[str, Any]]:

@@ -54,7 +54,7 @@ def sections(cycles: Sequence[Cycle], summary: dict[str, Any]) -> list[Section]:
     result: list[Block] = [Text(verdict, "good" if summary["converged"] else "warning")]
     result += [Text(line, "warning" if line.startswith("In doubt") else "plain") for line in rest]
     found = [Section("Result", result)]
-    if last.earlier and last.best["inputs"]:
+    if last.earlier:
         found.append(Section("What buffet adds", _added(cycles[0], last)))
     found += [Section("Cycles", _cycles(cycles, summary)), Section("Sources", [_sources(summary)])]
     for name, step in (("Wing", last.sizing), ("Buffet", last.buffet)):

@@ -4,6 +4,7 @@ import logging
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from ...execution.calls import PausedError
 from ...execution.context import Context
 from ...plugin.study import Outcome
 from ..sizing.record import FILE, StudyRecord
@@ -57,7 +58,7 @@ class Loop:
             if (fault := _fault(cycle)) or self._settled(cycle):
                 return fault
             lighter = cycle.objective_change * self.settings.goal().sign < 0
-            self.no_thinner |= lighter and cycle.load_changes.max() > limits.load_tolerance
+            self.no_thinner |= lighter and bool(cycle.load_changes.max() > limits.load_tolerance)
         return f"The loads have not settled in {limits.most} cycles. Raise cycles.most."
 
     def _size(self) -> None:
@@ -66,6 +67,8 @@ class Loop:
         start, loads = (last.best["inputs"], last.loads_file) if last else ({}, None)
         tables = self.steps.sizing(start, loads, self.no_thinner)
         sized = self.context.call("sizing", tables, f"cycle-{number}/sizing")
+        if not sized.summary["best"]["outputs"]:
+            raise PausedError(f"Cycle {number}: {sized.headlines[0]}")
         self.cycles.append(Cycle(last, self.settings.goal().objective, tables, sized))
 
     def _respond(self, *, solved: bool) -> Cycle:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ...base.errors import InputError
+from ...base.errors import InputError, suggest
 from ...plugin.settings import merged, validate
 from ...plugin.study import SHARED, StudyFile
 from ..buffet.config import BuffetStudy
@@ -28,6 +28,7 @@ class Steps:
                 f"{self.study.name}: the solver {self._solver!r} takes no load cases. Use one of "
                 "the FE solvers, such as shell_fe."
             )
+        self._check_case()
         buffet = validate(BuffetStudy, self.buffet({}), where, self.study.folder)
         if not buffet.loads.cases:
             raise InputError(f"{where}.loads.cases: the wing is sized for these. Allow some.")
@@ -69,6 +70,12 @@ class Steps:
             tables.pop("solver", None)
             del tables["flutter"]
         return tables
+
+    def _check_case(self) -> None:
+        solver, case = self.study.create("solver", self.settings.solver), self.settings.cycles.case
+        if case not in (cases := solver.model.cases):
+            hint = suggest(case, cases)
+            raise InputError(f"{self.study.name}: cycles.case: there is no case {case!r}. {hint}")
 
     @property
     def _solver(self) -> str:
