@@ -90,6 +90,21 @@ def test_an_onset_that_the_budget_left_open_is_not_called_solved(run):
     assert resumed["flutter"]["runs"][0] == onset["runs"][0]
 
 
+def test_replace_solves_only_the_lowest_onset_whatever_it_shows(run):
+    outcome = run({"slope": 1.1}, {"frequency_factors": [1.1, 1]}, flutter={"policy": "replace"})
+    assert [row["source"] for row in outcome.summary["onsets"]] == ["surrogate", "solver"]
+
+
+def test_a_failed_run_leaves_a_doubted_prediction_and_fails_the_study(run, monkeypatch):
+    monkeypatch.setattr(
+        section.Section, "stepper", lambda self: lambda q: np.full(12, np.nan if q.any() else 0)
+    )
+    outcome = run({})
+    assert outcome.summary["flutter"]["source"] == "surrogate"
+    assert "failed" in outcome.summary["flutter"]["doubts"][-1]
+    assert not outcome.passed
+
+
 def test_a_boundary_trains_and_confirms_at_each_mach_number(run):
     tables = {
         "flutter": {"conditions": [{"mach": 0.6}], "variants": {"heavy": {"masses": [400, 48]}}},

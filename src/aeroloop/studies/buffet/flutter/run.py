@@ -118,7 +118,9 @@ def _linearised(
 
     flow = LinearFlow.of(march, amplitudes, band, domain.step)
     flow = replace(flow, mach=domain.mach, chord=domain.chord, speed=domain.speed)
-    return Stability(flow, assess, pressures, domain.step)
+    held = rom.held_out
+    in_forces = held.forces / held.error if held.forces and held.error else 1.0
+    return Stability(flow, assess, pressures, domain.step, in_forces)
 
 
 def _export(

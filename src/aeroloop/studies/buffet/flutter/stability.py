@@ -20,8 +20,8 @@ from ....learning.fields.trust import judged_error
 
 ASSESSED_PERIODS = 6
 EARLY_PERIODS = 6  # after a kick; later a response may have grown into a limit cycle
-UNSEEN = 0.1  # the share of the field's expected error that solved runs leave in the forces
-TRUSTED = 0.2  # the expected error up to which the model needs no solver to vouch for it
+UNSEEN = 0.5  # the share of the forces' expected error that may remain after solved runs
+TRUSTED = 0.2  # the field error up to which the model needs no solver to vouch for it
 POOR_FIT = 0.05  # a misfit at which the ROM is not a linear system of modest order
 DOMINANT = 0.3  # of a response; a lesser drift comes with any growing vibration
 SAME_FREQUENCY, UNDAMPED = 0.02, 0.005  # how near a root must be to be the flow's own
@@ -43,12 +43,14 @@ class Stability:
     Attributes:
         linearised: The ROM's own forces, and `flow` those that the solver's runs have corrected.
         assess: Gives the ROM's expected error and doubts for a motion (steps, modes).
+        in_forces: The ROM's relative error in the forces, over that in the field.
     """
 
     linearised: LinearFlow
     assess: Callable[[Floats], Answer]
     pressures: Sequence[float]
     step: float
+    in_forces: float
     flow: LinearFlow = field(init=False)
     _known: list[tuple[complex, Complexes, Complexes]] = field(default_factory=list)
     _loci: dict[bytes, Locus] = field(default_factory=dict)
@@ -154,22 +156,21 @@ class Stability:
         return self._assessed[key]
 
     def _error(self, assessed: Sequence[Answer]) -> float:
-        """The relative error of the forces: the field's, until the solver has measured it."""
-        expected = np.mean([judged_error(answer) if answer.ok else 1 for answer in assessed])
-        parts = [
-            expected * (UNSEEN if self.corrected else 1),
-            self.flow.misfit,
-            self.flow.correction,
-        ]
-        return float(np.linalg.norm(parts))
+        """The relative error to expect of the forces."""
+        expected = self.in_forces * _field_error(assessed) * (UNSEEN if self.corrected else 1)
+        return float(np.linalg.norm([expected, self.flow.misfit, self.flow.correction]))
 
     def _doubts(self, assessed: Sequence[Answer]) -> list[str]:
         doubts = [doubt for a in assessed for doubt in (a.doubts if a.ok else [a.reason])]
-        if not self.corrected and (error := self._error(assessed)) > TRUSTED:
-            doubts.append(f"the model's expected error is {error:.0%}, so its damping is uncertain")
+        if not self.corrected and (error := _field_error(assessed)) > TRUSTED:
+            doubts.append(f"the model's expected error in the pressure is {error:.0%}")
         if (misfit := self.flow.misfit) > POOR_FIT:
             doubts.append(f"linear forces miss the model's response to a pulse by {misfit:.0%}")
         return list(dict.fromkeys(doubts))
+
+
+def _field_error(assessed: Sequence[Answer]) -> float:
+    return float(np.mean([judged_error(answer) if answer.ok else 1 for answer in assessed]))
 
 
 def grows(part: Component) -> bool:
