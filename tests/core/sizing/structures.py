@@ -2,7 +2,7 @@
 
 import numpy as np
 
-# Svanberg's stepped cantilever (1987). In closed form, each height goes with its load's fourth root.
+# Svanberg's stepped cantilever (1987). At best, each height goes with its load's fourth root.
 LOADS = np.array([61, 37, 19, 7, 1])
 HEIGHTS = LOADS**0.25 * (LOADS**0.25).sum() ** (1 / 3)
 LIGHTEST = 0.0624 * HEIGHTS.sum()

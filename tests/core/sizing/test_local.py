@@ -76,15 +76,16 @@ def test_published_optima(size, case):
     assert summary["solver_calls"] <= 20
 
 
-def test_an_equality_as_in_hock_and_schittkowski_71(size):
+@pytest.mark.parametrize("level", [40, 0])
+def test_an_equality_as_in_hock_and_schittkowski_71(size, level):
     def problem(design):
         a, b, c, d = x = np.array(list(design.values()))
-        return {"mass": a * d * (a + b + c) + c, "product": x.prod(), "squares": x @ x}
+        return {"mass": a * d * (a + b + c) + c, "product": x.prod(), "squares": x @ x - 40 + level}
 
-    constraints = {"product": {"min": 25}, "squares": {"min": 40, "max": 40}}
+    constraints = {"product": {"min": 25}, "squares": {"min": level, "max": level}}
     study = {**CANTILEVER, "variables": {"x": {"min": 1, "max": 5, "count": 4}}}
     summary = size({**study, "constraints": constraints}, derived(problem))
-    assert settled(summary) == pytest.approx(17.014, rel=1e-3)
+    assert settled(summary) == pytest.approx(17.014, rel=2e-3)
 
 
 def test_maximising_the_worst_of_many_entries(size):

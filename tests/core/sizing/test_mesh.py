@@ -107,7 +107,7 @@ def test_a_table_alone_gives_a_predicted_optimum_and_goes_on_from_its_solve(tmp_
     table, pending = tmp_path / "old.csv", tmp_path / "out" / "pending.csv"
     table.write_text("\n".join(",".join(map(str, r)) for r in [rows[0], *map(dict.values, rows)]))
     study = {
-        "variables": {"a": {"min": 1, "max": 5}, "b": {"min": 0.5, "max": 4}},
+        "variables": {"a": {"min": 1, "max": 5, "initial": 4}, "b": {"min": 0.5, "max": 4}},
         "objective": {"minimize": "mass"},
         "constraints": {"stiffness": {"min": 3}},
         "search": {"start": table, "evaluations": 1500, "pictures": False},

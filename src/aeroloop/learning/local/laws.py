@@ -66,7 +66,8 @@ class Laws:
         cls, entries: dict[str, float], slopes: Floats, worse: int, limit: float, scale: float
     ) -> Self:
         values, each = np.array(list(entries.values()), dtype=float), np.ones(len(entries))
-        powers = np.sign(values) * np.sign(limit) > 0
+        # A limit that is small beside its scale is the tolerance about 0.
+        powers = (np.sign(values) * np.sign(limit) > 0) & (abs(limit) > scale / 2)
         powers &= np.abs(slopes).sum(axis=1) < STEEPEST * np.abs(values)
         labels = np.array(list(entries), dtype=object)
         return cls(labels, values, slopes, worse * each, limit * each, scale * each, each, powers)
@@ -135,14 +136,15 @@ class Laws:
         fitted = np.clip(fitted, *CURVATURES)
         return replace(self, curvatures=np.where(np.abs(fitted) < FLAT, FLAT, fitted))
 
-    def likeness(self, other: Self) -> Floats:
-        """(own, other): the cosine between two entries' gradients."""
-        own, others = (
-            g / np.maximum(np.linalg.norm(g, axis=1, keepdims=True), 1e-300)
-            for g in (self.gradients, other.gradients)
-        )
-        cosines: Floats = own @ others.T
-        return cosines
+    @property
+    def directions(self) -> Floats:
+        """The gradients at unit length, which tell one failure mode from another."""
+        lengths = np.linalg.norm(self.gradients, axis=1, keepdims=True)
+        directions: Floats = self.gradients / np.maximum(lengths, 1e-300)
+        return directions
+
+    def worst(self, count: int) -> Self:
+        return self[np.sort(np.argsort(-self.excess, kind="stable")[:count])]
 
     def pairs(self, other: Self) -> tuple[Ints, Ints]:
         """Return the rows, here and in `other`, of the entries that both have in the same form."""

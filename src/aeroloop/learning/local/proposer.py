@@ -113,7 +113,9 @@ class Proposer:
         for block, old, weight in zip(self.surrogate.blocks, before, weights, strict=True):
             rows, old_rows = block.laws.pairs(old)
             laws, earlier = self._shaped(block, block.laws[rows]), old[old_rows]
-            same = (np.diag(laws.likeness(earlier)) > SAME_MODE) | (len(block.laws) == 1)
+            same = (np.vecdot(laws.directions, earlier.directions) > SAME_MODE) | (
+                len(block.laws) == 1
+            )
             errors = earlier.gradients - laws.change(-step)[1]
             missing += (np.array(weight)[old_rows] * same) @ errors
         self.pace.bend(-step, missing)

@@ -17,6 +17,7 @@ from .members import guessed, owners
 MEMORY = 8  # solves for which a failure mode is kept after it has dropped out of the answers
 SAME_MODE = 0.95  # the cosine between gradients above which two entries are one failure mode
 HOPEFUL = -1  # the curvature of a remembered mode, which must not bar designs that it cannot know
+MOST_ENTRIES = 4000  # of one output. Any other shows in a later answer if it comes to matter.
 UNTRAINED = Answer({}, "surrogate", status="unavailable", reason="no design is solved")
 
 
@@ -25,6 +26,7 @@ class Block:
     """The laws of the objective, or of the entries under one limit.
 
     Attributes:
+        scale: The size of the limit or, if that is 0, of the first answer.
         earlier: Failure modes of earlier answers that the latest one does not show, each set with
             the place where it was seen. An answer has only the lowest buckles, for example.
         guessed: Its slopes were neither given nor measured.
@@ -45,8 +47,7 @@ class Block:
 
     @classmethod
     def of(cls, limit: Limit) -> Self:
-        scale = limit.scale or abs(limit.value)
-        return cls(limit.output, 1 if limit.side == "max" else -1, limit.value, scale)
+        return cls(limit.output, 1 if limit.side == "max" else -1, limit.value, limit.scale)
 
     def whole(self, near: Floats | None = None, reach: float = np.inf) -> Laws:
         """The latest laws, and the earlier ones that were seen within `reach` of `near`."""
@@ -60,7 +61,7 @@ class Block:
     def fitted(self, laws: Laws, step: Floats) -> Laws:
         """Bend the laws at the end of a `step`, so that they pass through the present values."""
         new, old = laws.pairs(self.laws)
-        same = np.diag(laws[new].likeness(self.laws[old])) > SAME_MODE / 2
+        same = np.vecdot(laws[new].directions, self.laws[old].directions) > SAME_MODE / 2
         ahead, behind = laws[new[same]], self.laws[old[same]]
         ahead = replace(ahead, curvatures=behind.curvatures)
         curvatures = laws.curvatures.copy()
@@ -73,8 +74,10 @@ class Block:
         if origin is None:
             self.laws = laws
             return
-        worst = laws[[int(laws.excess.argmax())]]
-        self.novel = worst.excess[0] > 0 and worst.likeness(self.whole()).max() < SAME_MODE
+        worst = laws.worst(1)
+        self.novel = (
+            worst.excess[0] > 0 and (self.whole().directions @ worst.directions.T).max() < SAME_MODE
+        )
         remembered, self.laws = [*self.earlier, (origin, self.laws.curved(HOPEFUL))], laws
         hidden = [(seen, self._hidden(old.moved(place - origin))) for seen, old in remembered]
         # An answer with few entries needs a longer memory to hold every variable.
@@ -83,7 +86,7 @@ class Block:
 
     def _hidden(self, old: Laws) -> Laws:
         """Keep the modes that the latest answer lacks. None can be worse than its worst entry."""
-        old = old[old.likeness(self.laws).max(axis=1) < SAME_MODE]
+        old = old[(old.directions @ self.laws.directions.T).max(axis=1) < SAME_MODE]
         worst = self.laws.values[self.laws.excess.argmax()]
         ratios = worst / np.where(old.powers, old.values, worst or 1)
         mirrored = np.where(old.powers, worst * ratios, 2 * worst - old.values)
@@ -143,6 +146,7 @@ class LocalSurrogate:
         origin, lender = None if self.centre is None else self.place, self.lender or self
         for block, lent in zip(self.blocks, lender.blocks, strict=True):
             laws, given = self.read(block, x, answer)
+            laws = laws.worst(MOST_ENTRIES)
             if given and origin is not None and not block.guessed:
                 block.renew(block.fitted(laws, place - origin), origin, place)
             elif given:

@@ -22,6 +22,7 @@ from .problem import HierarchyProblem, steps
 from .search import HOLDOUT, OPTIMIZER, Search
 
 MOST_REPEATS = 4
+ROUND_OFF = 1e-6
 ROUND_SHARE = 0.3  # of the guide's calls that are left, for one search of it
 
 
@@ -135,8 +136,9 @@ class BlackBoxSearch:
         """
         hierarchy = replace(self.hierarchy, policy="replace", cheap=cheap)
         caution, misses, repeats = np.zeros(len(self.goal.limits)), 0, 0
+        spare = 0 if self.search.study.solver else ROUND_OFF  # its prediction is what is reported
         while self.solver.remaining and repeats < MOST_REPEATS:
-            optimum = propose(hierarchy, self.goal.tightened(caution))
+            optimum = propose(hierarchy, self.goal.tightened(caution + spare))
             if not len(optimum) or (improve and self._settled(optimum.x, optimum.y)):
                 return
             spent, questions = self.solver.spent, self.designs.questions(optimum.x)

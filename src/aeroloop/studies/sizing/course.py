@@ -62,7 +62,8 @@ class Course:
     def _unguided(self) -> bool:
         search = self.search
         search.take_table()
-        search.solve(search.start.designs)
+        if search.study.solver:
+            search.solve(search.start.designs)
         if search.study.automatic and (local := self._begin(search.solver)):
             self.local = local
             local.run(self._row(self._ranked(search.solver.known)[-1]))
@@ -78,12 +79,16 @@ class Course:
             return BlackBoxSearch(search).run()
         rough.hierarchy.checks = []  # the report compares predictions with the solver alone
         rough.run(self._row(self._ranked(guide.known)[-1]))
+        if not any(call.purpose == search.solver.purpose for call in search.solver.inherited):
+            search.solve(rough.progress.best.x)
+        if not (earlier := self._ranked(search.solver.known)):
+            self.method = "black_box"  # which can search the guide away from that failure
+            return BlackBoxSearch(search).run()
         local = self.local = LocalSearch(search.designs, search.solver, search.hierarchy, "guided")
         local.lend = rough.visit
         if self.mesh:  # the solver's calls are better spent on the mesh that decides
-            return bool(search.solve(rough.progress.best.x).ok[0])
-        earlier = self._ranked(search.solver.known)
-        local.run(self._row(earlier[-1]) if earlier else rough.progress.best.x[0])
+            return True
+        local.run(self._row(earlier[-1]))
         return local.settled
 
     def _begin(self, solver: SolverCalls) -> LocalSearch | None:

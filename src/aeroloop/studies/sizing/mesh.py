@@ -91,7 +91,8 @@ class MeshCheck:
             self.converged &= bool(error < CONVERGED or after.excess.max() < -CRITICAL - 3 * error)
         constraints = self.search.study.constraints
         equality = np.array([bool(constraints[limit.output].slack) for limit in goal.limits], bool)
-        self.goal = goal.tightened(self.errors.clip(0) * ~equality)
+        units = np.abs(goal.slopes) * [block.scale for block in reader.blocks[1:]]
+        self.goal = goal.tightened(self.errors.clip(0) * units * ~equality)
 
 
 def _error(coarse: Laws, fine: Laws) -> float:
