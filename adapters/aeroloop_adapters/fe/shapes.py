@@ -16,11 +16,14 @@ FEWEST_PER_HALF_WAVE = {1: 5, 2: 2}
 
 
 def notes_on(places: Places, found: Solution, outputs: dict[str, list[Entry]]) -> dict[str, str]:
-    worst = {name: outputs[name][0] for name in FACTORS if name in outputs}
+    located = FACTORS if "safety_factor" in outputs else (*FACTORS, "stress")
+    worst = {name: outputs[name][0] for name in located if name in outputs}
     notes = {name: places.describe(e.element, e.member.case) for name, e in worst.items()}
     model = places.model
     if stable := [n for n, f in zip(model.cases, found.load_factors, strict=True) if f == np.inf]:
         notes["buckling"] = f"no multiple of the load buckles the model in {', '.join(stable)}"
+    if model.cases and not all(all(section.inertia) for section in model.beams.sections):
+        notes["rods"] = "a rod has no bending stiffness, so its own column buckling is not checked"
     if (lowest := worst.get("load_factor")) and lowest.element < len(model.quads):
         count = places.elements_per_half_wave(found.buckling[lowest.case].shapes[0])
         if count < (fewest := FEWEST_PER_HALF_WAVE[model.quads.order]):

@@ -52,7 +52,7 @@ class Reduction:
         reduced, lower = (self._transposed @ half @ self._basis).tocoo(), self._lower
         terms = np.where(reduced.row == reduced.col, 2 * reduced.data, reduced.data)
         values = np.bincount(np.searchsorted(self._keys, _keys(reduced)), terms, lower.nnz)
-        lower = sparse.csc_array((values, lower.indices, lower.indptr), lower.shape)
+        lower = sparse.csc_array((values, lower.indices, lower.indptr), lower.shape, float)
         return Factor(lower, self._symbolic, 6 * len(self._model.ties), self._basis)
 
     def check_held(self, case: str, load: Floats) -> None:

@@ -20,7 +20,7 @@ from .own_buckles import own_buckles
 from .rates import Rates
 
 # Eigenvalues that differ by a smaller share than this are one repeated value.
-REPEATED = 1e-7
+REPEATED = 1e-5
 
 
 class Sensitivity(Analysis):
@@ -69,12 +69,9 @@ class Sensitivity(Analysis):
 
         def geometric(shells: Floats, beams: Floats, t: Floats, areas: Floats) -> Floats:
             """(shapes, columns) each vᵀ G v."""
-            forces = (
-                (shells[:, :, 0] + shells[:, :, 1]) * (t[:, None, None] / 2),
-                beams[:, 0] * areas,
-            )
-            flat = forces[0].reshape(-1, forces[0].shape[-1])
-            return np.asarray(-work[0].T @ flat - work[1].T @ forces[1])
+            forces = (shells[:, :, 0] + shells[:, :, 1]) * (t[:, None, None] / 2)
+            of_shells = work[0].T @ forces.reshape(-1, forces.shape[-1])
+            return np.asarray(-of_shells - work[1].T @ (beams[:, 0] * areas))
 
         # While the nodes stand still, bending stress grows in proportion to the thickness.
         bending = (stress - stress.mean(axis=2, keepdims=True)) / t[:, None, None, None]
@@ -94,9 +91,8 @@ class Sensitivity(Analysis):
             translations = structure.translations(moved).reshape(len(moved), -1)
             yield Change("displacements", case, which, translations.T)
         slopes = rates.stiffness_work(shapes) - factors[:, None] * softening
-        yield Change(
-            "buckling", case, slice(None), slopes / geometric(stress, beam_stress, t, areas)
-        )
+        slopes /= geometric(stress, beam_stress, t, areas)
+        yield Change("buckling", case, slice(None), slopes)
 
     def _frequency_slopes(
         self, rates: Rates, shapes: Floats, which: slice, frequencies: Floats
