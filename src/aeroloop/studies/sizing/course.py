@@ -1,6 +1,6 @@
 """The course of a sizing study: its first designs, the method that they call for, and the mesh."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -93,22 +93,11 @@ class Course:
 
     def _begin(self, solver: SolverCalls) -> LocalSearch | None:
         """Get a first answer, and return a local search if that has derivatives or margins."""
-        search, designs, space = self.search, self.search.designs, self.search.designs.space
-        if not self._ranked(solver.known):
-            middle = space.round((space.lower + space.upper)[None] / 2)
-            drawn = space.sample(len(space) + 1, search.rng)
-            tries = [
-                *middle[space.allows(middle)],
-                *drawn,
-                *space.sample(MOST_FIRST_TRIES, search.rng),
-            ]
-            # An exported case costs a round trip, so a whole first sample goes at once.
-            for x in [drawn] if solver.execution.on == "export" else np.array(tries)[:, None]:
-                if not self._ranked(solver.known):
-                    search.solve(x) if solver is search.solver else solver.answer(
-                        designs.questions(x)
-                    )
-        ranked = self._ranked(solver.known)
+        search, designs, batches = self.search, self.search.designs, self._first_tries(solver)
+        while not (ranked := self._ranked(solver.known)) and len(x := next(batches, [])):
+            solver.answer(designs.questions(np.array(x)))
+            if solver is search.solver:
+                search.learner.add(search.solved(on_mesh(solver.known)))
         if ranked and solver.factory.derivatives and not _derived(ranked[-1]):
             solver.confirm(ranked[-1], [designs.goal.objective])  # it was solved without them
             ranked = self._ranked(solver.known)
@@ -119,6 +108,16 @@ class Course:
         alike = [call for call in ranked[-MEMORY:-1] if _derived(call) == _derived(ranked[-1])]
         local.know(search.solved(on_mesh(solver.known)), alike)
         return local
+
+    def _first_tries(self, solver: SolverCalls) -> Iterator[Floats]:
+        """Yield batches of designs, of which the first that can be solved will do."""
+        space, rng = self.search.designs.space, self.search.rng
+        if solver.execution.on == "export":  # a round trip is dear, so a whole sample goes at once
+            yield space.sample(len(space) + 1, rng)
+            return
+        middle = space.round((space.lower + space.upper)[None] / 2)
+        yield from middle[space.allows(middle), None]
+        yield from space.sample(MOST_FIRST_TRIES, rng)[:, None]
 
     def _refine(self, mesh: MeshCheck, x: Floats) -> None:
         coarse, searched, self.settled = self.local, self.settled, False

@@ -95,7 +95,10 @@ class Margins:
         holds = -weights[:, None] * step.limits.gradients * np.sign(costly)
         for column, name in enumerate(designs.space.names):
             if holds[:, column].sum() > abs(costly[column]) / 2:
-                self.sized_by[name] = entries[holds[:, column].argmax()].cause
+                # Of the limits that hold it, the one that depends most on it is named.
+                holding = holds[:, column] >= 0.05 * holds[:, column].max()
+                row = (np.abs(step.limits.gradients[:, column]) * holding).argmax()
+                self.sized_by[name] = entries[row].cause
         if not local.surrogate.guessing:
             limits = step.limits
             shares = np.where(limits.limits == 0, 1, np.abs(limits.limits)) / limits.scales

@@ -140,6 +140,9 @@ def parity(designs: Designs, checks: Sequence[Comparison]) -> Picture:
                 these = np.sign(expected - within) == side
                 axes.plot(true[these], within[these], marker, ms=4, color=PREDICTED)
             axes.plot(true, true, linewidth=0.8, color=SOLVED)
+            middle = np.nanmean(true)  # differences in the eighth digit are not worth an axis
+            axes.update_datalim(middle * np.array([[0.99, 0.99], [1.01, 1.01]]))
+            axes.autoscale_view()
             axes.set_ylim(axes.get_ylim())
             axes.errorbar(true, expected, errors[:, column], fmt="none", color=PREDICTED, alpha=0.3)
             axes.locator_params(nbins=4)
