@@ -57,7 +57,9 @@ def main(source: Path, folder: Path) -> None:
     seconds, peak = sum(u.ru_utime + u.ru_stime for u in used), max(u.ru_maxrss for u in used)
     print(outcome.headlines[0], f"{seconds:.0f} s of CPU, {peak / 1e6:.2f} GB", sep="\n")
     again = aeroloop.solve(folder / "out/sized/wing.bdf").values
-    print("The sized deck:", {name: again[name] for name in ("mass", "load_factor", "safety_factor")})
+    print(
+        "The sized deck:", {name: again[name] for name in ("mass", "load_factor", "safety_factor")}
+    )
 
 
 if __name__ == "__main__":

@@ -138,8 +138,8 @@ def cards(lines: Iterable[Line], names: Container[str] | None = None) -> Iterato
         if head and head[0] not in "+*":
             if card and head[0] == "=":
                 raise InputError(
-                    f"{card.name} cards are replicated with `=`. Write them out, or give the F06 "
-                    "with its sorted echo."
+                    f"{card.name} cards are replicated with `=`. Write them out. For modes, the "
+                    "F06 with its sorted echo will also do."
                 )
             if card:
                 yield card

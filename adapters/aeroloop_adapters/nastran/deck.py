@@ -15,7 +15,7 @@ from aeroloop.data.nodes import CoordinateSystem
 from .bulk import BulkData, Card, cards
 from .control import read_control
 from .grids import NODE_CARDS, nodes_of
-from .scope import WITHOUT_EFFECT, check_scope
+from .scope import WITHOUT_EFFECT, check_parameters, check_scope
 
 
 class Deck:
@@ -40,9 +40,10 @@ class Deck:
                 f"{path} holds no GRID and no load, so it is no Nastran deck. Give one, or a study "
                 "file whose name ends in .toml."
             )
+        check_scope(self._named)
         self.control = read_control(self.text.control)
         self._named["PARAM"] += self.control.parameters
-        check_scope(self._named)
+        check_parameters(self._named["PARAM"])
         self.nodes = nodes_of(self.all(*sorted(NODE_CARDS)))
         self.remarks: list[str] = []
         if idle := [name for name in WITHOUT_EFFECT if self.all(name)]:

@@ -137,6 +137,8 @@ def _shaped(card: Card, section: Section) -> tuple[Section, int]:
     if not count or card.text(2) not in ("", "MSCBML0"):
         raise unsupported(card, f"the shape {shape} (only ROD, TUBE, BAR and BOX are read)")
     sizes = vector(card, 8, count).tolist()
+    if any(card.fields[9 + count :]):
+        raise card.error(f"has more dimensions than a {shape}. Remove them.")
     if min(sizes[:1] if shape == "TUBE" else sizes) <= 0:
         raise card.error("has a dimension that is not positive. Correct it.")
     if shape in ("ROD", "TUBE"):

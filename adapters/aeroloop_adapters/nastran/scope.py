@@ -8,7 +8,7 @@ from .bulk import Card
 
 ELSEWHERE = (
     "To size this deck as it is, let the `command` solver fill it in as a template and run your "
-    "own program on it (docs/sizing.md)."
+    "own program on it (docs/own-solver.md)."
 )
 SHELLS = ("CQUAD4", "CQUADR", "CTRIA3", "CTRIAR")
 LOADS = ("LOAD", "FORCE", "MOMENT", "PLOAD2", "PLOAD4", "GRAV")
@@ -17,7 +17,7 @@ READ = {
     **{"GRID": 8, "GRDSET": 8, "PARAM": 3, "MAT1": 12},
     **{f"CORD{n}{kind}": size for n, size in ((1, 8), (2, 11)) for kind in "RCS"},
     **{"CQUAD4": 14, "CQUADR": 14, "CTRIA3": 13, "CTRIAR": 13, "PSHELL": 11},
-    **{"CROD": 4, "CONROD": 8, "PROD": 6, "CBAR": 16, "PBAR": 19, "PBARL": 13},
+    **{"CROD": 4, "CONROD": 8, "PROD": 6, "CBAR": 16, "PBAR": 19, "PBARL": 0},
     **{"CBUSH": 13, "PBUSH": 0, "CONM2": 14, "RBE2": 0, "RBE3": 0},
     **{"SPC": 7, "SPC1": 0, "SPCADD": 0, "DESVAR": 7, "DVPREL1": 0, "DLINK": 0},
     **{"LOAD": 0, "FORCE": 7, "MOMENT": 7, "PLOAD2": 0, "PLOAD4": 14, "GRAV": 7},
@@ -73,7 +73,10 @@ def check_scope(named: Mapping[str, Sequence[Card]]) -> None:
             for index, what in BLANK.get(name, {}).items():
                 if card.real(index):
                     raise unsupported(card, what)
-    for card in named.get("PARAM", ()):
+
+
+def check_parameters(cards: Sequence[Card]) -> None:
+    for card in cards:
         name = card.text(0)
         off = name in SWITCHES and card.real(1) <= 0
         if not (off or name in HARMLESS_PARAMETERS or (name == "INREL" and not card.real(1))):

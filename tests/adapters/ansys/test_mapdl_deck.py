@@ -4,8 +4,9 @@ import re
 import numpy as np
 import pytest
 
-from aeroloop import InputError
+from aeroloop import InputError, Registry
 from aeroloop.plugin.solver import ask
+from tests.adapters.nastran.decks import stiffened_panel
 from tests.adapters.shell.strip import on_strip
 from tests.adapters.wing.toy_wing import toy
 
@@ -154,7 +155,9 @@ def test_every_field_fits_pymapdls_command_reference(tmp_path):
     reference = pytest.importorskip("ansys.mapdl.core").Mapdl
     renamed = {"*GET": "get", "*VGET": "starvget", "/SOLU": "slashsolu"}
     solver = toy("mapdl", refinement=1)
-    text = solver.deck.text(solver.model.sized({}), "wing0")
+    panel = {"model": stiffened_panel(tmp_path / "a.bdf")}
+    solvers = Registry.installed().create("solver", "mapdl", panel), solver
+    text = "".join(each.deck.text(each.model.sized({}), "wing0") for each in solvers)
     seen = {}
     for name, *fields in commands(text):
         method = getattr(reference, renamed.get(name, name.lstrip("*/").lower()))
@@ -178,3 +181,12 @@ def test_every_field_fits_pymapdls_command_reference(tmp_path):
     assert seen["CE"].items() >= {"neqn": "6", "const": "0"}.items()
     assert max(map(len, text.splitlines())) < 640
     assert not {"/OUT", "/EXIT", "/SYS"} & seen.keys()
+
+
+def test_the_deck_holds_every_kind_of_element(tmp_path):
+    model, create = {"model": stiffened_panel(tmp_path / "a.bdf")}, Registry.installed().create
+    settings = {"batch": tmp_path, "refinement": 1, "mesh": {"order": 1}}
+    solver, _ = batch_run(tmp_path, solver=create("solver", "mapdl", model | settings))
+    found = ask(solver, {}, tmp_path / "call")
+    expected = ask(create("solver", "shell_fe", model), {}, tmp_path / "own")
+    assert found.values == pytest.approx(expected.values, rel=5e-3), found.reason
