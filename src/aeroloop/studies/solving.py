@@ -5,12 +5,13 @@ import tempfile
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic import ConfigDict, Field
 
 from ..base.errors import InputError, suggest
 from ..data.answer import Answer, Values
+from ..design.space import Counted
 from ..execution.factory import SolverFactory
 from ..io.storage import write_json
 from ..plugin.model_file import DEFAULT_SOLVER
@@ -37,7 +38,7 @@ class _Needed(Settings):
     model_config = ConfigDict(extra="ignore")
 
     solver: Choice
-    variables: dict[str, _Variable] = Field(default_factory=dict)
+    variables: Annotated[dict[str, _Variable], Counted] = Field(default_factory=dict)
 
 
 def solve(
