@@ -68,7 +68,11 @@ class Section:
             half = LAGS * STEP / 2
             wake, before = ((1 - half) * wake + half * (angle + before)) / (1 + half), angle
             angle = (1 - SHARES.sum()) * angle + SHARES @ wake
-            lift = 0.6 * s.slope + lift_slope(s.mach, s.slope) * angle + s.buffet * np.sin(0.08 * next(clock))
+            lift = (
+                0.6 * s.slope
+                + lift_slope(s.mach, s.slope) * angle
+                + s.buffet * np.sin(0.08 * next(clock))
+            )
             moment = (AXIS - 0.25) * CHORD * lift - np.pi / 4 * CHORD**3 * rate[1] / SPEED
             return np.array([lift, moment]) @ PATTERNS
 

@@ -88,6 +88,24 @@ def test_a_flows_own_oscillation_is_no_instability_even_at_resonance(sign):
     assert [root.mode for root in found.roots(1e-4)] == [1]
 
 
+def test_a_faint_drift_of_the_model_is_no_divergence():
+    def march():
+        drift = 0
+
+        def advance(q):
+            nonlocal drift
+            drift = drift + 1e-4 * q
+            return drift + 0.5 * q
+
+        return advance
+
+    flow = LinearFlow.of(march, np.ones(1), 0.1, 1)
+    stiffness = (2 * np.pi * 0.05) ** 2
+    assert locus(flow, [stiffness], [0.05], [1], 0.02).onset is None
+    onset = locus(flow, [4 * stiffness], [0.05], [1], 0.02).onset
+    assert onset.dynamic_pressure == pytest.approx(2 * stiffness, rel=0.1)
+
+
 def test_the_error_of_a_growth_rate_is_that_of_perturbed_forces(flow):
     system = locus(flow, [1500]).system
     root, random, changes = locus(flow, [1500]).roots(1500)[0].value, np.random.default_rng(0), []

@@ -14,7 +14,7 @@ from ...plugin.flow import Advance
 from .rational import Complexes, Rational
 
 PERIODS = 40  # of the band's highest frequency, in the record of a pulse
-MOST_STEPS = 8000
+FEWEST_STEPS, MOST_STEPS = 500, 8000
 FADING = 9  # a record is weighted by exp(-FADING t / length), so it need not have decayed
 PHASES = 6  # of a flow's own cycle, over which the response is averaged
 NOTICEABLE = 0.01  # of the response to a pulse; a flow that moves less by itself is steady
@@ -54,7 +54,7 @@ class LinearFlow:
         `march` starts the model afresh, and returns the step from q to the forces.
         """
         width = 1 / (np.pi * band * step)
-        length = int(np.clip(PERIODS / (band * step), 200, max(MOST_STEPS, 40 * width)))
+        length = int(np.clip(PERIODS / (band * step), FEWEST_STEPS, max(MOST_STEPS, 40 * width)))
         pulse, settling = np.exp(-0.5 * (np.arange(length) / width - 5) ** 2), length // 2
 
         def run(size: Floats, delay: int) -> Floats:

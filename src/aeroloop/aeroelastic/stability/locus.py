@@ -15,6 +15,7 @@ from .system import AeroelasticSystem
 
 POINTS = 160
 NEUTRAL = 1e-4  # a damping ratio this small is that of a mode which the flow does not touch
+MOVED = 0.003  # a root of the flow that the structure shifts by less carries none of its motion
 
 
 @dataclass(frozen=True)
@@ -89,6 +90,7 @@ class Locus:
         others = paths[:, 2 * count :]
         growing = (others.real > NEUTRAL * abs(others)) & (others.imag >= 0)
         growing &= abs(others) < 2 * np.pi * system.flow.band
+        growing &= abs(others - others[0]) > MOVED * abs(others[0])
         if system.flow.oscillation:
             growing &= others.imag == 0
         # A fast mode still counts if it loses its stiffness.

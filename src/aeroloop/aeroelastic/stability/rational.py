@@ -16,6 +16,8 @@ CLOSE = 3e-4  # a relative misfit that is not worth another pole
 ITERATIONS = 12
 # Over the highest sample. A farther pole mimics the polynomial, with huge terms that cancel.
 FASTEST_POLE = 1.5
+# Over the lowest sample. The samples cannot place a slower pole, which would decide the value at 0.
+SLOWEST_POLE = 0.25
 
 
 @dataclass(frozen=True)
@@ -84,7 +86,7 @@ def _relocated(
         rest = (rest - known @ (known.T @ rest)).reshape(-1, order + 1)
         weight = np.linalg.lstsq(rest[:, :-1], rest[:, -1])[0]
         zeros = np.linalg.eigvals(lags - np.outer(gains, weight))
-        zeros = zeros / np.maximum(abs(zeros) / FASTEST_POLE, 1)
+        zeros = zeros / abs(zeros) * np.clip(abs(zeros), SLOWEST_POLE * abs(s).min(), FASTEST_POLE)
         lags, gains = _filter(-np.maximum(abs(zeros.real), 1e-6) + 1j * zeros.imag)
     return lags, gains
 
