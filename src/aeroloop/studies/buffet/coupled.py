@@ -82,7 +82,7 @@ class CoupledRom(Acceptance):
         found, true = (a.values["q"][quiet] / wing.unit for a in (predicted, solved))
         sizes = [float(np.linalg.norm(q.std(axis=0))) for q in (found, true)]
         error = predicted.errors.get("statistics", 0)
-        if self.rom.random is not None:  # the two are different samples of the buffet
+        if self.rom.is_random:  # the two are different samples of the buffet
             error += Settling.of(found, structure.period(wing.domain.step)).uncertainty
         if abs(sizes[0] - sizes[1]) <= max(3 * error, TOLERANCE) * sizes[1] or not sizes[1]:
             return ""

@@ -60,14 +60,14 @@ class Inputs:
 
     @classmethod
     def of(cls, study: BuffetStudy, file: StudyFile, seed: int) -> Self:
-        surrogate = file.create("surrogate", study.surrogate)
+        saved = Rom.load(study.model, file.registry) if study.model else None
+        surrogate = saved.surrogate if saved else file.create("surrogate", study.surrogate)
         training, tests = _recorded(file, study)
         condition = study.condition.condition if study.condition else Condition()
         flow: Any = file.create("solver", study.solver) if study.solver else None
         for other in (study.flutter.conditions or ()) if flow else ():
             at_condition(flow, other.condition)  # refuses now what it would refuse after training
         case = flow and at_condition(flow, condition).describe()
-        saved = Rom.load(study.model, file.registry) if study.model else None
         spanned = saved.conditions if saved else ConditionRange.of(training)
         if saved:
             domain = _saved_domain(saved, case, condition)

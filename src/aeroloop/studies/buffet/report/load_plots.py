@@ -53,7 +53,7 @@ def along_span(response: Response, caption: str) -> Picture:
             whole.set_title(_name(KINDS[k], gauges))
             _swings(swings, found, k, colour)
             swings.set_title("Its swing about the mean")
-        for axes in panels[:, 0]:
+        for axes in panels[:, BENDING]:
             axes.legend()
         return Picture.of(figure, caption)
 

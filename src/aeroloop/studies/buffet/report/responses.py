@@ -74,19 +74,19 @@ def _verdict(found: Sequence[Response], gauges: Gauges) -> Iterator[str]:
             f"and its {moment} swings by up to {_amount(swing, 'bending', gauges)}{share} in "
             f"{_amount(gauges.exposure, 'time', gauges)}"
         )
+        if gauges.elastic.inertia:
+            ratio = loads.loads.rms[BENDING] / max(loads.aerodynamic[BENDING], 1e-300)
+            yield f"the wing's inertia makes that swing {ratio:.2g} times what the air alone gives"
+        else:
+            yield "these loads are aerodynamic only: give `mass` in [loads] to add the inertia"
         name = list(gauges.points)[at := loads.accelerations.rms.argmax()]
         felt = _amount(loads.accelerations.rms[at], "acceleration", gauges)
         yield f"the RMS acceleration at the point {name!r} is {felt}"
-        if gauges.elastic.inertia:
-            ratio = loads.loads.rms[BENDING] / max(loads.aerodynamic[BENDING], 1e-300)
-            yield f"with inertia, that moment swings {ratio:.2g} times as far as the air's alone"
+        if worst.answer.source == "solver":
+            yield "this is solved"
         else:
-            yield "these loads are aerodynamic only: give `mass` in [loads] to add the inertia"
-        yield (
-            "this is solved"
-            if error is None
-            else (f"this is predicted by the ROM, whose expected error is {100 * error:.0f} %")
-        )
+            expected = f", whose expected error in the RMS pressure is {100 * (error or 0):.0f} %"
+            yield f"this is predicted by the ROM{expected * bool(error)}"
     elif all(each.motion == "stable" for each in best):
         yield "the flow is steady and a kick dies out in every case, so there are no buffet loads"
     for motion in ("limit cycle", "growing", "diverged"):
@@ -174,19 +174,17 @@ def _motions(found: Sequence[Response], gauges: Gauges) -> Iterator[Block]:
     numbers = {doubt: number for number, doubt in enumerate(doubts, 1)}
     yield Grid(
         [
-            *(gauges.labelled("Dynamic pressure", "pressure"), "Frequency factor", "Source"),
+            gauges.labelled("Dynamic pressure", "pressure"),
             *("Motion", gauges.labelled("Frequency", "frequency"), "Growth rate"),
             *(gauges.labelled(f"{what} displacement", "displacement") for what in ("RMS", "Peak")),
-            *(gauges.labelled(f"Peak {moment}", "bending"), "Expected error, %", "Doubts"),
+            *(gauges.labelled(f"Peak {moment}", "bending"), "Expected pressure error, %", "Doubts"),
         ],
         [
             [
-                *(row["dynamic_pressure"], row["frequency_factor"], SOURCES[row["source"]]),
-                *(
-                    row.get("motion", "failed"),
-                    row.get("dominant_frequency"),
-                    row.get("growth_rate"),
-                ),
+                row["dynamic_pressure"],
+                f"{row.get('motion', 'failed')} ({SOURCES[row['source']]})"
+                + f", frequencies x {row['frequency_factor']:g}" * (row["frequency_factor"] != 1),
+                *(row.get("dominant_frequency"), row.get("growth_rate")),
                 *(max(row.get(f"{what}_displacement", [None])) for what in ("rms", "peak")),
                 row.get("peak_root_moment"),
                 (error := row.get("estimated_error")) and round(100 * error, 1),
