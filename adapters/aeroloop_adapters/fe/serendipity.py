@@ -38,7 +38,7 @@ class SerendipityMesh:
         others = [[link.follower, *link.leaders] for link in model.links]
         others += [[*spring.nodes] for spring in model.springs] + [[b.node for b in model.bodies]]
         others += [
-            np.nonzero(abs(c.forces) + abs(c.moments))[0].tolist() for c in model.cases.values()
+            np.nonzero(np.hypot(c.forces, c.moments))[0].tolist() for c in model.cases.values()
         ]
         used = np.concatenate([around.ravel(), model.beams.ends.ravel(), *others]).astype(int)
         self.kept: Ints = np.setdiff1d(used, centres)

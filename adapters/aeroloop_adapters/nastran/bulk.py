@@ -147,6 +147,11 @@ def cards(lines: Iterable[Line], names: Container[str] | None = None) -> Iterato
                 return
             name = head.rstrip(" *")
             card = Card(name, [], []) if names is None or name in names else None
+        if card and "," in text and text.partition(",")[0].expandtabs(8)[8:].strip():
+            raise InputError(
+                f"Line {line.number} of {line.path.name} has a comma among fixed fields. Write "
+                "decimals with a point, or put a comma after every field."
+            )
         if card:
             card.fields.extend(_fields(text, wide="*" in head))
             card.lines.append(line)

@@ -56,7 +56,14 @@ def case_name(text: str) -> str:
 
 
 def supports(mesh: Mesh, subcases: list[Subcase]) -> list[Support]:
-    held = mesh.held(_support_cards(mesh.deck, subcases))
+    deck, asked = mesh.deck, sorted({subcase.supports for subcase in subcases})
+    held, *others = (mesh.held(_support_cards(deck, n)) for n in (asked if any(asked) else [None]))
+    if not all(np.array_equal(held, other) for other in others):
+        shown = ", ".join(f"SUBCASE {s.number} has SPC = {s.supports or 'none'}" for s in subcases)
+        raise InputError(
+            f"{deck.path.name}: one model has one set of supports, but {shown}. Choose subcases "
+            f"that agree, such as `subcases = [{subcases[0].number}]` in [solver]."
+        )
     bound = {node: np.flatnonzero(own).tolist() for node, own in enumerate(held) if own.any()}
     bound |= dict(mesh.between({node: set(own) for node, own in bound.items()}))
     alike: dict[tuple[int, ...], list[int]] = {}
@@ -136,20 +143,15 @@ def _pressure(mesh: Mesh, deck: Deck, card: Card, element: int) -> Floats:
     return np.outer(pressures, [0, *direction])
 
 
-def _support_cards(deck: Deck, subcases: list[Subcase]) -> list[Card]:
+def _support_cards(deck: Deck, chosen: int | None) -> list[Card]:
+    """Those of a set, of which 0 is the empty one. If none is chosen, those of the only set."""
     sets, unions = deck.sets("SPC", "SPC1"), deck.sets("SPCADD")
     members = {
         number: [n for card in same for n in listed(card, range(1, len(card.fields)), sets)]
         for number, same in unions.items()
     }
-    asked = {subcase.supports for subcase in subcases}
-    if len(asked) > 1:
-        shown = ", ".join(f"SUBCASE {s.number} has SPC = {s.supports or 'none'}" for s in subcases)
-        raise InputError(
-            f"{deck.path.name}: one model has one set of supports, but {shown}. Choose subcases "
-            f"that agree, such as `subcases = [{subcases[0].number}]` in [solver]."
-        )
-    if not any(asked):
+    asked = {chosen} if chosen else set()
+    if chosen is None:
         asked = (sets.keys() | unions.keys()).difference(*members.values())
         if len(asked) > 1:
             raise InputError(

@@ -125,6 +125,13 @@ def test_subcases_are_named_inherit_and_can_be_chosen(tmp_path):
     assert list(sized(deck, subcases=[2]).model.cases) == ["minus_1_g"]
 
 
+def test_subcases_may_name_the_same_supports_differently(tmp_path):
+    control = ["CEND", "SUBCASE 1", "SPC = 2", "LOAD = 1", "SUBCASE 2", "SPC = 3", "LOAD = 2"]
+    cards = [PRESSURE, "LOAD,2,-1.,1.,1", "SPCADD,2,1", "SPCADD,3,1"]
+    model = sized(write(tmp_path / "a.bdf", *uniform_plate(), *cards, control=control)).model
+    assert (len(model.cases), model.fixed.sum()) == (2, 30)
+
+
 def test_a_safety_factor_covers_every_material_or_is_not_given(tmp_path):
     cards = [card.replace("PSHELL,2,1,4.,1,,1", "PSHELL,2,2,1.,2,,2") for card in uniform_plate()]
     deck = write(tmp_path / "a.bdf", *cards, "MAT1,2,70000.,,0.", PRESSURE)
@@ -186,7 +193,8 @@ def test_what_is_not_modelled_is_refused_by_name(tmp_path, added, named):
         ("70000.", "nan", "'NAN' for a number"),
         ("LOAD = 1", "LOAD = 5", "LOAD set 5"),
         ("SPC = 1", "SPC = 5", "SPC set 5"),
-        ("LOAD = 1", "SUBCASE 1\nSUBCASE 2\nSPC = 2", "subcases = [1]"),
+        ("SPC = 1", "SUBCASE 1\nSUBCASE 2\nSPC = 1", "subcases = [1]"),
+        (PRESSURE, "FORCE   1       1201            1.      0.      0.      0,5", "a comma among"),
         (PRESSURE, "PLOAD2,1,1.,77", "shell element 77"),
         (PRESSURE, f"{PRESSURE}\nGRID,9,,1.\nRBE3,9,,9,456,1.,123,1,2", "node 9 follows"),
     ],
