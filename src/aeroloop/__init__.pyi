@@ -8,6 +8,7 @@ from .base.errors import SolveError as SolveError
 from .base.errors import SolverUnavailableError as SolverUnavailableError
 from .data.answer import Answer as Answer
 from .data.answer import Values as Values
+from .data.condition import Condition as Condition
 from .data.modes import Modes as Modes
 from .data.run import Run as Run
 from .data.series import Series as Series

@@ -13,25 +13,25 @@ from ...base.arrays import Bools, Floats, Ints
 from ...base.errors import InputError
 from ...data.answer import Answer
 from ...data.condition import Condition
-from ...data.run import Excerpt, Joined, Run, Snapshots
+from ...data.run import Excerpt, Joined, Run
 from ...plugin.flow import Advance
 from ...plugin.registry import Registry
 from ...plugin.surrogate import Curve, FieldSurrogate, Traceable
 from .alignment import Domain
 from .between import Blend, Neighbour, shocks_move
 from .conditions import ConditionRange, at_condition
-from .evidence import members_of, spread_of
+from .evidence import members_of
+from .judging import Judge, Opinions
 from .likeness import FlowLikeness
 from .noise import RandomPart
 from .resting import anchored, is_steady, settled
 from .rom_file import read_rom, write_rom
-from .scoring import given_to, rms
+from .scoring import given_to
 from .shocks import Shocks
-from .sketch import sampled
 from .station import Station, maps_of, mixed
 from .stepping import stepper
 from .training_range import TrainingRange
-from .trust import BY_STATISTICS, UNSOUND, HeldOut, by_statistics, judged_error
+from .trust import UNSOUND, HeldOut, by_statistics, judged_error
 
 STILL = 0.03  # of the trained fluctuation: a flow that varies less is steady
 
@@ -175,20 +175,14 @@ class Rom:
         given, longest = len(start.q), max(len(q) for q in motions)
         first = given - self.surrogate.warm_start
         padded = np.stack([np.pad(q, ((0, longest - len(q)), (0, 0)), "edge") for q in motions])
-        model, members, alone = self._models(aligned)
-        fields = [
-            m.predict(aligned.cp[first:], padded[:, first:]) for m in (model, *members, *alone)
-        ]
-        answers, doubts, last = [], self._doubts(aligned), aligned.cp[first:]
-        for case, q in enumerate(motions):
-            free, *others = (Excerpt(each[case], range(len(q) - given)) for each in fields)
-            cp = (
-                self.random.added_to(free, seed, last) if self.random and seed is not None else free
-            )
-            answer = self._judged(
-                q, free, cp, others[: len(members)], others[len(members) :], doubts
-            )
-            whole = Joined(start.cp, Excerpt(cp, free.rows, np.argsort(order)))
+        models, last = self._models(aligned), aligned.cp[first:]
+        judge = Judge(self.stations[0], self.training_range, self.upper, self._doubts(aligned))
+        answers, random = [], None if seed is None else self.random
+        for q, runs in zip(motions, models.predict(last, padded[:, first:]), strict=True):
+            runs = runs.first(len(q) - given)
+            cp = random.added_to(runs.best, seed or 0, last) if random else runs.best
+            answer = judge.answer(q, runs, cp)
+            whole = Joined(start.cp, Excerpt(cp, range(cp.shape[0]), np.argsort(order)))
             answers.append(replace(answer, values={"cp": whole}) if answer.ok else answer)
         return answers
 
@@ -244,7 +238,7 @@ class Rom:
         rows = slice(-self.surrogate.warm_start, None)
         weights = None if outputs is None else outputs[:, order]
         pick = np.argsort(order) if weights is None else slice(None)
-        step = stepper(self._models(aligned)[0], aligned.cp[rows], aligned.q[rows], weights)
+        step = stepper(self._models(aligned).best, aligned.cp[rows], aligned.q[rows], weights)
         if self.random is None or seed is None:
             return lambda amplitudes: step(amplitudes)[pick]
         draws, patterns = self.random.draw(seed, aligned.cp[rows]), self.random.patterns
@@ -308,51 +302,17 @@ class Rom:
             found.append(Neighbour(float(weights[place]), rom.surrogate, members, solved, rest))
         return found
 
-    def _models(self, start: Run) -> tuple[Any, Sequence[Any], Sequence[Any]]:
-        """The model to run from this start, its members, and each neighbour's own opinion."""
+    def _models(self, start: Run) -> Opinions:
         if self.shocks:
             steady = start.cp[-1:][0] if is_steady(start, self._still) else None
             blend = Blend.of(self.neighbours, self.shocks, steady)
-            return blend, blend.members(), blend.alone()
+            return Opinions(blend, blend.members(), blend.alone())
         models = [self.surrogate, *members_of(self.surrogate)]
         if not self.stations[0].trained:
             models = anchored(models, start, self._period, self._still)
-        return models[0], models[1:], ()
+        return Opinions(models[0], models[1:], ())
 
     def _doubts(self, start: Run) -> list[str]:
         """Those that hold whatever the motion."""
         unlike = next((e.doubts(start) for e in self.likenesses if e.length <= len(start.q)), [])
         return [*self.faults, *self.doubts, *unlike]
-
-    def _judged(
-        self,
-        q: Floats,
-        free: Snapshots,
-        cp: Snapshots,
-        members: Sequence[Snapshots],
-        alone: Sequence[Snapshots],
-        doubts: list[str],
-    ) -> Answer:
-        """Judge the free run under `q`, which is `cp` once any noise is added."""
-        steps, sample, seen = free.shape[0], sampled(free), self.training_range
-        if not (abs(sample) < 1e3).all():
-            reason = "the model diverges under this motion. Train it on motions like this one."
-            return Answer({}, "surrogate", status="failed", reason=reason)
-        noisy = self.random is not None and steps > 1.5 * self.random.delay
-        model = self.stations[0].error_model
-        if len(alone) > 1:
-            # Neighbours on opposite sides err in opposite ways, which largely cancels.
-            apart = spread_of(sample, [*map(sampled, alone)], self.upper)
-            model = replace(model, between=apart / 4)
-        errors = model.errors(
-            seen.activity(q)[-steps:].mean(axis=0),
-            steps,
-            seen.novelty(q),
-            spread_of(sample, [*map(sampled, members)], self.upper),
-            kept=rms(sample[:, self.upper].std(axis=0)) ** 2,
-            random=rms((sampled(cp) - sample)[:, self.upper]) ** 2 if cp is not free else 0.0,
-        )
-        doubts = doubts + seen.doubts(q)
-        return Answer(
-            {}, "surrogate", errors, doubts, BY_STATISTICS if noisy and cp is not free else {}
-        )

@@ -57,7 +57,9 @@ def _curves(name: str, flows: Sequence[RestingFlow], wing: Wing) -> Picture:
             places, onset = [flow.condition.stated[name] for flow in line], onset_in(name, line)
             for axes, (title, value) in zip(panels, quantities.items(), strict=True):
                 values = [value(flow) or 0.0 for flow in line]
-                axes.plot(places, values, color=colour, label=str(others))
+                swept = [k for k, flow in enumerate(line) if flow.answer.source != "recorded"]
+                curve = [[column[k] for k in swept] for column in (places, values)]
+                axes.plot(*curve, color=colour, label=str(others))
                 for flow, place, height in zip(line, places, values, strict=True):
                     marker = "X" if flow.doubts and not flow.solved else "o"
                     edge, face = (SOLVED, SOLVED) if flow.solved else (colour, "white")
@@ -75,7 +77,8 @@ def _cases(flows: Sequence[RestingFlow], wing: Wing) -> Grid:
     for flow in flows:
         found, lift = flow.summary(wing), (flow.loads or {}).get("Lift", {})
         source = SOURCES[flow.answer.source] if flow.answer.ok else "no answer"
-        figures = [lift.get("mean"), lift.get("rms"), flow.fluctuation, found["frequency"]]
+        sizes = lift.get("mean"), lift.get("rms"), flow.fluctuation
+        figures = [*(size and round(size, 6) for size in sizes), found["frequency"]]
         rows.append(
             [
                 str(flow.condition),
