@@ -73,7 +73,8 @@ class Su2:
             raise InputError(
                 f"{self.settings.config} must state MACH_NUMBER and REF_LENGTH in SI. Add them."
             )
-        flow = self.config.flow() | {"alpha_deg": self.config.incidence or 0.0}
+        flow = self.config.flow()
+        flow["alpha_deg"] = self.config.incidence or 0.0
         return FlowCase(wall.surface, step, **{name: flow[name] for name in FREE_STREAM})
 
     def at(self, condition: Condition) -> "Su2":

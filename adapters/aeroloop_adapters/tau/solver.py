@@ -6,6 +6,7 @@ import re
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cached_property
 from glob import escape
 from pathlib import Path
@@ -90,7 +91,7 @@ class Tau:
                 f"{settings.parameters} must state `Reference Mach number`, `Reference "
                 "temperature`, `Reynolds length` and `Unsteady physical time step size`. Add them."
             )
-        return FlowCase(wall.surface, step, **free_stream(wall) | {"chord": chord})
+        return FlowCase(wall.surface, step, **free_stream(replace(wall, chord=chord)))
 
     @contextmanager
     def march(self, folder: Path, case: FlowCase) -> Iterator[Advance]:

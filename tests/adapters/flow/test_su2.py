@@ -30,6 +30,18 @@ def test_the_template_is_an_aerofoil_in_plunge_and_pitch(config):
     np.testing.assert_allclose(modes.shapes[1], np.column_stack([z, 0 * x, 0.35 - x]), atol=1e-12)
 
 
+def test_another_flight_condition_is_another_solver(config):
+    base = solver(config)
+    other = base.at(aeroloop.Condition(mach=0.39, alpha_deg=-2))
+    assert other.describe().condition == aeroloop.Condition(0.39, -2)
+    assert other.describe().speed == pytest.approx(base.describe().speed / 2)
+    assert base.describe().condition == aeroloop.Condition(0.78, 1.5)
+    assert options.steady(other.given, other.settings)["AOA"] == "-2.0"
+    assert digest(other.fingerprint()) != digest(base.fingerprint())
+    with pytest.raises(InputError, match="no use for a Reynolds number"):
+        base.at(aeroloop.Condition(reynolds=1e6))
+
+
 def test_the_users_own_time_stepping_gives_way(config):
     config.write_text(config.read_text() + "TIME_DOMAIN= YES\nTIME_STEP= 0.5 % s\nINNER_ITER= 3\n")
     su2 = Su2(Su2Settings(config=config, unsteady={"cfl_number": 7}))

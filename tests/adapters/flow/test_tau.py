@@ -43,6 +43,13 @@ def add(case, text):
         file.write(os.fsencode(text))
 
 
+@pytest.mark.parametrize(("written", "angle"), [("-1.5", -1.5), ("TBD", None), ("1 2 3", None)])
+def test_the_flight_condition_comes_from_the_parameters(case, written, angle):
+    add(case, f"\nAngle alpha (degree): {written}\nReynolds number: 6.5e6\n")
+    flow = solver(case).describe()
+    assert (flow.mach, flow.alpha_deg, flow.reynolds) == (0.8, angle, 6.5e6)
+
+
 def march(tau, folder, amplitudes):
     flow = tau.describe()
     surface = replace(flow.surface, modes=cases.shapes(flow.surface.points))

@@ -144,7 +144,7 @@ def _correlation(records: Sequence[Floats], stride: int, reach: float) -> Floats
     """The autocorrelation of all columns together, at every stride up to `reach`."""
     lags = range(0, int(reach) + 1, stride)
     sums = [sum(np.vdot(x[lag:], x[: max(len(x) - lag, 0)]) for x in records) for lag in lags]
-    return np.array(sums) / sums[0]
+    return np.array([total / sums[0] for total in sums])
 
 
 def _own_correlation(feedback: Floats, shocks: Floats, sizes: Floats, count: int) -> Floats:
@@ -154,7 +154,7 @@ def _own_correlation(feedback: Floats, shocks: Floats, sizes: Floats, count: int
     for _ in range(count):
         sums.append(np.trace(lagged[:, :rank] @ scaling))
         lagged = lagged @ step
-    return np.array(sums) / sums[0]
+    return np.array([total / sums[0] for total in sums])
 
 
 def _covariance(feedback: Floats, shocks: Floats) -> Floats:

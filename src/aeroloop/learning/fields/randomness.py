@@ -127,7 +127,7 @@ def noise_of(
     missed = power(np.vstack(misses))
     # An oscillation that the model keeps up out of phase counts twice in what it misses.
     shortfall = power(np.vstack([*map(_centred, true)])) - power(np.vstack([*map(_centred, found)]))
-    lacking = np.clip(shortfall, missed - 2 * kept, missed)
+    lacking = min(max(shortfall, missed - 2 * kept), missed)
     # On its own training run a model follows some of the noise, which it cannot do elsewhere.
     lacking = max(lacking, min(early, own - kept))
     if lacking < MATTERS * max(lacking + kept, own):

@@ -209,7 +209,7 @@ class Rom:
         if by_statistics(answer):
             log.info("The buffet is random: this is one history of many, with their statistics.")
         kind = "error of the mean and RMS" if by_statistics(answer) else "free-run error"
-        log.info("Expected %s: %.2f", kind, judged_error(answer))
+        log.info("Expected %s: %.2g", kind, judged_error(answer))
         for doubt in answer.doubts:
             log.warning("%s: %s.", run.name, doubt)
         earlier = given if run.predicted_from is None else run.predicted_from

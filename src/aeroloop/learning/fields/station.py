@@ -35,7 +35,8 @@ class Station:
         parts = tree["random"]["noises"] if tree["random"] else []
         noises = [(Cycle if "fading" in part else Noise)(**part) for part in parts]
         random = RandomPart(noises) if noises else None
-        return cls(**tree | {"error_model": ErrorModel(**tree["error_model"]), "random": random})
+        built: dict[str, Any] = {"error_model": ErrorModel(**tree["error_model"]), "random": random}
+        return cls(**tree | built)
 
 
 def maps_of(stations: Sequence[Station], upper: Bools) -> Floats:

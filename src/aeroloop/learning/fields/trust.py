@@ -99,7 +99,7 @@ class ErrorModel:
             spread: The variance among the members.
             kept, random: The variance in time of the free run, and of the noise added to it.
         """
-        usual = self.at_rest + activity @ [self.by_displacement, self.by_rate]
+        usual = self.at_rest + float(activity @ [self.by_displacement, self.by_rate])
         usual += self.by_novelty * novelty**2
         length, doubt = steps / self.steps, self.by_spread * spread
         square = usual * length ** (2 * self.growth) + doubt

@@ -170,8 +170,8 @@ class ConditionSweeper:
         }
         try:
             rom = whole.at(Condition(**kept | condition.stated))
-        except InputError as error:
-            return Answer({}, "surrogate", status="unavailable", reason=str(error))
+        except InputError as refusal:
+            return Answer({}, "surrogate", status="unavailable", reason=str(refusal))
         start, back = rom.start, np.argsort(whole.adopt(base)[1])
         q = after(start.q, np.zeros((self.steps, start.q.shape[1])))
         answer = rom.predict_motions(start, [q], self.trainer.seed)[0]
