@@ -88,6 +88,18 @@ def test_a_flows_own_oscillation_is_no_instability_even_at_resonance(sign):
     assert [root.mode for root in found.roots(1e-4)] == [1]
 
 
+def test_three_modes_on_one_trained_mode_need_only_its_pulses():
+    felt, loaded, starts = np.array([[2.0], [-1], [0]]), np.array([1, 3, 0.5]), []
+
+    def march():
+        starts.append(1)
+        return lambda q: loaded * (q @ felt)
+
+    flow = LinearFlow.of(march, np.array([0.5, 1, 0.01]), 0.1, 1, felt)
+    assert flow.transfer(0.3j) == pytest.approx(np.outer(loaded, felt), abs=1e-6)
+    assert len(starts) == 3
+
+
 def test_a_faint_drift_of_the_model_is_no_divergence():
     def march():
         drift = 0

@@ -48,11 +48,23 @@ class LinearFlow:
     speed: float | None = None
 
     @classmethod
-    def of(cls, march: Callable[[], Advance], amplitudes: Floats, band: float, step: float) -> Self:
+    def of(
+        cls,
+        march: Callable[[], Advance],
+        amplitudes: Floats,
+        band: float,
+        step: float,
+        felt: Floats | None = None,
+    ) -> Self:
         """Let a model settle at q = 0, and give each mode a pulse in either direction.
 
-        `march` starts the model afresh, and returns the step from q to the forces.
+        `march` starts the model afresh, and returns the step from q to the forces. If the model
+        feels only ``q @ felt``, in units of a small motion, that may save pulses.
         """
+        inputs = np.eye(len(amplitudes))
+        if felt is not None and felt.shape[1] < len(amplitudes):
+            inputs = amplitudes[:, None] * felt
+        sizes = np.linalg.pinv(inputs) * amplitudes
         width = 1 / (np.pi * band * step)
         length = int(np.clip(PERIODS / (band * step), FEWEST_STEPS, max(MOST_STEPS, 40 * width)))
         pulse, settling = np.exp(-0.5 * (np.arange(length) / width - 5) ** 2), length // 2
@@ -67,8 +79,8 @@ class LinearFlow:
 
         def response(delay: int) -> Floats:
             """As (steps, force, mode). Drift, offset and even terms cancel in the difference."""
-            pairs = [run(size, delay) - run(-size, delay) for size in np.diag(amplitudes)]
-            return np.stack(pairs, axis=2) / 2
+            pairs = [run(size, delay) - run(-size, delay) for size in sizes]
+            return np.stack(pairs, axis=2) @ inputs.T / 2
 
         work = response(0)
         oscillation = _oscillation(run(0 * amplitudes, 0), NOTICEABLE * abs(work).max(), step)

@@ -107,8 +107,8 @@ def _linearised(
     outputs = (loads.weights * loads.references)[:, FORCES].T
     fastest = max(case.frequencies[case.dynamic(domain.step)].max(initial=0) for case in cases)
     band = cycles_per_step(rom, REACH * fastest * domain.step) / domain.step
-    shares = abs(elastic.to_trained) / np.maximum(small_amplitudes(rom), 1e-30)
-    amplitudes = np.clip(1 / (shares.max(axis=1) + 1e-30), SMALLEST * unit, LARGEST * unit)
+    felt = elastic.to_trained / np.maximum(small_amplitudes(rom), 1e-30)
+    amplitudes = np.clip(1 / (abs(felt).max(axis=1) + 1e-30), SMALLEST * unit, LARGEST * unit)
 
     def march() -> Advance:
         return elastic.driving(rom.march(coupled.rest, outputs=outputs))
@@ -116,7 +116,7 @@ def _linearised(
     def assess(q: Floats) -> Answer:
         return coupled.judged({"q": q})
 
-    flow = LinearFlow.of(march, amplitudes, band, domain.step)
+    flow = LinearFlow.of(march, amplitudes, band, domain.step, felt)
     flow = replace(flow, mach=domain.mach, chord=domain.chord, speed=domain.speed)
     held = rom.held_out
     in_forces = held.forces / held.error if held.forces and held.error else 1.0
