@@ -139,3 +139,16 @@ def test_a_bad_mass_table_is_refused(tmp_path, text, message):
     (tmp_path / "mass.csv").write_text(text)
     with pytest.raises(aeroloop.InputError, match=f"mass.csv: .*{message}"):
         MassTable.read(tmp_path / "mass.csv", ModelAxes())
+
+
+def test_half_and_whole_models_keep_the_loads_of_the_wing_that_they_share():
+    points, masses = np.array([[0, -2.0, 0], [0, 0, 0], [0, 2, 0]]), np.array([3.0, 10, 3])
+    halved = ModelAxes(side=-1).weighed(points, masses)[1]
+    np.testing.assert_allclose(halved, [3, 5, 0])
+    half = ModelAxes(length=0.0254, force=4.448, scale=0.5, side=1, mirrored=True)
+    places, both = half.weighed(points[1:], np.array([5.0, 3]))
+    assert (both.sum(), both @ places[:, 1]) == (2, 0)
+    nodes, loads = half.in_model(points, np.ones((3, 1, 6)))
+    np.testing.assert_allclose(half.placed(nodes), points)
+    np.testing.assert_allclose(loads[:, 0, 2], np.array([0, 0.5, 1]) * 4 / 4.448)
+    np.testing.assert_allclose(loads[2, 0, 3], 8 / 4.448 / 0.0254)

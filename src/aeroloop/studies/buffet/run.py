@@ -53,7 +53,8 @@ def _couple(inputs: Inputs, findings: Findings, context: Context) -> list[Outcom
         inputs.study, context, inputs.saved or trainer.rom, rom, solver
     )
     responses = Responses(inputs.study, gauges, rom, solver, stability, context.folder).run()
-    verdict = Text(" ".join(sentence(line) for line in flutter.headlines[:1]))
+    # In buffet the responses open the report, and they carry the doubts of their roots.
+    verdict = Text(" ".join(map(sentence, flutter.headlines[: 1 if rom.buffets else None])))
     flutter = replace(flutter, sections=[Section("Result", [verdict]), *flutter.sections])
     return [responses, flutter] if rom.buffets else [flutter, responses]
 
