@@ -57,7 +57,7 @@ class Refinable(Protocol):
     """A solver with a mesh of its own making. A sizing study checks its optimum on a finer one."""
 
     def refined(self, factor: float) -> Solver | None:
-        """Return this solver with `factor` times the elements along each direction.
+        """Return this solver with at least `factor` times the elements along each direction.
 
         It is asked before every such solve, so keep the last one. None says that the mesh is fixed.
         """

@@ -77,6 +77,18 @@ def test_the_optimum_holds_on_the_converged_mesh(size, derivatives):
     assert size(**derivatives).summary == summary
 
 
+def test_a_black_boxs_optimum_is_only_thickened(size):
+    start = np.maximum(1.01 * NEEDED * np.where(np.arange(len(NEEDED)) < 5, 0.92, 1), 1)
+    tables = {
+        f"variables__t_{number}": {"min": t, "max": 25 if number < 6 else t, "initial": t}
+        for number, t in enumerate(start.tolist(), 1)
+    }
+    summary = size(optimizer__plugin="pso", search__budget=10, **tables).summary
+    assert (summary["method"], summary["best"]["feasible"]) == ("black_box", True)
+    assert true_margin(summary) >= 0
+    assert summary["best"]["outputs"]["mass"] < 1.03 * NEEDED.sum()
+
+
 @pytest.mark.parametrize("options", [{"search__budget": 1}, {"solver__finest": 1}])
 def test_a_design_that_was_not_checked_is_not_feasible(size, options):
     outcome = size(**options)

@@ -62,7 +62,7 @@ def mesh_line(summary: dict[str, Any]) -> str:
         return f"The discretisation error is not known.{fault}"
     errors = ", ".join(f"{name} {100 * abs(e):.2f} %" for name, e in mesh["errors"].items())
     return (
-        f"Mesh: {mesh['refinement']:g} times as fine. Estimated discretisation error: "
+        f"Mesh: at least {mesh['refinement']:.3g} times as fine. Estimated discretisation error: "
         f"{errors or 'there is no limit to have one'}."
         + " That is not converged; look for a singular point, such as a sharp corner or a clamp."
         * (not mesh["converged"] and not fault and summary["status"] == "finished")

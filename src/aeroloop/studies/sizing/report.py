@@ -153,7 +153,7 @@ def _mesh(course: Course, summary: dict[str, Any]) -> list[Block]:
             ]
             for name in course.search.goal.outputs
         ]
-        header = ["Output", *(f"{refinement:g} times as fine" for refinement in answers)]
+        header = ["Output", *(f"Refinement {refinement:.3g}" for refinement in answers)]
         caption = (
             "One design on each mesh, before it was corrected. The error is that of the worst "
             "critical part, by Richardson's extrapolation. Where it is positive, a converged mesh "
