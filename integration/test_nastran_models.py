@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import aeroloop
-from tests.adapters.nastran.decks import FRAME, stiffened_panel
+from tests.adapters.nastran.decks import FRAME, METAL, TRUSS, stiffened_panel, write
 
 DOCS = Path(__file__).parents[1] / "docs"
 needs_ccx = pytest.mark.skipif(not shutil.which("ccx"), reason="needs CalculiX")
@@ -72,6 +72,13 @@ def test_calculix_takes_every_kind_of_element(tmp_path, panel, density):
     found = aeroloop.solve(deck, plugin="calculix").values
     for name in own.keys() - {"frequency_3", "frequency_4"}:  # those need a finer mesh
         assert found[name] == pytest.approx(own[name], rel=0.04 if panel else 1e-3), name
+
+
+@needs_ccx
+def test_calculix_takes_a_model_with_two_freedoms(tmp_path):
+    deck = write(tmp_path / "truss.bdf", *METAL, *TRUSS)
+    found = aeroloop.solve(deck, plugin="calculix").values
+    assert found == pytest.approx(aeroloop.solve(deck).values, rel=1e-4)
 
 
 @needs_ccx

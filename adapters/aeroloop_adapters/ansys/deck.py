@@ -13,7 +13,7 @@ from ..fe.connections import STROKE, TOKEN, Connections
 from ..fe.serendipity import SerendipityMesh, entries, sections
 from ..fe.solution import FREQUENCIES
 
-BUCKLING_MODES = 4
+BUCKLING_MODES = 8
 AXES = "XYZ"
 FREEDOMS = ("UX", "UY", "UZ", "ROTX", "ROTY", "ROTZ")
 LOADS = ("FX", "FY", "FZ", "MX", "MY", "MZ")

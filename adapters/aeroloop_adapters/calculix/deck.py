@@ -15,7 +15,8 @@ from ..fe.joints import node_normals
 from ..fe.serendipity import SerendipityMesh, entries, sections
 from ..fe.solution import FREQUENCIES
 
-BUCKLING_MODES = 2
+# At an optimum, many members buckle together.
+BUCKLING_MODES = 8
 # The accuracy applies to factor / (factor - 1), so it must be tight for a factor in the thousands.
 BUCKLING_ACCURACY = 1e-7
 # The nodes of an S6 among the eight of a collapsed quadrilateral.
@@ -24,6 +25,8 @@ TRIANGLE = [0, 1, 2, 4, 5, 7]
 STRAINS = [0, 1, 2, 0, 0, 1], [0, 1, 2, 1, 2, 2]
 # The height of a spring, in sizes of the model.
 TALL = 1e6
+# The eigensolver needs more freedoms and masses than a small model has, so it gets spare ones.
+SPARE = 48
 
 
 class Deck:
@@ -36,21 +39,36 @@ class Deck:
         self.sized, self.mesh = sized, SerendipityMesh(sized.model)
         self.connections = Connections(self.mesh, sized, jointed=True)
         turning = np.flatnonzero(self.connections.turning).tolist()
-        self._nodes = count(self.connections.count + 1)
+        self._masses = np.append(self.connections.masses(sized), self.connections.inertias)
+        self._springs = self.connections.stiffnesses(sized)
+        self.ceiling = np.inf
+        if np.count_nonzero(self._masses) + np.count_nonzero(sized.density) < SPARE:
+            self._add_oscillators()
+        self._nodes = count(len(self._masses) + 1)
         self._elements = count(len(self.mesh.cells) + 1)
         self._turns = dict(zip(turning, self._nodes, strict=False))
         self._tall = TALL * max(1, np.ptp(self.mesh.points, axis=0).max())
         self.vibrates = sized.mass > 0
-        self._model = [*self._points(), *self._shells(), *self._masses(), *self._springs()]
+        self._model = [*self._points(), *self._shells(), *self._point_masses(), *self._blocks()]
         self._model += [*self._rods(), *self._equations()]
 
     def text(self, scales: Floats) -> str:
         """One vibration step, then a buckling step for each case, with its loads scaled."""
         return "\n".join([*self._model, *self._steps(scales), ""])
 
+    def _add_oscillators(self) -> None:
+        """They touch nothing, and their eigenvalues lie above `ceiling`, far over the model's."""
+        sized, model = self.sized, self.sized.model
+        rods = model.beams.materials[:, 0] * sized.areas / model.beams.lengths(model.quads.points)
+        stiffness = max([*rods, *model.materials[:, 0] * sized.thickness])
+        mass = 1e-7 * (sized.mass or 1)
+        self.ceiling = stiffness / mass
+        self._masses = np.append(self._masses, np.full(SPARE, mass))
+        self._springs = np.append(self._springs, stiffness * np.linspace(2, 9, SPARE))
+
     def _points(self) -> Iterator[str]:
         yield "*NODE,NSET=NALL"
-        tips = np.tile(self._tall * np.eye(3)[STROKE], (len(self.connections.inertias), 1))
+        tips = np.tile(self._tall * np.eye(3)[STROKE], (len(self._springs), 1))
         points = np.vstack([self.mesh.points, tips])
         yield from (_card(node, *point) for node, point in enumerate(points, start=1))
         if self._turns:
@@ -76,8 +94,8 @@ class Deck:
             yield f"*DENSITY\n{_card(density)}"
             yield f"*SHELL SECTION,ELSET=S{i},MATERIAL=M{i}\n{_card(thickness)}"
 
-    def _masses(self) -> Iterator[str]:
-        masses = np.append(self.connections.masses(self.sized), self.connections.inertias)
+    def _point_masses(self) -> Iterator[str]:
+        masses = self._masses
         for i, (mass, nodes) in enumerate(_alike(masses)):
             yield f"*ELEMENT,TYPE=MASS,ELSET=P{i}"
             yield from (_card(next(self._elements), node) for node in nodes)
@@ -88,12 +106,12 @@ class Deck:
             yield from (_card(next(self._elements), node + 1) for node in np.flatnonzero(masses))
             yield f"*SPRING,ELSET=ROOM\n1\n{TOKEN:.1e}"
 
-    def _springs(self) -> Iterator[str]:
-        """Each is a tetrahedron on a fixed base, so tall that it has no geometric stiffness.
+    def _blocks(self) -> Iterator[str]:
+        """Each spring is a tetrahedron on a fixed base, too tall to have geometric stiffness.
 
         ccx multiplies its own springs by the buckling factor.
         """
-        if not (springs := self.connections.stiffnesses(self.sized)).any():
+        if not (springs := self._springs).any():
             return
         base = [next(self._nodes) for _ in range(3)]
         corners = np.array([[0, 0, 0], [0, 0, 1], [1, 0, 0]]) * self._tall
@@ -139,7 +157,7 @@ class Deck:
                 yield from (_card(*term, k) for term, k in zip(terms, factors, strict=True))
             elif axis <= 3 or (node in shells and clamped[node - 1]):
                 yield f"*BOUNDARY\n{node},{axis}"
-        for node in range(len(self.mesh.points), self.connections.count):
+        for node in range(len(self.mesh.points), len(self._masses)):
             yield f"*BOUNDARY\n{node + 1},1\n{node + 1},3"
 
     def _steps(self, scales: Floats) -> Iterator[str]:

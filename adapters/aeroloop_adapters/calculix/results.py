@@ -42,6 +42,7 @@ def read_results(listing: str, deck: Deck, scales: Floats) -> Solution:
         raise SolveError("CalculiX left incomplete results.") from None
     if not (modal[:1, 1] > 0).all():
         raise SolveError("CalculiX finds the model singular: a part is loose, or far too thin.")
+    modal = modal[modal[:, 1] < deck.ceiling]
     found.frequencies = modal[:, 3]
     found.modes = mesh.motions(shapes[: len(modal)])
     for scale, (moved, *modes), stress, multiples in steps:
@@ -52,8 +53,8 @@ def read_results(listing: str, deck: Deck, scales: Floats) -> Solution:
         strain = _largest_strain(sized.model, found.stresses[-1], found.beam_stresses[-1])
         real = np.flatnonzero((multiples > 0) & (scale * multiples * strain < MOST_STRAIN))
         real = real[np.argsort(multiples[real])]
-        buckles = mesh.motions(modes)
-        found.buckling.append(Buckles(scale * multiples[real], buckles[real]))
+        buckles = mesh.motions([modes[mode] for mode in real])
+        found.buckling.append(Buckles(scale * multiples[real], buckles))
     return found
 
 
@@ -66,6 +67,7 @@ def tables(listing: str, heading: str, every: int = 1) -> list[Floats]:
             raise ValueError(heading)
         # Fortran drops the E from an exponent of three digits. A row may end in the name of axes.
         text = re.sub(r"(?<=\d)(?=[-+]\d{3})", "E", rows[0])
+        text = re.sub(r" (?=Infinity|NaN)", " +", text)
         found.append(np.loadtxt(StringIO(re.sub(r" [_A-Za-z].*", "", text)), ndmin=2))
     return found
 

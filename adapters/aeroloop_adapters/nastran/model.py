@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 from aeroloop.base.errors import InputError
 from aeroloop.data.fittings import Link
@@ -99,11 +100,6 @@ class NastranModel:
         subcases = chosen_subcases(deck, self.subcases)
         held, sets = supports(mesh, subcases), load_sets(deck, subcases)
         springs = [fittings.spring(mesh, card, own) for card in deck.numbered("CBUSH").values()]
-        if not held and all(len(spring.nodes) > 1 for spring in springs):
-            raise InputError(
-                f"{self.path.name} has no supports, and aeroloop solves no free structure. Add an "
-                "SPC1, and `SPC = ` with its number to the case control."
-            )
         for card in deck.numbered("RBE2").values():
             links += fittings.rigid_links(mesh, card)
         links += [fittings.interpolating_link(mesh, c) for c in deck.numbered("RBE3").values()]
@@ -114,7 +110,7 @@ class NastranModel:
         quads, masses = mesh.quads, deck.numbered("CONM2").values()
         spread = [properties.wtmass * own[number].real(7) for number in numbers.tolist()]
         added = np.arange(len(quads.points) - len(mesh.grids)) + max(mesh.grids) + 1
-        return ShellModel(
+        model = ShellModel(
             name="deck",
             quads=quads,
             parts=parts,
@@ -137,6 +133,8 @@ class NastranModel:
             length_unit="",
             node_ids=np.append(mesh.grids, added),
         )
+        _check_held(model, mesh.grids, self.path)
+        return model
 
     def notes(self, sized: SizedModel) -> dict[str, str]:
         kinds = (*ELEMENTS, "CONM2", "RBE2", "RBE3")
@@ -175,6 +173,24 @@ class NastranModel:
 
 def _property(element: Card) -> int:
     return element.integer(1, element.integer(0))
+
+
+def _check_held(model: ShellModel, grids: Sequence[int], path: Path) -> None:
+    """Name a piece that no support reaches, which a solver could only call singular."""
+    ground, elements = len(model.quads.points), [*model.quads.cells, *model.beams.ends]
+    joined = [*elements, *([link.follower, *link.leaders] for link in model.links)]
+    joined += [[*spring.nodes, ground][:2] for spring in model.springs]
+    joined += [[ground, *support.nodes] for support in model.supports]
+    pairs = np.repeat([nodes[0] for nodes in joined], [*map(len, joined)]), np.concatenate(joined)
+    graph = sparse.coo_array((np.ones(len(pairs[0])), pairs), (ground + 1, ground + 1))
+    pieces = connected_components(graph, directed=False)[1]
+    for piece in sorted(set(pieces[[nodes[0] for nodes in elements]]) - {pieces[ground]}):
+        loose = np.array(grids)[pieces[: len(grids)] == piece]
+        raise InputError(
+            f"{path.name}: no support reaches GRID {loose[0]} and the {len(loose) - 1} that are "
+            "joined to it, and aeroloop solves no free structure. Join them to the rest, or hold "
+            "them with an SPC1 that the case control asks for."
+        )
 
 
 def _means(mesh: Mesh) -> sparse.csr_array:

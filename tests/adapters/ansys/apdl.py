@@ -53,7 +53,7 @@ class Interpreter:
         self.types, self.options, self.constants, self.held = {}, {}, {}, set()
         self.masses, self.springs, self.rods = defaultdict(lambda: np.zeros(6)), [], []
         self.equations, self.mask = defaultdict(list), None
-        self.multipliers = lambda lowest: lowest * np.array([1, 1.1, 1.2, 1.3])
+        self.multipliers = lambda lowest: lowest * np.linspace(1, 1.7, 8)
         self.scaled = defaultdict(lambda: 1)
 
     def run(self, deck):
@@ -142,7 +142,7 @@ class Interpreter:
         else:
             factors = self.multipliers(self.found.load_factors[0])
             self._found(
-                "  SHAPE NUMBER   LOAD MULTIPLIER", factors, [self.found.buckling[0].shapes[0]] * 4
+                "  SHAPE NUMBER   LOAD MULTIPLIER", factors, [self.found.buckling[0].shapes[0]] * 8
             )
 
     def do_set(self, step, substep=1):

@@ -63,7 +63,7 @@ def test_mapdl_archive_reads_the_eight_node_mesh(tmp_path):
 
 def test_a_negative_multiplier_is_passed_over(tmp_path):
     def tamper(interpreter):
-        interpreter.multipliers = lambda lowest: np.array([-3, -0.1, 2.5, 4])
+        interpreter.multipliers = lambda lowest: np.array([-3, -0.1, 2.5, 4, 5, 6, 7, 8])
 
     solver, _ = batch_run(tmp_path, tamper=tamper, **LINEAR)
     assert ask(solver, {}, tmp_path / "call").values["load_factor"] == 2.5
@@ -76,7 +76,7 @@ def test_a_negative_multiplier_is_passed_over(tmp_path):
         (lambda it: it.scaled.update(RF=1.02), "reaction is"),
         (lambda it: it.scaled.update(RF=np.nan), "reaction is"),
         (lambda it: it.scaled.update(FREQ=1.01), "different runs"),
-        (lambda it: setattr(it, "multipliers", lambda x: -np.ones(4)), "no positive buckling"),
+        (lambda it: setattr(it, "multipliers", lambda x: -np.ones(8)), "no positive buckling"),
         (lambda it: it.listing.append(" *** ERROR ***  CP = 1\n No\n room.\n"), "MAPDL: No room."),
         (
             lambda it: it.listing.append(" *** WARNING ***\n small equation solver pivot\n term\n"),
@@ -174,7 +174,7 @@ def test_every_field_fits_pymapdls_command_reference(tmp_path):
         for label in filter(str.isalpha, fields):
             own = label in ("FOUND", "WEIGHED", "VALS", "CHOSEN", "IDS", "txt") or "HELD" in label
             assert own or re.search(rf"\b{label}\b", method.__doc__), (name, label)
-    assert seen["BUCOPT"].items() >= {"method": "LANB", "nmode": "4", "rangekey": "RANGE"}.items()
+    assert seen["BUCOPT"].items() >= {"method": "LANB", "nmode": "8", "rangekey": "RANGE"}.items()
     assert seen["MODOPT"] == {"method": "LANB", "nmode": "4"}
     assert seen["*CFOPEN"]["loc"] == "APPEND"
     assert seen["F"].keys() == {"node", "lab", "value"}

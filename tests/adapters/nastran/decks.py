@@ -5,6 +5,10 @@ from pathlib import Path
 FRAME = Path(__file__).with_name("frame.bdf")
 E, DENSITY, LENGTH, WIDTH = 70e3, 2.7e-9, 600, 200
 METAL = ["MAT1,1,70000.,,0.,2.7-9", ",300."]
+TRUSS = [
+    *["GRID,1", "GRID,2,,0.,600.", "GRID,3,,800.", "SPC1,1,123,1,2", "FORCE,1,3,,30000.,0.,-1."],
+    *["CROD,1,1,1,3", "CROD,2,2,2,3", "PROD,1,1,400.", "PROD,2,1,400."],
+]
 
 
 def grid(i, j):

@@ -191,6 +191,7 @@ def test_what_is_not_modelled_is_refused_by_name(tmp_path, added, named):
         ("CQUAD4,1,1,1,101,102,2", "CQUAD4,1,1,1,101,102,77", "needs GRID 77"),
         ("70000.,,0.", "70000.,,", "needs a G or NU"),
         ("70000.", "nan", "'NAN' for a number"),
+        (PRESSURE, f"{PRESSURE}\nGRID,8\nGRID,9,,1.\nCONROD,9,8,9,1,1.", "reaches GRID 8"),
         ("LOAD = 1", "LOAD = 5", "LOAD set 5"),
         ("SPC = 1", "SPC = 5", "SPC set 5"),
         ("SPC = 1", "SUBCASE 1\nSUBCASE 2\nSPC = 1", "subcases = [1]"),

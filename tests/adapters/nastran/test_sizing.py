@@ -13,12 +13,8 @@ from aeroloop import InputError
 from aeroloop_adapters.nastran.bulk import number
 from aeroloop_adapters.nastran.model import NastranModel
 from aeroloop_adapters.nastran.writing import field_text
-from tests.adapters.nastran.decks import METAL, plate, uniform_plate, write
+from tests.adapters.nastran.decks import METAL, TRUSS, plate, uniform_plate, write
 
-TRUSS = [
-    *["GRID,1", "GRID,2,,0.,600.", "GRID,3,,800.", "SPC1,1,123,1,2", "FORCE,1,3,,30000.,0.,-1."],
-    *["CROD,1,1,1,3", "CROD,2,2,2,3", "PROD,1,1,400.", "PROD,2,1,400."],
-]
 RELATIONS = [
     *["DESVAR,1,Root,2.,1.,3.", "DESVAR,2,step,0.,-1.,1.", "DESVAR,3,tip,2.,.5,9."],
     *[
