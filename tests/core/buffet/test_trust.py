@@ -185,3 +185,10 @@ def test_a_sweep_of_incidence_solves_both_sides_of_the_onset(tmp_path):
     assert "outside the trained conditions" in " ".join(outside["doubts"])
     with pytest.raises(InputError, match="only its incidence"):
         aeroloop.run(tables | {"conditions": {"mach": [0.7]}}, out=tmp_path / "other")
+
+
+def test_a_network_that_cannot_follow_random_buffet_gives_way_to_the_linear_model():
+    q = excitation(600, 0)
+    run = shock_run(q, jitter=0.02 * buffet(len(q), 1))
+    rom = aeroloop.fit_rom([run], "hybrid_rom", {"steps": 4})
+    assert (rom.plugin, rom.is_random, rom.faults) == ("pod_linear", True, [])

@@ -11,6 +11,8 @@ from ...data.answer import Answer
 
 # The training run's own sampling error, as a share of that between two of its stretches (squared).
 TRAINING_CHANCE = 0.1
+# Members that learn from the same runs share much of their error, which no spread shows.
+LEAST_BY_SPREAD = 8.0
 UNSOUND = "the model is worse than the mean field"
 BY_STATISTICS = {"judged": "by its statistics, since the phase of this flow cannot be predicted"}
 
@@ -101,15 +103,17 @@ class ErrorModel:
         """
         usual = self.at_rest + float(activity @ [self.by_displacement, self.by_rate])
         usual += self.by_novelty * novelty**2
-        length, doubt = steps / self.steps, self.by_spread * spread
-        square = usual * length ** (2 * self.growth) + doubt
+        length = steps / self.steps
         # Once the phase is lost, a longer run loses no more.
-        square = min(square, max(usual + doubt, 2 * kept + random)) + self.between
-        true = max(kept + (random or self.unseen * min(square, usual + doubt)), 1e-12)
+        drifted = min(usual * length ** (2 * self.growth), max(usual, 2 * kept + random))
+        # The members also part on trained motion, so these two measure the same error.
+        doubt = max(max(self.by_spread, LEAST_BY_SPREAD) * spread - drifted - self.between, 0)
+        square = drifted + self.between + doubt
+        true = max(kept + (random or self.unseen * min(drifted, usual)), 1e-12)
         # What a random flow's statistics miss is mostly chance, which a longer run averages out.
         chance = 1 / length + TRAINING_CHANCE if random else 1
-        # Being unsure of a motion is as likely to show in the maps as in the phase.
-        statistics = self.in_statistics * usual * chance + doubt / 2 + self.between
+        # Being unsure of a motion shows in the phase more than in the maps.
+        statistics = self.in_statistics * usual * chance + doubt / 4 + self.between
         return {
             "relative": float(np.sqrt((square + random) / true)),
             "cp": float(np.sqrt(square + random)),
