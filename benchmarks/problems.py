@@ -7,6 +7,8 @@ from math import pi, sqrt
 import numpy as np
 from scipy.optimize import minimize
 
+from aeroloop.design.space import Space, Variable
+
 
 @dataclass(frozen=True)
 class Case:
@@ -28,9 +30,19 @@ class Case:
         objective, *responses = self.respond(*design.values())
         return {"f": objective, **{f"g{i + 1}": value for i, value in enumerate(responses)}}
 
-    def study(self, **search):
+    def start(self, seed):
+        """Draw a design at random."""
+        space = Space({str(i): Variable(**variable) for i, variable in enumerate(self.variables)})
+        return space.sample_box(1, np.random.default_rng([seed, len(space)]))[0]
+
+    def study(self, initial=None, /, **search):
+        variables = self.variables
+        if initial is not None:
+            variables = [
+                v | {"initial": x} for v, x in zip(variables, initial.tolist(), strict=True)
+            ]
         return {
-            "variables": {f"x{i + 1}": variable for i, variable in enumerate(self.variables)},
+            "variables": {f"x{i + 1}": variable for i, variable in enumerate(variables)},
             "objective": {"minimize": "f"},
             "constraints": {f"g{i + 1}": limit for i, limit in enumerate(self.limits)},
             "solver": self.solve,
@@ -165,6 +177,61 @@ CLASSICS = [
     ),
     Case("Ten-bar truss", ranges(*[(0.1, 35)] * 10), ten_bar_truss, at_most(25, 2), 5060.854),
     Case("G07", ranges(*[(-10, 10)] * 10), g07, at_most(*[0] * 8), 24.306209),
+]
+
+
+def three_bar_truss(outer, middle):
+    stiffness = sqrt(2) * outer**2 + 2 * outer * middle
+    stresses = (sqrt(2) * outer + middle) / stiffness, middle / stiffness
+    return [100 * (2 * sqrt(2) * outer + middle), *stresses, 1 / (outer + sqrt(2) * middle)]
+
+
+def tubular_column(diameter, wall):
+    buckling = pi**3 * 0.85e6 * diameter * wall * (diameter**2 + wall**2) / (8 * 250**2)
+    return [9.82 * diameter * wall + 2 * diameter, 2500 / (pi * diameter * wall), buckling]
+
+
+def gas_compressor(distance, ratio, diameter, flow):
+    cost = 8.61e5 * sqrt(distance / flow) * ratio * diameter ** (-2 / 3) + 3.69e4 * diameter
+    return [cost + (7.72e8 * ratio**0.219 - 765.43e6) / distance, (flow + 1) / ratio**2]
+
+
+def hollow_cantilever(*sides):
+    return [0.0624 * sum(sides), np.array([61, 37, 19, 7, 1]) @ np.array(sides) ** -3.0]
+
+
+def stepped_cantilever(*sizes):
+    widths, heights = np.reshape(sizes, (2, 5))
+    stresses = 6 * 50_000 * np.arange(500, 0, -100) / (widths * heights**2)
+    tip = 50_000 * 100**3 / (3 * 2e7) * np.array([61, 37, 19, 7, 1]) @ (12 / widths / heights**3)
+    return [100 * widths @ heights, tip, *stresses, *heights / widths]
+
+
+# No setting of the search was chosen on these.
+HELD_OUT = [
+    Case("Three-bar truss", ranges(*[(0.01, 1)] * 2), three_bar_truss, at_most(1, 1, 1), 263.8958),
+    Case(
+        "Tubular column",
+        ranges((2, 14), (0.2, 0.8)),
+        tubular_column,
+        [{"max": 500}, {"min": 2500}],
+        26.5313,
+    ),
+    Case(
+        "Gas compressor",
+        ranges((20, 50), (1, 10), (20, 50), (0.1, 60)),
+        gas_compressor,
+        at_most(1),
+        2_964_895.4,
+    ),
+    Case("Hollow cantilever", ranges(*[(0.01, 100)] * 5), hollow_cantilever, at_most(1), 1.339956),
+    Case(
+        "Stepped cantilever",
+        ranges(*[(1, 5)] * 5, *[(30, 65)] * 5),
+        stepped_cantilever,
+        at_most(2.7, *[14_000] * 5, *[20] * 5),
+        63_108.7,
+    ),
 ]
 
 

@@ -1,67 +1,68 @@
-"""Solver calls to a feasible design within 1 % of the optimum, beside BoTorch.
+"""Solver calls to a feasible design within 1 % of the optimum, beside SciPy on logarithms.
 
-BoTorch is slow, so it runs only to twice our median: far enough to tell whether we need half.
+Every method begins at the same random designs, and sees only the outputs.
 """
 
 import argparse
+import tempfile
 import time
+from contextlib import suppress
 
 import numpy as np
 
-from .problems import CLASSICS, structure
-from .sizing_wing import Wing, trace
+from aeroloop.studies.study_file import open_study
+
+from .problems import CLASSICS, HELD_OUT, structure
+from .search_peer import scipy_trace
+from .sizing_wing import open_search
+
+METHODS = ("trust_region", "SLSQP", "COBYLA")
 
 
-def calls_needed(case, best):
-    reached = np.flatnonzero(best <= case.goal)
-    return reached[0] + 1 if len(reached) else np.inf
+class _GoalReachedError(Exception):
+    pass
 
 
-def spelled(case, best):
-    if np.isfinite(calls := calls_needed(case, best)):
-        return str(calls)
-    gap = 100 * (best[-1] - case.optimum) / (case.optimum - case.fixed)
-    return f"not in {len(best)} ({f'{gap:.1f} % off' if np.isfinite(gap) else 'infeasible'})"
+def trace(method, case, seed, budget):
+    """Return the best feasible objective after each call."""
+    start, best = case.start(seed), []
+    if method != "trust_region":
+        return scipy_trace(method, case, start, budget)
+    study = open_study(case.study(start, budget=budget))
+    with tempfile.TemporaryDirectory() as folder, open_search(study, folder, seed) as search:
+
+        def note(calls):
+            if calls:
+                last = search.solved(search.solver.calls[-1:])
+                best.append(min([*best[-1:], last.cost[0] if last.violation[0] == 0 else np.inf]))
+                if best[-1] <= case.goal:
+                    raise _GoalReachedError
+
+        search.solver.on_spend = note
+        with suppress(_GoalReachedError):
+            search.run()
+    return np.array(best)
 
 
-def row(case, traces, peer_seeds):
-    median, theirs = np.median([calls_needed(case, best) for best in traces]), []
-    if peer_seeds:
-        from .search_peer import botorch_trace
-
-        cap = int(2 * min(median, max(map(len, traces))))
-        theirs = [spelled(case, botorch_trace(case, seed, cap)) for seed in range(peer_seeds)]
-    ours = ", ".join(spelled(case, best) for best in traces)
-    name = f"{case.name} ({case.optimum:.6g})"
-    print(f"| {name} | {median:g} | {ours} | {', '.join(theirs)} |", flush=True)
+def cell(method, case, seeds, budget):
+    """The median, and then the calls from each start. A dash never arrived."""
+    traces = (trace(method, case, seed, budget) for seed in range(seeds))
+    calls = [len(best) if best[-1] <= case.goal else np.inf for best in traces]
+    each = ", ".join(f"{count:g}" for count in calls)
+    return f"{np.median(calls):g} ({each})".replace("inf", "-")
 
 
 def main():
+    parts = {"classics": CLASSICS, "held-out": HELD_OUT, "structures": map(structure, (20, 21, 22))}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["classics", "structures", "wing", "guided"])
+    parser.add_argument("parts", nargs="+", choices=parts)
     parser.add_argument("--seeds", type=int, default=5)
-    parser.add_argument("--peer-seeds", type=int, default=5)
-    parser.add_argument("--budget", type=int, default=60)
-    parser.add_argument("--density", type=float, default=1.0, help="of the wing's mesh")
-    parser.add_argument("--guide-density", type=float, default=0.3)
-    parser.add_argument("--polish", type=int, default=30, help="solves to find the best known wing")
-    parser.add_argument("--cache", default="results/wing-solves")
+    parser.add_argument("--budget", type=int, default=150)
     options = parser.parse_args()
-    seeds = range(options.seeds)
-    print("| Problem (optimum) | Median calls | By seed | BoTorch, by seed |\n|---|---|---|---|")
-    if options.part in ("classics", "structures"):
-        for case in CLASSICS if options.part == "classics" else map(structure, range(20, 23)):
-            study = case.study(budget=options.budget)
-            row(case, [trace(study, seed, case.goal) for seed in seeds], options.peer_seeds)
-    else:
-        wing = Wing(options.density, options.cache)
-        study = wing.case().study(budget=options.budget)
-        if options.part == "guided":
-            study["guide"] = Wing(options.guide_density, options.cache).case().solve
-        # Without polishing, the best known wing is that of earlier runs, and a run may stop there.
-        goal = -np.inf if options.polish else wing.best_known(0).goal
-        traces = [trace(study, seed, goal) for seed in seeds]
-        row(wing.best_known(options.polish), traces, options.peer_seeds * ("guide" not in study))
+    print(f"| Problem | Variables | {' | '.join(METHODS)} |\n|---|---|---|---|---|")
+    for case in (case for part in options.parts for case in parts[part]):
+        cells = " | ".join(cell(name, case, options.seeds, options.budget) for name in METHODS)
+        print(f"| {case.name} | {len(case.variables)} | {cells} |", flush=True)
     print(f"\nCPU time: {time.process_time():.0f} s")
 
 

@@ -1,42 +1,50 @@
-"""BoTorch's constrained log expected improvement, with its default Gaussian process."""
+"""SciPy's SLSQP and COBYLA, on the logarithms of whatever is positive.
+
+Neither knows of gauges, so both are let off them, which makes such a problem easier.
+"""
 
 import warnings
+from contextlib import suppress
 
 import numpy as np
-import torch
-from botorch.acquisition.analytic import (
-    LogConstrainedExpectedImprovement,
-    LogProbabilityOfFeasibility,
-)
-from botorch.fit import fit_gpytorch_mll
-from botorch.models import SingleTaskGP
-from botorch.optim import optimize_acqf
-from gpytorch.mlls import ExactMarginalLogLikelihood
+from scipy.optimize import Bounds, minimize
 
-from aeroloop.design.space import Space, Variable
+MARGIN = 1e-3  # they near a limit from outside, and would be slow to meet one that they aimed at
 
 
-def botorch_trace(case, seed, calls):
-    """Return the best feasible objective after each call, from a first sample as large as ours."""
-    torch.manual_seed(seed)
-    space = Space({str(i): Variable(**variable) for i, variable in enumerate(case.variables)})
-    limits = {i + 1: (limit.get("min"), limit.get("max")) for i, limit in enumerate(case.limits)}
-    low, high = np.array(list(limits.values()), dtype=float).T
-    cube = torch.tensor([[0.0], [1.0]], dtype=torch.double).repeat(1, len(space))
-    x = space.sample(len(space) + 1, np.random.default_rng(seed))
-    y = np.array([case.respond(*row) for row in x.tolist()])
-    while True:
-        broken = ((y[:, 1:] < low) | (y[:, 1:] > high)).any(axis=1)
-        best = np.minimum.accumulate(np.where(broken, np.inf, y[:, 0]))
-        if len(y) >= calls or best[-1] <= case.goal:
-            return best
-        with warnings.catch_warnings(action="ignore"):
-            model = SingleTaskGP(torch.tensor(space.encode(x)), torch.tensor(y))
-            fit_gpytorch_mll(ExactMarginalLogLikelihood(model.likelihood, model))
-            if np.isfinite(best[-1]):
-                aim = LogConstrainedExpectedImprovement(model, best[-1], 0, limits, maximize=False)
-            else:
-                aim = LogProbabilityOfFeasibility(model, limits)
-            unit = optimize_acqf(aim, cube, q=1, num_restarts=5, raw_samples=256)[0]
-        x = np.vstack([x, space.decode(unit.numpy())])
-        y = np.vstack([y, case.respond(*x[-1].tolist())])
+class _StopError(Exception):
+    pass
+
+
+def scipy_trace(method, case, start, budget):
+    """Return the best feasible objective after each call, those for finite differences too."""
+    low, high = np.array([(variable["min"], variable["max"]) for variable in case.variables]).T
+    logged, solved, best = low > 0, {}, []
+    signs = np.array([1 if "min" in limit else -1 for limit in case.limits])
+    limits = np.array([next(iter(limit.values())) for limit in case.limits], dtype=float)
+
+    def encode(x):
+        return np.where(logged, np.log(np.where(logged, x, 1)), x)
+
+    def scores(u):
+        """The objective, and then a margin for each limit."""
+        x = tuple(np.clip(np.where(logged, np.exp(u), u), low, high).tolist())
+        if x not in solved:
+            cost, *responses = case.respond(*x)
+            margins = signs * (responses - limits)
+            best.append(min([*best[-1:], cost if margins.min() >= 0 else np.inf]))
+            if best[-1] <= case.goal or len(best) == budget:
+                raise _StopError
+            ratios = signs * np.log(np.maximum(responses / limits, 1e-9))
+            solved[x] = np.r_[np.log(cost), np.where(limits > 0, ratios, margins) - MARGIN]
+        return solved[x]
+
+    with warnings.catch_warnings(action="ignore"), suppress(_StopError):
+        minimize(
+            lambda u: scores(u)[0],
+            encode(start),
+            method=method,
+            bounds=Bounds(encode(low), encode(high)),
+            constraints={"type": "ineq", "fun": lambda u: scores(u)[1:]},
+        )
+    return np.array(best)

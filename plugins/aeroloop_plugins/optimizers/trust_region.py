@@ -11,12 +11,12 @@ from aeroloop import Floats, Problem
 from aeroloop.design.goal import Results
 from aeroloop.design.problem import Predictor, clearance
 from aeroloop.design.space import among
+from aeroloop.learning.tables.learner import FEWEST_ROWS
 
 from . import EvolutionSettings, TrustRegionSettings
 from .evolution import LShade
 from .subproblem import Coordinates, Subproblem
 
-FEWEST_ROWS = 3
 SMALLEST_RADIUS = 0.05
 GROW, SHRINK = 1.5, 0.7
 # Standard deviations kept from each limit, after so many infeasible proposals in a row. The first
@@ -157,6 +157,7 @@ def _centre(problem: Problem, history: Results) -> Floats:
     space, allowed = problem.space, history.ok & problem.space.allows(history.x)
     usable = history[allowed if allowed.any() else history.ok]
     cost, violation = problem.goal.sign * usable.y[:, 0], _violation(problem, usable)
+    cost = cost / (np.abs(cost).max() or 1)  # its square may overflow
     merit = cost + VIOLATION_PRICE * cost.std() * violation if violation.min() == 0 else violation
     centre: Floats = np.clip(usable.x[merit.argmin()], space.lower, space.upper)
     return centre

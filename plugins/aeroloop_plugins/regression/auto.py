@@ -13,6 +13,7 @@ from .kriging import ROWS_AT_ONCE
 from .kriging_model import Form
 from .model_selection import ModelSelection
 from .polynomials import ExactLaw
+from .scales import magnitude
 from .stored import as_tree, from_tree
 from .trees import KINDS
 
@@ -36,11 +37,13 @@ class Auto:
     def __init__(self, settings: Settings) -> None:
         self.blends: list[Blend] = []
         self.scatter: Floats = np.empty(0)
+        self.units: Floats = np.ones(1)
 
     def fit(self, x: Floats, y: Floats, *, seed: int = 0, weights: Floats | None = None) -> None:
         """With `weights`, as in a search that refits after every solve, no fold is refitted."""
         given = np.ones_like(y) if weights is None else np.clip(weights, LEAST_WEIGHT, 1)
-        x, y, given, self.scatter = merge_repeats(x, y, given)
+        self.units = magnitude(y)
+        x, y, given, self.scatter = merge_repeats(x, y / self.units, given)
         order = np.random.default_rng(seed).permutation(len(x))
         self.blends = []
         with track("Fitting outputs", y.shape[1]) as advance:
@@ -60,16 +63,17 @@ class Auto:
             rows = slice(start, start + ROWS_AT_ONCE)
             for index, blend in enumerate(self.blends):
                 mean[rows, index], deviation[rows, index] = blend.predict(x[rows])
-        return mean, np.hypot(deviation, self.scatter)
+        return self.units * mean, self.units * np.hypot(deviation, self.scatter)
 
     def describe(self) -> list[str]:
         return [blend.name for blend in self.blends]
 
     def state(self) -> Tree:
-        return {"blends": as_tree(self.blends), "scatter": self.scatter}
+        return {"blends": as_tree(self.blends), "scatter": self.scatter, "units": self.units}
 
     def restore(self, state: Tree) -> None:
         self.blends, self.scatter = from_tree(state["blends"]), state["scatter"]
+        self.units = state.get("units", np.ones(1))
 
 
 class FailureModes(Auto):

@@ -8,6 +8,7 @@ from scipy.optimize import nnls
 
 from aeroloop import Floats
 
+from .curved_law import CurvedLaw
 from .ensemble import Ensemble
 from .kriging_model import KrigingModel
 from .polynomials import ExactLaw
@@ -20,7 +21,7 @@ LEAST_SHARE = 0.15
 class Blend:
     """The first member gives the error bar its shape, and `width` its size."""
 
-    members: Sequence[Ensemble | ExactLaw | KrigingModel | Trees]
+    members: Sequence[CurvedLaw | Ensemble | ExactLaw | KrigingModel | Trees]
     shares: Sequence[float] = (1.0,)
     width: float = 1.0
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy.special import logsumexp
 
 from aeroloop import Floats
 
@@ -32,6 +33,7 @@ class Ensemble:
     Attributes:
         laws: The constant and the exponents, by member and branch.
         errors: Of each design had it been left out, with the creases held, and their `deviations`.
+        surprise: Twice the negative log evidence of all members drawn, by Laplace's approximation.
     """
 
     inputs: InputScale
@@ -41,6 +43,7 @@ class Ensemble:
     y: Floats
     errors: Floats
     deviations: Floats
+    surprise: float = 0.0
 
     @classmethod
     def fit(cls, x: Floats, y: Floats, weights: Floats, seed: int) -> Self:
@@ -64,12 +67,13 @@ class Ensemble:
             alpha = np.linalg.solve(gram, target)
             laws = laws + DAMPING * (start + (alpha.mT @ scaled).reshape(laws.shape) - laws)
         misfit = z - soft_minimum(known @ laws.mT, SHARPNESS)[0]
-        surprise = np.sum((laws - start) ** 2 / variances + np.log(variances / freedom**2), (1, 2))
-        kept = np.argsort(misfit**2 @ (1 / noise) + surprise + np.linalg.slogdet(gram)[1])[:KEPT]
+        costs = np.sum((laws - start) ** 2 / variances + np.log(variances / freedom**2), (1, 2))
+        costs += misfit**2 @ (1 / noise) + np.linalg.slogdet(gram)[1]
+        kept, surprise = costs.argsort()[:KEPT], -2 * float(logsumexp(-costs / 2, b=1 / drawn))
         precision = np.linalg.inv(gram[kept]).diagonal(axis1=1, axis2=2)
         errors = -side * alpha[kept, :, 0] / precision
         deviations = np.sqrt(np.mean(1 / precision, axis=0) + errors.var(axis=0))
-        return cls(inputs, output, side, laws[kept], y, errors.mean(axis=0), deviations)
+        return cls(inputs, output, side, laws[kept], y, errors.mean(axis=0), deviations, surprise)
 
     @property
     def name(self) -> str:

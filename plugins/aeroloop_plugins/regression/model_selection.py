@@ -12,6 +12,7 @@ from aeroloop.base.arrays import Ints
 
 from .blend import Blend, blended, stacked_shares
 from .calibration import folds, widening
+from .curved_law import CurvedLaw
 from .ensemble import Ensemble
 from .kriging_model import ROWS_THAT_SETTLE, Form, KrigingModel
 from .trees import Trees
@@ -25,8 +26,10 @@ SMOOTH = 0.03  # of an output's spread: an error so small that trees are not tri
 OUTCLASSED = 2.0  # times the least error, at which a model is dropped
 CLEAR_WIN = 1.5
 RETRIED_ROWS = 5
+FLATTERY = 15  # of an ensemble's evidence, since it draws its priors with the rows in view
 
 Candidate: TypeAlias = KrigingModel | str  # or a kind of trees
+Law: TypeAlias = CurvedLaw | Ensemble  # their priors are strong enough for a handful of rows
 
 
 @dataclass(frozen=True)
@@ -40,15 +43,16 @@ class ModelSelection:
 
     def quick(self, smooth: Sequence[Form]) -> Blend:
         """Choose and calibrate by leaving out one row at a time, which has a closed form."""
-        few = self.x.size <= MOST_ENSEMBLE_CELLS
-        error, best = self._ranked(smooth if few else [*smooth, Form("modes")])[0]
-        if few:
-            ensemble = Ensemble.fit(self.x, self.y, self.weights, self.seed)
-            if not self._clearly_beats(best, error, ensemble):
-                return Blend([ensemble], width=max(_width(ensemble, self.weights), 1.0))
-        # That form holds the hyperparameters, which have seen the row.
-        optimism = 1 + 1.5 * self.x.shape[1] / len(best.y)
-        return Blend([best], width=optimism * _width(best, best.weights))
+        rows, inputs = self.x.shape
+        law = self._likelier_law() if self.x.size <= MOST_ENSEMBLE_CELLS else None
+        # Kriging needs more rows than it has hyperparameters.
+        if law is None or rows > 2 * inputs + 6:
+            error, best = self._ranked(smooth if law else [*smooth, Form("modes")])[0]
+            if law is None or self._clearly_beats(best, error, law):
+                # That form holds the hyperparameters, which have seen the row.
+                optimism = 1 + 1.5 * inputs / len(best.y)
+                return Blend([best], width=optimism * _width(best, best.y, best.weights))
+        return Blend([law], width=max(_width(law, self.y, self.weights), 1.0))
 
     def thorough(self, forms: Sequence[Form], trees: Sequence[str]) -> Blend:
         """Refit the promising models on folds, then blend and calibrate on the rows held out."""
@@ -67,14 +71,19 @@ class ModelSelection:
                 candidates, found = list(compress(candidates, staying)), found[:, staying]
         return self._blend(candidates, found, actual)
 
-    def _clearly_beats(self, smooth: KrigingModel, error: float, ensemble: Ensemble) -> bool:
+    def _likelier_law(self) -> Law:
+        curved = CurvedLaw.fit(self.x, self.y, self.weights)
+        creased = Ensemble.fit(self.x, self.y, self.weights, self.seed)
+        return creased if creased.surprise + FLATTERY < curved.surprise else curved
+
+    def _clearly_beats(self, smooth: KrigingModel, error: float, law: Law) -> bool:
         """A smooth model cannot know of a mode that is yet to be met, so a draw is not enough."""
-        if len(self.y) < 2 or _left_out_error(ensemble, self.weights) < CLEAR_WIN * error:
+        if _left_out_error(law, self.y, self.weights) < CLEAR_WIN * error:
             return False
         # On few rows its hyperparameters flatter it, so it is refitted without those that matter.
         rows, every = np.argsort(-self.weights)[:RETRIED_ROWS], np.arange(len(self.y))
         found = [smooth.refitted(every[every != row]).predict(self.x[[row]])[0][0] for row in rows]
-        errors = np.abs(np.array([found, ensemble.left_out()[0][rows]]) - self.y[rows]).mean(axis=1)
+        errors = np.abs(np.array([found, law.left_out()[0][rows]]) - self.y[rows]).mean(axis=1)
         return bool(CLEAR_WIN * errors[0] < errors[1])
 
     def _candidates(self, forms: Sequence[Form], trees: Sequence[str]) -> list[Candidate]:
@@ -98,7 +107,7 @@ class ModelSelection:
         ranked = []
         for form in dict.fromkeys(form.on(x, y) for form in forms):
             model = KrigingModel.fit(form, x, y, weights)
-            error = _left_out_error(model, weights)
+            error = _left_out_error(model, y, weights)
             ranked.append((error, replace(model)))  # the copy leaves its large factor behind
             if model.minimum and all(OUTCLASSED * error < other for other, _ in ranked[:-1]):
                 break
@@ -133,10 +142,10 @@ class ModelSelection:
         return Trees.fit(candidate, self.x[kept], self.y[kept], self.seed)
 
 
-def _left_out_error(model: Ensemble | KrigingModel, weights: Floats) -> float:
-    return float(np.sqrt(np.average((model.left_out()[0] - model.y) ** 2, weights=weights)))
+def _left_out_error(model: Law | KrigingModel, y: Floats, weights: Floats) -> float:
+    return float(np.sqrt(np.average((model.left_out()[0] - y) ** 2, weights=weights)))
 
 
-def _width(model: Ensemble | KrigingModel, weights: Floats) -> float:
+def _width(model: Law | KrigingModel, y: Floats, weights: Floats) -> float:
     mean, deviation = model.left_out()
-    return widening(mean - model.y, deviation, weights)
+    return widening(mean - y, deviation, weights)

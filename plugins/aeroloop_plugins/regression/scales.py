@@ -14,10 +14,17 @@ Warp: TypeAlias = Literal["linear", "log", "asinh"]
 SPREAD = 0.5
 
 
+def magnitude(values: Floats) -> Floats:
+    """A power of two for each column, by which it divides exactly into numbers safe to square."""
+    unit: Floats = np.exp2(np.frexp(np.abs(values).max(axis=0))[1] - 1.0)
+    return unit
+
+
 def spread(values: Floats) -> Floats:
     """The standard deviation of each column, or 1 where a column is constant."""
+    unit = magnitude(values)
     varies = np.ptp(values, axis=0) > 1e-12 * np.abs(values).max(axis=0)
-    return np.where(varies, values.std(axis=0), 1.0)
+    return np.where(varies, unit * (values / unit).std(axis=0), 1.0)
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from dataclasses import fields, is_dataclass
 from typing import Any
 
 from .blend import Blend
+from .curved_law import CurvedLaw
 from .ensemble import Ensemble
 from .kriging_model import Form, KrigingModel
 from .polynomials import Aliases, ExactLaw
@@ -15,6 +16,7 @@ from .trees import Trees
 TAGS: dict[type, str] = {
     Aliases: "Aliases",
     Blend: "Blend",
+    CurvedLaw: "CurvedLaw",
     Ensemble: "Committee",
     ExactLaw: "Polynomial",
     Form: "Recipe",

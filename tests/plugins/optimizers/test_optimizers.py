@@ -7,7 +7,7 @@ from aeroloop import Problem, Registry
 from aeroloop.design.goal import Goal, Limit
 from aeroloop.design.space import Space, Variable
 from benchmarks.problems import CLASSICS
-from benchmarks.sizing_wing import trace
+from benchmarks.search import trace
 
 NAMES = ["pso", "lshade"]
 REGISTRY = Registry.installed()
@@ -53,6 +53,6 @@ def test_every_point_is_finite_in_bounds_and_within_the_budget(name, ranges, fai
     assert problem.space.allows(np.array(asked)).all()
 
 
-@pytest.mark.parametrize("case", CLASSICS[:2], ids=lambda case: case.name)
+@pytest.mark.parametrize("case", CLASSICS[:4], ids=lambda case: case.name)
 def test_the_trust_region_reaches_published_optima_in_few_solves(case):
-    assert trace(case.study(budget=35), 0, case.goal)[-1] <= case.goal
+    assert trace("trust_region", case, 1, 20)[-1] <= case.goal
