@@ -57,7 +57,8 @@ class ModelSettings(WingSettings):
 
     def refined(self, factor: float) -> Self | None:
         """The same on a finer mesh, unless the mesh is the user's own."""
-        finer = self.mesh.model_copy(update={"density": self.mesh.density * factor})
+        # Element counts are rounded, so a coarse mesh times a factor may be no finer at all.
+        finer = self.mesh.model_copy(update={"density": max(self.mesh.density, 2 / 3) * factor})
         return None if self.model else self.model_copy(update={"mesh": finer})
 
     def first_study(self, reference: str, solve: Trial) -> str:

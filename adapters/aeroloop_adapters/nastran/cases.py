@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
+from unicodedata import normalize
 
 import numpy as np
 
@@ -51,7 +52,8 @@ def load_sets(
 
 
 def case_name(text: str) -> str:
-    """A name that outputs and study files can hold."""
+    """A name that outputs and study files can hold. Letter case makes no other name."""
+    text = normalize("NFKC", text).lower()
     return "_".join(re.findall(r"\w+", re.sub(r"(?<!\w)-(?=\d)", "minus ", text)))
 
 

@@ -83,7 +83,7 @@ def _apply(subcase: Subcase, name: str, option: str, value: str, line: Line) -> 
     elif name == "SPC":
         subcase.supports = _whole(value, line)
     elif name.startswith("LABE"):
-        subcase.label = value.lower()
+        subcase.label = value
     elif name.startswith("ANAL") and value[:4] in ("STAT", "MODE", "BUCK"):
         subcase.buckles = value.startswith("BUCK")
     elif name.startswith("STAT") and "PREL" not in option:

@@ -7,7 +7,7 @@ from tests.adapters.wing.toy_wing import toy
 
 TABLE = """case,x [m],y [m],z [m],fz [kN],my [N m]
 gust,{0},{1},0.001,0.2,0
-gust,{0},{2},0,0.1,3
+Gust,{0},{2},0,0.1,3
 Gear down,{0},{2},0,-0.5,0
 """
 
@@ -29,7 +29,7 @@ def test_a_table_loads_the_wing_alike_on_any_mesh(tmp_path, density):
     model = toy(loads=tmp_path / "a.csv", mesh={"density": density}).model
     expected = [0, 0, 300, 200 * 1000 + 100 * 1500, -300 * 900 + 3000, 0]
     assert resultant(model, "gust") == pytest.approx(expected, abs=1e-5)
-    assert resultant(model, "Gear_down")[2] == pytest.approx(-500)
+    assert resultant(model, "gear_down")[2] == pytest.approx(-500)
 
 
 def test_a_file_without_grids_loads_the_decks_own(tmp_path):
