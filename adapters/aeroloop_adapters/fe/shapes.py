@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from aeroloop.base.arrays import Floats
+from aeroloop.data.shell_model import SizedModel
 
 from .margins import Entry
 from .outputs import FACTORS
@@ -15,7 +16,9 @@ from .solution import Solution, element_stresses
 FEWEST_PER_HALF_WAVE = {1: 5, 2: 2}
 
 
-def notes_on(places: Places, found: Solution, outputs: dict[str, list[Entry]]) -> dict[str, str]:
+def notes_on(
+    places: Places, sized: SizedModel, found: Solution, outputs: dict[str, list[Entry]]
+) -> dict[str, str]:
     located = FACTORS if "safety_factor" in outputs else (*FACTORS, "stress")
     worst = {name: outputs[name][0] for name in located if name in outputs}
     notes = {name: places.describe(e.element, e.member.case) for name, e in worst.items()}
@@ -31,7 +34,24 @@ def notes_on(places: Places, found: Solution, outputs: dict[str, list[Entry]]) -
                 f"too coarse for its buckles: the lowest has {count:.2g} elements in a half-wave "
                 f"and needs {fewest:g}, so the true load factor may be well below this one"
             )
+    if bar := _overloaded_bar(sized, found):
+        notes["mesh"] = (
+            f"too coarse for its buckles: {bar} is one element, and is past its Euler load at this "
+            "load factor, so the true one may be well below it"
+        )
     return notes
+
+
+def _overloaded_bar(sized: SizedModel, found: Solution) -> str:
+    """One whose half-wave is shorter than itself. If a case cannot buckle, its own load counts."""
+    beams = sized.model.beams
+    inertia = np.array([min(section.inertia) for section in beams.sections])[beams.section]
+    euler = beams.materials[:, 0] * inertia * (np.pi / beams.lengths(sized.model.quads.points)) ** 2
+    for factor, stresses in zip(found.load_factors, found.beam_stresses, strict=False):
+        compression = -stresses[:, 0] * sized.areas * (factor if factor < np.inf else 1)
+        for bar in np.flatnonzero((inertia > 0) & (compression > euler)):
+            return beams.labels[bar]
+    return ""
 
 
 def shapes_of(places: Places, found: Solution, outputs: dict[str, list[Entry]]) -> dict[str, Any]:

@@ -63,7 +63,7 @@ class FiniteElementSolver(ABC):
             answer = answer_of(outputs, found.changes, list(sized.variables))
         except MemoryError:
             raise InputError(f"The analysis ran out of memory. {LESS_MEMORY}") from None
-        notes = notes_on(places, found, outputs) | self.source.notes(sized)
+        notes = notes_on(places, sized, found, outputs) | self.source.notes(sized)
         facts = {"refinement": refinement, "variables": dict(sized.variables), "notes": notes}
         shapes = facts | {"values": answer.values} | shapes_of(places, found, outputs)
         write_tree(folder / SHAPES, f"{model.name} solve", shapes)
