@@ -32,7 +32,8 @@ class Chart:
 
     def rates(self, x: Floats) -> Floats:
         """The change of each variable for a unit of its coordinate; none if it is fixed."""
-        return np.where(self.high > self.low, np.where(self.logarithmic, x, self._unit), 0.0)
+        rates: Floats = np.where(self.logarithmic, x, self._unit) * (self.high > self.low)
+        return rates
 
 
 @dataclass(frozen=True)

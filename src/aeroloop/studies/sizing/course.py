@@ -94,8 +94,8 @@ class Course:
     def _begin(self, solver: SolverCalls) -> LocalSearch | None:
         """Get a first answer, and return a local search if that has derivatives or margins."""
         search, designs, batches = self.search, self.search.designs, self._first_tries(solver)
-        while not (ranked := self._ranked(solver.known)) and len(x := next(batches, [])):
-            solver.answer(designs.questions(np.array(x)))
+        while not (ranked := self._ranked(solver.known)) and (x := next(batches, None)) is not None:
+            solver.answer(designs.questions(x))
             if solver is search.solver:
                 search.learner.add(search.solved(on_mesh(solver.known)))
         if ranked and solver.factory.derivatives and not _derived(ranked[-1]):
