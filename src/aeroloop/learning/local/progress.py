@@ -31,8 +31,9 @@ class Progress:
     def feasible(self) -> bool:
         return bool(self.best.violation[0] == 0)
 
-    def has_stalled(self, *, promising: bool) -> bool:
-        return self.idle >= (MOST_IDLE if promising else MOST_IDLE / 2)
+    @property
+    def stalled(self) -> bool:
+        return self.idle >= MOST_IDLE
 
     @property
     def miss(self) -> float:

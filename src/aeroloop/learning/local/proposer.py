@@ -9,14 +9,14 @@ from ...base.arrays import Floats
 from ...design.problem import clearance
 from .laws import Laws
 from .pace import Pace
-from .progress import Progress
+from .progress import MOST_IDLE, Progress
 from .step import Step
 from .surrogate import SAME_MODE, Block
 
 NARROW = 0.02  # two limits so close together are an equality
 NEARBY = 0.05  # in the chart: a search settles only on failure modes that were seen so near
 BOLD_REACH = {False: 0.05, True: 0.7}  # by whether there are gauges to step across
-BOLD_TOLERANCES = 4
+IDLE_TOLERANCES = 10  # a search that gains nothing stops believing in promises up to so many
 SLIGHT = 0.03  # a miss that adding a little material can mend
 
 
@@ -25,14 +25,12 @@ class Proposal(NamedTuple):
 
     Attributes:
         needless: It promises nothing, so the search has settled.
-        slight: It promises so little that a search which has stalled may count as settled.
         bold: It comes from laws with no curvature and no distant memories.
         weights: For each block, the Lagrange multipliers of its latest laws.
     """
 
     x: list[float]
     needless: bool
-    slight: bool
     bold: bool
     weights: list[list[float]]
 
@@ -47,9 +45,13 @@ class Proposer:
         stock = (space.discrete | (space.lower == space.upper)).all()
         self.pace = Pace(len(space), -1e-9 if stock else caution)
 
-    def propose(self, calls_left: int, *, may_be_bold: bool) -> Proposal:
-        """Laws that err to the safe side can hide a gain, so a bold step has the last word."""
-        progress, blocks = self.progress, self.surrogate.blocks
+    def propose(self, calls_left: int, *, boldness: float) -> Proposal:
+        """Laws that err to the safe side can hide a gain, so a bold step has the last word.
+
+        Args:
+            boldness: How many tolerances a bold step must promise; infinity allows none.
+        """
+        progress, blocks, may_be_bold = self.progress, self.surrogate.blocks, boldness < np.inf
         last = not progress.feasible and calls_left <= 2
         caution = max(self.pace.caution, min(progress.miss / 2, 0.03) * last)
         adding = self.mending or (last and calls_left == 1)
@@ -67,17 +69,18 @@ class Proposer:
             loss = step.gain(step.continuous) - safe.gain(safe.continuous)
             if loss < worth and safe.excess(safe.continuous).max() < 0:
                 step, x = safe, safe.design()
+        if progress.feasible and progress.idle >= MOST_IDLE / 2:
+            needless = needless or progress.is_needless(step, x, IDLE_TOLERANCES)
         if needless and may_be_bold and not adding:
             laws = [block.whole(self.surrogate.place, NEARBY).curved(0) for block in blocks]
             step = self.step(laws, BOLD_REACH[bool(self.space.discrete.any())], caution)
             step = replace(step, hessian=0 * step.hessian)
-            needless, bold = progress.is_needless(step, x := step.design(), BOLD_TOLERANCES), True
+            needless, bold = progress.is_needless(step, x := step.design(), boldness), True
         weights = np.split(np.concatenate(step.multipliers()), np.cumsum([len(a) for a in laws]))
         latest = [
             own[: len(block.laws)].tolist() for own, block in zip(weights, blocks, strict=False)
         ]
-        slight = progress.feasible and progress.is_needless(step, x, 10)
-        return Proposal(x.tolist(), needless, slight, bold, latest)
+        return Proposal(x.tolist(), needless, bold, latest)
 
     def step(
         self, laws: list[Laws], reach: Floats | float, caution: float, *, adding: bool = False

@@ -36,6 +36,7 @@ class Aim(NamedTuple):
 EXACT = Aim(7e-4, 3e-4)
 BORROWED = Aim(6e-3, 2e-3)  # with another model's slopes, each solve is dearer and less sure
 SURPRISES = 2  # so many steps that contradict the solver's derivatives discredit them
+BOLDNESS = 4.0
 ACTIVE = 0.02  # an entry so near to its limit holds the design
 
 
@@ -88,8 +89,8 @@ class LocalSearch:
             self._measure()
         while not (self.mending and progress.feasible):
             proposal = Proposal(*self._recall(self._propose))
-            if proposal.needless or progress.has_stalled(promising=not proposal.slight):
-                self.settled = (proposal.needless or proposal.slight) and not self._unsure()
+            if proposal.needless or progress.stalled:
+                self.settled = proposal.needless and not self._unsure()
                 if self.settled or not self._measure():
                     return
             elif self.calls.remaining:
@@ -103,9 +104,12 @@ class LocalSearch:
         self.proposer = Proposer(self.progress, caution, mending=self.mending)
 
     def _propose(self) -> Proposal:
-        worthwhile = self._before_bold is None or self.progress.improves_on(self._before_bold)
-        bold = worthwhile and not self.lend and not self.surrogate.guessing
-        return self.proposer.propose(self.calls.remaining, may_be_bold=bold)
+        boldness = BOLDNESS
+        if self._before_bold and not self.progress.improves_on(self._before_bold):
+            # After one in vain, only a steep slope calls for another, as in a narrow valley.
+            boldness = np.inf if self.designs.space.discrete.any() else 10 * BOLDNESS
+        boldness = np.inf if self.lend or self.surrogate.guessing else boldness
+        return self.proposer.propose(self.calls.remaining, boldness=boldness)
 
     def _advance(self, proposal: Proposal) -> None:
         surrogate, progress, pace = self.surrogate, self.progress, self.proposer.pace
