@@ -99,7 +99,7 @@ class Column:
         if factor is None:
             raise InputError(f"{heading!r} is in {unit}, and is needed in {own}. Convert it.")
         if factor != 1:
-            log.info("Converted %r from %s to %s.", heading, unit, own)
+            log.debug("Converted %r from %s to %s.", heading, unit, own)
         return factor
 
 
