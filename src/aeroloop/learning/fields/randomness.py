@@ -108,7 +108,7 @@ def noise_of(
             runs[0].cp, np.angle(part.leading), pace, resting.fading, FOLLOWED * period
         )
         # The motion blurs the phase, and so the mean cycle is weaker than any real one.
-        gain = np.sqrt(max(own / (np.sum(cycle.patterns[:, probes] ** 2) / 2), 1))
+        gain = max(2 * own / float(np.sum(cycle.patterns[:, probes] ** 2)), 1) ** 0.5
         return replace(cycle, patterns=cycle.patterns * np.float32(gain))
     if kept < FAINT * own and 2 * FOLLOWED * period < resting.fading < np.inf:
         # No fit to a random flow remembers its phase for so long, so the model's cycle is real.
