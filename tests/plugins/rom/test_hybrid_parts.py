@@ -32,7 +32,7 @@ def wave(period, periods=12):
 def untrained(run, period, stride=1, cnn=False):
     """A network that holds only its fitted linear path, and its free runs on this run."""
     pod = Pod.of([run], 8)
-    encoding = Encoding.of(pod, [(pod.history(run), run.q)], period, stride, 1)
+    encoding = Encoding.of(pod, [(pod.history(run), run.q)], period, stride)
     encoding = replace(encoding, settling=None)
     recording = encoding.record(run, from_start=True)
     path = LinearPath.fit([recording[:2]], stride, 20, 8)

@@ -13,16 +13,19 @@ from .free_runs import FreeRuns
 from .soap import Soap
 
 RATE, SITE_RATE, DECAY = 3e-3, 3e-2, 0.3
+# A quick observer would hide the step's errors in each start, and a strong decay would shrink the
+# weak effect of the motion on the buffet's frequency.
+OBSERVER_RATE, STEP_DECAY = 1e-3, 0.03
 CHECKS, PATIENCE = 12, 7
 
 
 class Course(NamedTuple):
-    """The optimiser steps, the lengths between which free runs grow, and whether to add noise."""
+    """The optimiser steps, the lengths between which free runs grow, and the share of noise."""
 
     steps: int
     shortest: int
     longest: int
-    noisy: bool = True
+    noise: float = 1
 
 
 def teach(
@@ -34,10 +37,13 @@ def teach(
     checkpoint: Path | None,
 ) -> Curve:
     network, steps = known.network, course.steps
-    per_site = network.decoder.per_site
-    shared = [p for p in network.parameters() if all(p is not q for q in per_site)]
+    dynamics, per_site = network.dynamics, network.decoder.per_site
+    shared = [p for p in network.decoder.parameters() if all(p is not q for q in per_site)]
+    stepping = [*dynamics.gates.parameters(), *dynamics.step_change.parameters()]
     optimizer = Soap(
         [
+            {"params": dynamics.observer_change.parameters(), "lr": OBSERVER_RATE, "decay": DECAY},
+            {"params": stepping, "lr": RATE, "decay": STEP_DECAY},
             {"params": shared, "lr": RATE, "decay": DECAY},
             {"params": per_site, "lr": SITE_RATE, "rotate": False},
         ]
@@ -46,7 +52,7 @@ def teach(
 
     def loss(step: int, random: np.random.Generator) -> Tensor:
         growth = (longest / course.shortest) ** min(step / steps / 0.7, 1)
-        return known.loss(int(course.shortest * growth), course.noisy, random)
+        return known.loss(int(course.shortest * growth), course.noise, random)
 
     stage = Stage(
         name,

@@ -108,7 +108,7 @@ class Decoder(nn.Module):
         uniform = (
             self.uniform(features).T.reshape(2, 1, CHANNELS, rows) + self.enlarge.bias[:, None]
         )
-        return (images + 2 * uniform).flatten(0, 1)
+        return torch.flatten(images + 2 * uniform, 0, 1)
 
 
 class _Thresholds(torch.autograd.Function):

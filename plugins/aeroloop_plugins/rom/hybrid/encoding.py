@@ -18,7 +18,7 @@ from .sites import SiteSample
 
 OBSERVED, GAUGED, SITES = 64, 128, 1000
 # The networks see the motion only faintly, so they lean on the state, which generalises better.
-MOTION_SIZE, SETTLING_SIZE, CONDITION_SIZE = 0.03, 0.13, 0.5
+MOTION_SIZE, SETTLING_SIZE, CONDITION_SIZE = 0.12, 0.13, 0.5
 STILL, ROWS_AT_REST = 2e-3, 64
 
 
@@ -49,19 +49,14 @@ class Encoding:
 
     @classmethod
     def of(
-        cls,
-        pod: Pod,
-        histories: Sequence[tuple[Floats, Floats]],
-        period: float,
-        stride: int,
-        scarcity: float,
+        cls, pod: Pod, histories: Sequence[tuple[Floats, Floats]], period: float, stride: int
     ) -> Self:
         """`histories` holds each run's POD coordinates and amplitudes."""
         motion = np.vstack([q for _, q in histories])
         scale = scale_of(np.vstack([_with_rate(q) for _, q in histories]))
         mixes = span_of(motion) * scale_of(motion) / scale_of(motion)[:, None]
         sites = SiteSample.of(pod, SITES)
-        plain = cls(pod, sites, scale / (MOTION_SIZE * scarcity**1.5), mixes, stride)
+        plain = cls(pod, sites, scale / MOTION_SIZE, mixes, stride)
         if all(plain._starts_steady(z) for z, _ in histories):
             return plain
         gauged = [plain._gauged(z, q) for z, q in histories]
@@ -90,7 +85,7 @@ class Encoding:
 
     def inputs(self, q: Floats, rate: Floats, unsettled: Floats) -> Floats:
         """A row of u for each row of the arguments."""
-        parts = [np.hstack([q @ self.mixes, rate @ self.mixes]) / self.input_scale]
+        parts: list[Floats] = [np.hstack([q @ self.mixes, rate @ self.mixes]) / self.input_scale]
         if self.condition.size:
             parts.append(np.tile(CONDITION_SIZE * self.condition, (len(q), 1)))
         if self.settling:

@@ -45,14 +45,16 @@ class FreeRuns:
         self.window = spacing_of(stride) * np.arange(1 - WINDOW, 1)
         self.longest = int(np.diff(self.ends).max()) // stride
 
-    def loss(self, length: int, noisy: bool, random: np.random.Generator) -> Tensor:
-        """The mean error of a batch of free runs of this length, or to the end of their run."""
+    def loss(self, length: int, share: float, random: np.random.Generator) -> Tensor:
+        """The mean error of a batch of free runs of this length, with this share of noise."""
         dynamics, reach = self.network.dynamics, length * self.stride
 
         def noise(size: float, *shape: int) -> Tensor | float:
-            if not noisy:
+            if not share:
                 return 0
-            return tensor(random.random(shape, np.float32) - 0.5, dynamics) * (size * 12**0.5)
+            return tensor(random.random(shape, np.float32) - 0.5, dynamics) * (
+                share * size * 12**0.5
+            )
 
         run = np.searchsorted(self.ends, random.integers(self.ends[-1], size=BATCH), "right") - 1
         first, last = self.ends[run] - self.window[0], self.ends[run + 1] - 1

@@ -22,8 +22,8 @@ from .free_runs import FreeRuns, scarcity
 from .identification import LinearPath
 from .network import Blueprint, Member, Network
 
-MEMBERS, STEPS, FEWEST_STEPS = 4, 2000, 1000  # the steps are each member's
-TRIAL_SHARE = 0.35
+MEMBERS, STEPS, FEWEST_STEPS = 3, 2000, 1000  # the steps are each member's
+TRIAL_SHARE, FINAL_NOISE = 0.35, 0.3
 FEATURES, STATES = 160, 48
 # The lengths of free runs, in mean periods. Shorter ones leave a weak limit cycle free to drift.
 SHORTEST, LONGEST_ON_TRIAL, LONGEST = 0.45, 3, 6
@@ -44,7 +44,7 @@ class Trainer:
         period = min(mean_period([z for z, _ in histories]), max(rows))
         self.period = float(np.clip(period / stride, 16, MOST_LENGTH / LONGEST))
         self.scarcity = scarcity(sum(rows) / stride / 0.8)
-        self.encoding = Encoding.of(pod, histories, period, stride, self.scarcity)
+        self.encoding = Encoding.of(pod, histories, period, stride)
         total = settings.steps or round(MEMBERS * STEPS / self.scarcity**0.5)
         self.count = int(np.clip(total // FEWEST_STEPS, 1, MEMBERS))
         self.steps = total // self.count
@@ -83,7 +83,7 @@ class Trainer:
         known = self._record(runs, self.conditions, from_start=True)
         steps = max(round((1 - TRIAL_SHARE) * self.steps * self.share_used), 1)
         # Noise steadies a limit cycle. A flow that only follows the wing would be biased by it.
-        course = self._course(steps, LONGEST / 6, LONGEST)._replace(noisy=self.cycles)
+        course = self._course(steps, LONGEST / 6, LONGEST)._replace(noise=FINAL_NOISE * self.cycles)
         for index, network in enumerate(self.networks):
             free_runs = FreeRuns(known, self.encoding.stride, network.to(self.device))
             name = f"network {index + 1} of {self.count} on all data"
