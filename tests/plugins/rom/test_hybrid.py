@@ -124,11 +124,13 @@ def test_cuda_agrees_with_the_cpu(quick):
     assert error(on_gpu) == pytest.approx(error(quick), rel=0.1)
 
 
-def test_a_flow_that_only_follows_the_wing_is_trained_without_noise():
+def test_a_flow_that_only_follows_the_wing_ends_its_training_without_noise():
     run = training_run()
     pattern = np.random.default_rng(0).normal(size=(2, run.cp.shape[1]))
     lagging = lfilter([0.2], [1, -0.8], run.q, axis=0) @ pattern
-    forced = aeroloop.fit_rom([replace(run, cp=run.cp[0] + 50 * lagging)], settings=QUICK)
+    forced = aeroloop.fit_rom(
+        [replace(run, cp=run.cp[0] + 50 * lagging + 10 * abs(lagging))], settings=QUICK
+    )
     assert not forced.surrogate._trainer.cycles
 
 
