@@ -179,6 +179,7 @@ def test_a_paused_search_ends_as_an_unbroken_one(size, solve):
     assert summary == size(CANTILEVER, solve, out="unbroken")
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize("wrap", [derived, lambda solve: solve], ids=["derivatives", "black box"])
 def test_outputs_may_be_huge(size, wrap):
     def huge(design):
