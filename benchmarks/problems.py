@@ -1,7 +1,7 @@
 """Constrained problems with known optima, and made-up structures with several failure modes."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import pi, sqrt
 
 import numpy as np
@@ -178,6 +178,15 @@ CLASSICS = [
     Case("Ten-bar truss", ranges(*[(0.1, 35)] * 10), ten_bar_truss, at_most(25, 2), 5060.854),
     Case("G07", ranges(*[(-10, 10)] * 10), g07, at_most(*[0] * 8), 24.306209),
 ]
+
+
+# The one on gauges cannot be put to SciPy as it is.
+FREE_VESSEL = replace(
+    CLASSICS[2],
+    name="Pressure vessel, without gauges",
+    variables=ranges(*[(0.0625, 6.1875)] * 2, (10, 200), (10, 200)),
+    optimum=5885.3328,
+)
 
 
 def three_bar_truss(outer, middle):

@@ -12,7 +12,7 @@ import numpy as np
 
 from aeroloop.studies.study_file import open_study
 
-from .problems import CLASSICS, HELD_OUT, structure
+from .problems import CLASSICS, FREE_VESSEL, HELD_OUT, structure
 from .search_peer import scipy_trace
 from .sizing_wing import open_search
 
@@ -53,7 +53,11 @@ def cell(method, case, seeds, budget):
 
 
 def main():
-    parts = {"classics": CLASSICS, "held-out": HELD_OUT, "structures": map(structure, (20, 21, 22))}
+    parts = {
+        "classics": [*CLASSICS, FREE_VESSEL],
+        "held-out": HELD_OUT,
+        "structures": map(structure, (20, 21, 22)),
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="+", choices=parts)
     parser.add_argument("--seeds", type=int, default=5)

@@ -36,7 +36,8 @@ def scipy_trace(method, case, start, budget):
             if best[-1] <= case.goal or len(best) == budget:
                 raise _StopError
             ratios = signs * np.log(np.maximum(responses / limits, 1e-9))
-            solved[x] = np.r_[np.log(cost), np.where(limits > 0, ratios, margins) - MARGIN]
+            cost = np.log(cost) if logged.any() else cost  # alone, its logarithm would mislead them
+            solved[x] = np.r_[cost, np.where(limits > 0, ratios, margins) - MARGIN]
         return solved[x]
 
     with warnings.catch_warnings(action="ignore"), suppress(_StopError):
