@@ -42,6 +42,7 @@ stiffness = { min = 3 }
 budget = 12
 [solver]
 plugin = "command"
+version = 1
 """
 
     def __init__(self, folder, fault="", **settings):
