@@ -130,7 +130,10 @@ def noise_of(
     lacking = min(max(shortfall, missed - 2 * kept), missed)
     # On its own training run a model follows some of the noise, which it cannot do elsewhere.
     lacking = max(lacking, min(early, own - kept))
-    if lacking < MATTERS * max(lacking + kept, own):
+    if swing >= LIKELY_CYCLE and early > MATTERS * own:
+        # The flow is random, even if the model makes up its variance with a stronger tone.
+        lacking = max(lacking, MATTERS * own)
+    elif lacking < MATTERS * max(lacking + kept, own):
         return None
     if held_out and trial is not final:
         # A quarter more data moves a fit by a quarter of the variance that it owes to chance.
