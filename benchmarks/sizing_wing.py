@@ -6,7 +6,7 @@ from pathlib import Path
 from aeroloop import SolveError
 from aeroloop.execution.context import Context
 from aeroloop.plugin.settings import Choice
-from aeroloop.studies.sizing.course import Course
+from aeroloop.studies.sizing.course import SearchCourse
 from aeroloop.studies.sizing.run import prepare
 from aeroloop.studies.study_file import open_study
 
@@ -20,7 +20,7 @@ OUTPUTS = ("mass", "safety_factor", "load_factor", "frequency")
 def open_search(study, folder, seed=0):
     with Context(study, Path(folder), seed) as context:
         search = prepare(study.parse(study.entry.plugin.settings), context)()
-        search.run = Course(search).run
+        search.run = SearchCourse(search).run
         yield search
 
 

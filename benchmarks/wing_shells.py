@@ -9,7 +9,7 @@ from scipy.sparse.linalg import eigsh
 from aeroloop.data.quads import STRESS_POINTS, Quads, between
 from aeroloop.data.shell_model import LoadCase, Material, Part, ShellModel, Support
 from aeroloop_adapters.shell.analysis import Analysis
-from aeroloop_adapters.shell.structure import Structure
+from aeroloop_adapters.shell.structure import Discretisation
 
 X, Y, Z, RX, RY, RZ = range(6)
 ALL = list(range(6))
@@ -81,11 +81,11 @@ class Shell:
         return bare_model(self.quads, self.thickness, materials, self.fixed, self.forces, **more)
 
     def assembly(self):
-        return Structure(self.model()).assembly
+        return Discretisation(self.model()).assembly
 
     def solve(self, modes=0, buckling=False):
         model = self.model()
-        return Analysis(Structure(model), model.sized({})).solve(modes, buckling)
+        return Analysis(Discretisation(model), model.sized({})).solve(modes, buckling)
 
     def moves(self, u, v):
         return self.solve().displacements[0][self.at(u, v)[0]]
@@ -106,7 +106,7 @@ class Shell:
 
     def free_frequencies(self, count):
         """Of a shell that is not held, which the solver itself refuses."""
-        structure = Structure(self.model())
+        structure = Discretisation(self.model())
         assembly, masses = structure.assembly, structure.mass(structure.model.sized({}))
         start = np.random.default_rng(0).random(masses.shape[0])
         values = eigsh(self.matrix(assembly), count, masses, sigma=-10, v0=start)[0]

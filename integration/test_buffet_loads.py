@@ -9,7 +9,7 @@ from aeroloop.data.quads import STRESS_POINTS
 from aeroloop_adapters.fe.solution import von_mises
 from aeroloop_adapters.fe.source import ModelSettings
 from aeroloop_adapters.shell.analysis import Analysis
-from aeroloop_adapters.shell.structure import Structure
+from aeroloop_adapters.shell.structure import Discretisation
 from tests.adapters.wing.toy_wing import TOY
 from tests.core.buffet import cantilever
 
@@ -42,7 +42,7 @@ def outcome(tmp_path_factory):
 def analysed(**more):
     source = ModelSettings(**WING, **more).source(loaded=bool(more))
     sized = source.model(source.refinement(1)).sized({})
-    analysis = Analysis(Structure(sized.model), sized)
+    analysis = Analysis(Discretisation(sized.model), sized)
     analysis.solve(MODES, buckling=False)
     return analysis
 

@@ -7,6 +7,7 @@ from .base.errors import InputError as InputError
 from .base.errors import SolveError as SolveError
 from .base.errors import SolverUnavailableError as SolverUnavailableError
 from .data.answer import Answer as Answer
+from .data.answer import Oracle as Oracle
 from .data.answer import Values as Values
 from .data.condition import Condition as Condition
 from .data.modes import Modes as Modes

@@ -27,7 +27,7 @@ WINDOWS_LISTING = ".__tmp__.out"
 ENCODING = "latin-1"
 
 
-class Finished(NamedTuple):
+class JobOutput(NamedTuple):
     job: str
     results: str
     listing: str
@@ -40,7 +40,7 @@ class Runner:
     @contextmanager
     def run(
         self, name: str, case: object, text: Callable[[str], str], folder: Path
-    ) -> Iterator[Finished]:
+    ) -> Iterator[JobOutput]:
         """Run the deck that `text` gives for a job name. `case` is all that determines it.
 
         A `SolveError` from reading the results gets the listing's path.
@@ -59,7 +59,7 @@ class Runner:
             if job not in results:
                 check_licence(listing)
             check_messages(listing)
-            yield Finished(job, results, listing)
+            yield JobOutput(job, results, listing)
         except SolveError as error:
             raise type(error)(f"{error} See {folder / job}.out.") from None
 

@@ -20,7 +20,7 @@ MOVING_PARTS = 6
 UNSTRESSED = 1e-6
 
 
-class Entry(NamedTuple):
+class LinearisedValue(NamedTuple):
     """A `value`, which changes by `rates` times the change of some flattened results `at`."""
 
     member: Member
@@ -32,14 +32,14 @@ class Entry(NamedTuple):
     element: int = -1
 
 
-def safety_factors(places: Places, found: Solution) -> Iterator[Entry]:
+def safety_factors(places: Places, found: Solution) -> Iterator[LinearisedValue]:
     for entry in stresses(places, found, places.yield_stress, runners_up=True):
         yield entry._replace(value=1 / entry.value, rates=np.divide(entry.rates, -(entry.value**2)))
 
 
 def stresses(
     places: Places, found: Solution, allowable: Floats, runners_up: bool
-) -> Iterator[Entry]:
+) -> Iterator[LinearisedValue]:
     """The worst patch or beam of each part in each case, as a share of each element's allowable."""
     model, count = places.model, places.model.patches.shape[0]
     patches, beams = model.patches, np.arange(len(model.beams) if found.beam_stresses else 0)
@@ -70,10 +70,12 @@ def stresses(
                 at = found.stresses[case].size + beam * normal[case].shape[1] + fibre
                 rates = share / normal[case][beam, fibre]
             member = places.member(element, name)
-            yield Entry(member, share, "stresses", case, at.ravel(), rates.ravel(), element)
+            yield LinearisedValue(
+                member, share, "stresses", case, at.ravel(), rates.ravel(), element
+            )
 
 
-def load_factors(places: Places, found: Solution) -> Iterator[Entry]:
+def load_factors(places: Places, found: Solution) -> Iterator[LinearisedValue]:
     for case, (name, buckles) in enumerate(zip(places.model.cases, found.buckling, strict=True)):
         owners = [None] * (len(buckles.factors) - len(buckles.owners)) + list(buckles.owners)
         for mode, owner in enumerate(owners):
@@ -81,15 +83,17 @@ def load_factors(places: Places, found: Solution) -> Iterator[Entry]:
             member = places.member(element, name)
             if owner is not None:
                 member = member._replace(variable=owner, bound=True)
-            yield Entry(member, buckles.factors[mode], "buckling", case, [mode], [1], element)
+            yield LinearisedValue(
+                member, buckles.factors[mode], "buckling", case, [mode], [1], element
+            )
 
 
-def frequencies(found: Solution) -> Iterator[Entry]:
+def frequencies(found: Solution) -> Iterator[LinearisedValue]:
     for mode, hertz in enumerate(found.frequencies):
-        yield Entry(Member("", "mode"), hertz, "frequencies", 0, [mode], [1])
+        yield LinearisedValue(Member("", "mode"), hertz, "frequencies", 0, [mode], [1])
 
 
-def displacements(places: Places, found: Solution) -> Iterator[Entry]:
+def displacements(places: Places, found: Solution) -> Iterator[LinearisedValue]:
     """The longest nodal translation in each of the parts that move the most."""
     model = places.model
     names = [member.part for member in places.members] + ["other nodes"]
@@ -105,16 +109,18 @@ def displacements(places: Places, found: Solution) -> Iterator[Entry]:
                 moved[node] / (lengths[node] or 1),
             )
             at = 3 * node + np.arange(3)
-            yield Entry(member, lengths[node], "displacements", case, at, direction)
+            yield LinearisedValue(member, lengths[node], "displacements", case, at, direction)
 
 
-def readings(places: Places, found: Solution, probe: str) -> Iterator[Entry]:
+def readings(places: Places, found: Solution, probe: str) -> Iterator[LinearisedValue]:
     """What a probe reads in each case, with its sign."""
     factors = places.model.probes[probe].ravel()
     at = np.flatnonzero(factors)
     for case, (name, moved) in enumerate(zip(places.model.cases, found.displacements, strict=True)):
         value = float(factors @ moved.ravel())
-        yield Entry(Member("", probe, name), value, "displacements", case, at, factors[at])
+        yield LinearisedValue(
+            Member("", probe, name), value, "displacements", case, at, factors[at]
+        )
 
 
 def _ranks(groups: Ints, values: Floats) -> Ints:

@@ -10,7 +10,7 @@ from scipy import sparse
 from aeroloop.data.answer import Answer, Member
 
 from . import margins
-from .margins import Entry
+from .margins import LinearisedValue
 from .places import Places
 from .solution import Change, Solution
 
@@ -19,10 +19,12 @@ FACTORS = ("load_factor", "safety_factor")
 DIGITS = 6
 
 
-def outputs_of(places: Places, found: Solution) -> dict[str, list[Entry]]:
+def outputs_of(places: Places, found: Solution) -> dict[str, list[LinearisedValue]]:
     """Each output's entries, with the worst first. Those that do not apply are left out."""
     model, value = places.model, attrgetter("value")
-    mass = Entry(Member(""), found.mass * model.mass_unit, "mass", 0, [0], [model.mass_unit])
+    mass = LinearisedValue(
+        Member(""), found.mass * model.mass_unit, "mass", 0, [0], [model.mass_unit]
+    )
     modes, carried = list(margins.frequencies(found)), model.non_structural_mass * model.mass_unit
     outputs = {
         "mass": [mass],
@@ -45,7 +47,9 @@ def outputs_of(places: Places, found: Solution) -> dict[str, list[Entry]]:
 
 
 def answer_of(
-    outputs: dict[str, list[Entry]], changes: Iterable[Change] | None, variables: Sequence[str]
+    outputs: dict[str, list[LinearisedValue]],
+    changes: Iterable[Change] | None,
+    variables: Sequence[str],
 ) -> Answer:
     values = {name: float(entries[0].value) for name, entries in outputs.items()}
     labelled = {
@@ -61,19 +65,19 @@ def answer_of(
     return Answer(values, entries=labelled, gradients=gradients)
 
 
-def _labelled(entries: list[Entry]) -> Iterator[tuple[str, float]]:
+def _labelled(entries: list[LinearisedValue]) -> Iterator[tuple[str, float]]:
     counts: Counter[Member] = Counter()
     for member, value, *_ in entries:
         counts[member] += 1
         yield member._replace(number=counts[member]).label, float(value)
 
 
-def _alone(entry: Entry) -> Entry:
+def _alone(entry: LinearisedValue) -> LinearisedValue:
     return entry._replace(member=Member(""))
 
 
 def _gradients(
-    outputs: dict[str, list[Entry]], changes: Iterable[Change], variables: Sequence[str]
+    outputs: dict[str, list[LinearisedValue]], changes: Iterable[Change], variables: Sequence[str]
 ) -> dict[str, dict[str, float | list[float]]]:
     listed = [entry for entries in outputs.values() for entry in entries]
     readers = defaultdict(list)

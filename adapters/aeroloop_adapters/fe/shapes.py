@@ -7,7 +7,7 @@ import numpy as np
 from aeroloop.base.arrays import Floats
 from aeroloop.data.shell_model import SizedModel
 
-from .margins import Entry
+from .margins import LinearisedValue
 from .outputs import FACTORS
 from .places import Places
 from .solution import Solution, element_stresses
@@ -17,7 +17,7 @@ FEWEST_PER_HALF_WAVE = {1: 5, 2: 2}
 
 
 def notes_on(
-    places: Places, sized: SizedModel, found: Solution, outputs: dict[str, list[Entry]]
+    places: Places, sized: SizedModel, found: Solution, outputs: dict[str, list[LinearisedValue]]
 ) -> dict[str, str]:
     located = FACTORS if "safety_factor" in outputs else (*FACTORS, "stress")
     worst = {name: outputs[name][0] for name in located if name in outputs}
@@ -54,7 +54,9 @@ def _overloaded_bar(sized: SizedModel, found: Solution) -> str:
     return ""
 
 
-def shapes_of(places: Places, found: Solution, outputs: dict[str, list[Entry]]) -> dict[str, Any]:
+def shapes_of(
+    places: Places, found: Solution, outputs: dict[str, list[LinearisedValue]]
+) -> dict[str, Any]:
     modes = [_compact(mode) for mode in found.modes]
     shapes: dict[str, Any] = {"frequencies": found.frequencies, "modes": modes}
     if moved := outputs.get("displacement"):
@@ -71,7 +73,7 @@ def shapes_of(places: Places, found: Solution, outputs: dict[str, list[Entry]]) 
     return shapes
 
 
-def _by_part(places: Places, entries: list[Entry]) -> Floats:
+def _by_part(places: Places, entries: list[LinearisedValue]) -> Floats:
     """For each element, the lowest entry of the parts that have its name. NaN if there is none."""
     part = np.unique([member.label for member in places.members], return_inverse=True)[1]
     part = part[places.part]

@@ -24,7 +24,7 @@ Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
-class Instant:
+class PendingSnapshot:
     """One snapshot, not yet read."""
 
     path: Path
@@ -58,7 +58,7 @@ def in_order(items: Sequence[Value], keys: Sequence[Any], paths: Sequence[Path])
     return [items[place] for place in order]
 
 
-def in_time(instants: Sequence[Instant]) -> tuple[list[Instant], list[str]]:
+def in_time(instants: Sequence[PendingSnapshot]) -> tuple[list[PendingSnapshot], list[str]]:
     """Order snapshots by the times in them, or else by their names. Also return any notes."""
     paths, count = [instant.path for instant in instants], len(instants)
     named = stamps.of_files(paths) if len(set(paths)) == count else stamps.Stamps()
@@ -86,13 +86,13 @@ def in_time(instants: Sequence[Instant]) -> tuple[list[Instant], list[str]]:
     return ordered, notes
 
 
-def _stated(instants: Sequence[Instant], key: str) -> list[Any] | None:
+def _stated(instants: Sequence[PendingSnapshot], key: str) -> list[Any] | None:
     values = [getattr(instant, key) for instant in instants]
     return None if None in values else values
 
 
 def series_of(
-    instants: Sequence[Instant],
+    instants: Sequence[PendingSnapshot],
     layout: Layout,
     first: Sequence[Zone],
     cp: Callable[[Getter], Floats],

@@ -19,7 +19,7 @@ from aeroloop.base.arrays import Ints
 from aeroloop.base.errors import InputError
 from aeroloop.io.reading import opening, reading
 
-from .instants import Instant, require_small
+from .instants import PendingSnapshot, require_small
 from .zones import Cells, Zone, fans, gathered, no_cells
 
 INDEXES = (".pvd", ".series")
@@ -78,7 +78,7 @@ def format_of(path: Path) -> str | None:
     return next((suffix for suffix in (*found, path.suffix.lower()) if suffix in FORMATS), None)
 
 
-def instants_in(path: Path) -> list[Instant]:
+def instants_in(path: Path) -> list[PendingSnapshot]:
     """List the snapshots of one file, with their times if it states them."""
     form = format_of(path)
     if form in INDEXES:
@@ -91,8 +91,8 @@ def instants_in(path: Path) -> list[Instant]:
         with complaints():
             times = times_of(_reader(path, named and named[1].decode()))
     if len(times) > 1:
-        return [Instant(path, partial(read_mesh, path, time), time=time) for time in times]
-    return [Instant(path, partial(read_mesh, path), time=times[0] if times else None)]
+        return [PendingSnapshot(path, partial(read_mesh, path, time), time=time) for time in times]
+    return [PendingSnapshot(path, partial(read_mesh, path), time=times[0] if times else None)]
 
 
 def read_mesh(path: Path, time: float | None = None) -> list[Zone]:
@@ -142,7 +142,7 @@ def _reader(path: Path, time_array: str | None = None) -> Any:
     return reader
 
 
-def _meshio_series(path: Path) -> list[Instant]:
+def _meshio_series(path: Path) -> list[PendingSnapshot]:
     """An XDMF series whose steps include one shared mesh, which VTK would read twice."""
     import meshio
     import pyvista
@@ -158,7 +158,9 @@ def _meshio_series(path: Path) -> list[Instant]:
         return list(zones_of(pyvista.from_meshio(mesh), ""))
 
     times = [float(grid.find("Time").get("Value")) for grid in reader.collection]
-    return [Instant(path, partial(zones, step), time=time) for step, time in enumerate(times)]
+    return [
+        PendingSnapshot(path, partial(zones, step), time=time) for step, time in enumerate(times)
+    ]
 
 
 def _with_meshio(path: Path, form: str) -> Any:
@@ -183,7 +185,7 @@ def complaints() -> Iterator[None]:
         raise ValueError(" ".join(caught.error_events[0].alert.split())[:160])
 
 
-def _indexed(path: Path) -> list[Instant]:
+def _indexed(path: Path) -> list[PendingSnapshot]:
     """Read a ParaView collection, in which several parts may share a time."""
     if format_of(path) == ".series":
         listed = [(each["time"], each["name"]) for each in json.loads(path.read_bytes())["files"]]
@@ -200,7 +202,10 @@ def _indexed(path: Path) -> list[Instant]:
         parts[float(time)].append(file)
     if not parts:
         raise InputError("this collection lists no file. Export the series again.")
-    return [Instant(files[0], partial(parts_in, files), time=time) for time, files in parts.items()]
+    return [
+        PendingSnapshot(files[0], partial(parts_in, files), time=time)
+        for time, files in parts.items()
+    ]
 
 
 def parts_in(

@@ -14,7 +14,7 @@ import numpy as np
 from aeroloop.base.errors import InputError
 from aeroloop.io.reading import opening, reading
 
-from .instants import Instant
+from .instants import PendingSnapshot
 from .libraries import complaints, times_of, zones_of
 from .names import find_pressure, is_cp
 from .taps import Taps
@@ -36,7 +36,7 @@ def is_probes(path: Path) -> bool:
     return bool(PROBE.match(opening(path, 256).decode("ascii", "ignore")))
 
 
-def case_instants(path: Path, field: str | None) -> list[Instant]:
+def case_instants(path: Path, field: str | None) -> list[PendingSnapshot]:
     """List the written times of a case, whole or decomposed, without its initial conditions."""
     import pyvista
 
@@ -61,16 +61,16 @@ def case_instants(path: Path, field: str | None) -> list[Instant]:
         times = times_of(case.reader)
     pressures = (_start(p) for time in written[:1] for p in time.glob("p*") if p.stem == "p")
     notes = [KINEMATIC for text in pressures if re.search(r"dimensions\s+\[ *0 2 -2", text)]
-    return [Instant(path, partial(_patches, case, t, types, notes), time=t) for t in times]
+    return [PendingSnapshot(path, partial(_patches, case, t, types, notes), time=t) for t in times]
 
 
-def probe_instants(paths: Sequence[Path]) -> list[Instant]:
+def probe_instants(paths: Sequence[Path]) -> list[PendingSnapshot]:
     """Read the probes of one field. A restart replaces the rows from its first time on."""
-    runs: list[list[Instant]] = []
+    runs: list[list[PendingSnapshot]] = []
     for path in paths:
         with reading(path):
             runs.append(_probes(path))
-    instants: list[Instant] = []
+    instants: list[PendingSnapshot] = []
     for run in sorted(filter(None, runs), key=lambda run: run[0].time or 0):
         start = run[0].time or 0
         instants = [instant for instant in instants if (instant.time or 0) < start] + run
@@ -103,7 +103,7 @@ def _patches(case: Any, time: float, types: dict[str, str], notes: list[str]) ->
     return [replace(z, wall="wall" in types.get(z.name, "").lower(), notes=notes) for z in zones]
 
 
-def _probes(path: Path) -> list[Instant]:
+def _probes(path: Path) -> list[PendingSnapshot]:
     with path.open(errors="replace") as file:
         header = "".join(takewhile(lambda line: line.startswith("#"), file))
         if "(" in file.readline():

@@ -15,7 +15,7 @@ from aeroloop.io.reading import opening, reading
 
 from . import MeshSettings, stamps
 from .columns import Columns
-from .instants import Instant
+from .instants import PendingSnapshot
 from .names import (
     bare,
     coordinates,
@@ -55,12 +55,12 @@ def is_point_table(path: Path, settings: MeshSettings, in_series: bool = False) 
     return False
 
 
-def table_instants(paths: Sequence[Path], settings: MeshSettings) -> list[Instant]:
+def table_instants(paths: Sequence[Path], settings: MeshSettings) -> list[PendingSnapshot]:
     """List the snapshots: one for each file, unless the first has times of its own."""
-    instants: list[Instant] = []
+    instants: list[PendingSnapshot] = []
     for path in paths:
         if instants and instants[0].time is None and instants[0].step is None:
-            instants.append(Instant(path, partial(read_points, path)))
+            instants.append(PendingSnapshot(path, partial(read_points, path)))
         else:
             with reading(path):
                 instants += _instants(Columns(path), settings)
@@ -95,7 +95,7 @@ def _at_times(names: Collection[str]) -> list[str]:
     return [name for name in names if AT_TIME.fullmatch(name.strip(' "'))]
 
 
-def _instants(table: Columns, settings: MeshSettings) -> list[Instant]:
+def _instants(table: Columns, settings: MeshSettings) -> list[PendingSnapshot]:
     clock = find_time(table.names)
     step = next((name for name in table.names if bare(name) in STEPS), None)
     if clock and not table.axes:
@@ -104,7 +104,7 @@ def _instants(table: Columns, settings: MeshSettings) -> list[Instant]:
         return _long(table, clock, step)
     if len(columns := _at_times(table.names)) > 1:
         return _across(table, columns)
-    return [Instant(table.path, partial(_zones, table))]
+    return [PendingSnapshot(table.path, partial(_zones, table))]
 
 
 def _zones(table: Columns) -> list[Zone]:
@@ -127,7 +127,7 @@ def _zone(table: Columns, points: Floats, rows: Ints | slice) -> Zone:
     return Zone("", lambda: own, no_cells, count, table.names, (), field, notes=table.notes)
 
 
-def _long(table: Columns, clock: str | None, step: str | None) -> list[Instant]:
+def _long(table: Columns, clock: str | None, step: str | None) -> list[PendingSnapshot]:
     """A row for each point at each time."""
     taps, keys = table.taps(), table.seconds(clock) if clock else table.complete(str(step))
     order = np.argsort(keys, kind="stable")
@@ -138,12 +138,14 @@ def _long(table: Columns, clock: str | None, step: str | None) -> list[Instant]:
         return [replace(_zone(table, taps.points, rows), upper=upper, notes=taps.notes)]
 
     return [
-        Instant(table.path, partial(zones, rows), *((None, key) if clock else (int(key), None)))
+        PendingSnapshot(
+            table.path, partial(zones, rows), *((None, key) if clock else (int(key), None))
+        )
         for key, rows in zip(values.tolist(), np.split(order, starts[1:]), strict=True)
     ]
 
 
-def _across(table: Columns, columns: list[str]) -> list[Instant]:
+def _across(table: Columns, columns: list[str]) -> list[PendingSnapshot]:
     """A row for each point, and a column of cp for each time."""
     named = stamps.of_names(columns)
     if not named.steps and not named.times:
@@ -157,7 +159,7 @@ def _across(table: Columns, columns: list[str]) -> list[Instant]:
     return [replace(each, step=int(each.time or 0), time=None) for each in found]
 
 
-def _of_taps(table: Columns, clock: str, settings: MeshSettings) -> list[Instant]:
+def _of_taps(table: Columns, clock: str, settings: MeshSettings) -> list[PendingSnapshot]:
     """Times without places: a column for each tap, or a row for each tap at each time."""
     if not settings.geometry:
         raise InputError("it has no positions. Give a table of tap, x, y, z as --geometry.")

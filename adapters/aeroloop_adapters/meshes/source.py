@@ -17,7 +17,7 @@ from aeroloop.io.reading import reading
 from ..su2.config import Config
 from . import MeshSettings, folders, libraries, openfoam, su2, wall
 from .coefficient import find_coefficient, lack
-from .instants import Instant, grid_of, in_time, series_of
+from .instants import PendingSnapshot, grid_of, in_time, series_of
 from .layout import Layout
 from .names import is_cp
 from .point_tables import is_point_table, read_points, table_instants
@@ -75,7 +75,7 @@ class MeshSource:
             return [path]
         return folders.only_series(path, self._series_in(path), bool(self.settings.markers))
 
-    def _instants(self, files: Sequence[Path]) -> list[Instant]:
+    def _instants(self, files: Sequence[Path]) -> list[PendingSnapshot]:
         form = self._format(files[0], in_series=True)
         homes: dict[Path, list[Path]] = defaultdict(list)
         for file in files:
@@ -85,16 +85,18 @@ class MeshSource:
             return openfoam.probe_instants(files)
         if self.settings.markers and timed and 1 < len(homes) < len(files):
             read = libraries.read_mesh if form in libraries.FORMATS else read_points
-            return [Instant(p[0], partial(libraries.parts_in, p, read)) for p in homes.values()]
+            return [
+                PendingSnapshot(p[0], partial(libraries.parts_in, p, read)) for p in homes.values()
+            ]
         if form in ("table", None):
             return table_instants(files, self.settings)
-        instants: list[Instant] = []
+        instants: list[PendingSnapshot] = []
         for file in files:
             with reading(file):
                 instants += self._instants_in(file, alone=len(files) == 1)
         return instants
 
-    def _instants_in(self, file: Path, alone: bool) -> list[Instant]:
+    def _instants_in(self, file: Path, alone: bool) -> list[PendingSnapshot]:
         form = self._format(file)
         if form == "case":
             return openfoam.case_instants(file, self.settings.field)
@@ -109,7 +111,11 @@ class MeshSource:
         return Config.read(given) if given else Config.beside(file)
 
     def _series(
-        self, instants: list[Instant], layout: Layout, zones: Sequence[Zone], config: Config | None
+        self,
+        instants: list[PendingSnapshot],
+        layout: Layout,
+        zones: Sequence[Zone],
+        config: Config | None,
     ) -> Series:
         def first(name: str) -> Floats:
             holders = (n for n in layout.parts if name in zones[n].fields)

@@ -12,7 +12,7 @@ import numpy as np
 from aeroloop.base.arrays import Bools, Floats
 from aeroloop.base.errors import InputError
 
-from .instants import Instant
+from .instants import PendingSnapshot
 from .names import bare
 from .zones import Zone, no_cells
 
@@ -49,7 +49,9 @@ class Taps:
         kept = self._only(np.isin(np.arange(len(self.names)), list(found)))
         return replace(kept, notes=[*kept.notes, *notes]), list(found.values())
 
-    def instants(self, path: Path, field: str, time: Floats, values: Floats) -> list[Instant]:
+    def instants(
+        self, path: Path, field: str, time: Floats, values: Floats
+    ) -> list[PendingSnapshot]:
         """One snapshot for each row of the (T, N) values. A tap without any is left out."""
         alive = np.asarray(~np.isnan(values).all(axis=0))
         taps, values = self._only(alive), values[:, alive]
@@ -65,7 +67,9 @@ class Taps:
             zone = Zone("", lambda: taps.points, no_cells, b"", fields, (), fields.__getitem__)
             return [replace(zone, upper=taps.upper, at_rest=True, notes=taps.notes)]
 
-        return [Instant(path, partial(zones, n), time=t) for n, t in enumerate(time.tolist())]
+        return [
+            PendingSnapshot(path, partial(zones, n), time=t) for n, t in enumerate(time.tolist())
+        ]
 
     def _places(self, names: Sequence[str], key: Callable[[str], str]) -> dict[int, int]:
         ours, theirs = [*map(key, self.names)], {key(name): n for n, name in enumerate(names)}

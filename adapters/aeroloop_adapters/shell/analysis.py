@@ -8,7 +8,7 @@ from aeroloop.data.shell_model import SizedModel
 from ..fe.solution import Buckles, Solution
 from .buckling import Buckling, Effort
 from .lanczos import BLOCK, Lanczos, iterate, random_vectors
-from .structure import Structure
+from .structure import Discretisation
 
 
 class Analysis:
@@ -24,7 +24,7 @@ class Analysis:
     frequency_residual = 3e-3
     effort = Effort(modes=4, residual=3e-4, steps=6)
 
-    def __init__(self, structure: Structure, sized: SizedModel) -> None:
+    def __init__(self, structure: Discretisation, sized: SizedModel) -> None:
         self.structure, self.sized = structure, sized
         self.found = Solution(sized.mass)
         self.factor = structure.factorise(sized)

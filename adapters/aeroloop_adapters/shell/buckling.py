@@ -11,7 +11,7 @@ from aeroloop.data.shell_model import SizedModel
 
 from .factor import Factor
 from .lanczos import BLOCK, Iteration, Lanczos, iterate, random_vectors
-from .structure import Prestress, Structure
+from .structure import Discretisation, Prestress
 
 ROUGH_RESIDUAL, ROUGH_STEPS = 0.12, 15
 # A shift may lie above this many buckling factors, since all of them must then be found.
@@ -39,7 +39,7 @@ class Buckling:
     """First iterate `rough` on the factors of K. Then ask for the `lowest`."""
 
     def __init__(
-        self, structure: Structure, sized: SizedModel, prestress: Prestress, strain: float
+        self, structure: Discretisation, sized: SizedModel, prestress: Prestress, strain: float
     ) -> None:
         self.structure, self.prestress, self.ceiling = structure, prestress, MOST_STRAIN / strain
         self.times_g = partial(structure.geometric_times, prestress)

@@ -10,7 +10,7 @@ from aeroloop.base.arrays import Floats, Ints
 from aeroloop.data.shell_model import SizedModel
 
 from .factor import AT_ONCE
-from .structure import Prestress, Structure
+from .structure import Discretisation, Prestress
 
 
 class Local(NamedTuple):
@@ -43,7 +43,7 @@ class Rates:
     """
 
     def __init__(
-        self, structure: Structure, sized: SizedModel, directions: sparse.csr_array
+        self, structure: Discretisation, sized: SizedModel, directions: sparse.csr_array
     ) -> None:
         self.structure, self.sized, model = structure, sized, sized.model
         beams, names = model.beams, list(sized.variables)

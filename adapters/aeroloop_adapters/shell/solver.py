@@ -13,7 +13,7 @@ from ..fe.solver import LESS_MEMORY, FiniteElementSolver
 from . import ShellSettings
 from .analysis import Analysis
 from .sensitivity import Sensitivity
-from .structure import Structure
+from .structure import Discretisation
 
 # At the peak of one analysis. Meshes of 9,000 to 60,000 nodes take 42 to 47 kB a node.
 GB_PER_NODE = 5e-5
@@ -29,7 +29,7 @@ class ShellSolver(FiniteElementSolver):
         self.revision += settings.mesh.order == 1 or settings.model is not None
 
     @cached_property
-    def structure(self) -> Structure:
+    def structure(self) -> Discretisation:
         return structure_of(self.model, self.derivatives)
 
     def analyse(self, sized: SizedModel, folder: Path | None = None) -> Solution:
@@ -37,11 +37,11 @@ class ShellSolver(FiniteElementSolver):
         return analysis(self.structure, sized).solve(FREQUENCIES)
 
 
-def structure_of(model: ShellModel, derivatives: bool = False) -> Structure:
+def structure_of(model: ShellModel, derivatives: bool = False) -> Discretisation:
     buckles = 2 * len(model.baseline) * len(model.cases)
     more = GB_PER_NODE_FOR_DERIVATIVES + buckles * GB_PER_NODE_OF_BUCKLE
     _check_memory(len(model.quads.points), GB_PER_NODE + derivatives * more)
-    return Structure(model)
+    return Discretisation(model)
 
 
 def _check_memory(nodes: int, gigabytes_each: float) -> None:

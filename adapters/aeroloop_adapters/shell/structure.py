@@ -22,7 +22,7 @@ class Prestress(NamedTuple):
     beams: Floats
 
 
-class Structure:
+class Discretisation:
     """Vectors are rows over the unknowns of `assembly`. Only a `Factor` knows of the links."""
 
     def __init__(self, model: ShellModel) -> None:

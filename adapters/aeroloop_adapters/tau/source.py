@@ -13,7 +13,7 @@ from aeroloop.io.loading import read_series
 from aeroloop.io.reading import opening, reading
 
 from ..meshes import SurfaceSettings
-from ..meshes.instants import Instant, in_order, series_of
+from ..meshes.instants import PendingSnapshot, in_order, series_of
 from ..meshes.layout import Layout
 from ..meshes.names import find_cp, find_field
 from ..meshes.tecplot import is_tecplot, read_tecplot
@@ -173,13 +173,15 @@ def _best(solutions: Sequence[Path]) -> list[Path]:
     return list(solutions)
 
 
-def _twin_instants(files: Sequence[Path]) -> list[Instant]:
+def _twin_instants(files: Sequence[Path]) -> list[PendingSnapshot]:
     """Each boundary may have its own file at each step."""
     steps: dict[tuple[int, float], list[Path]] = defaultdict(list)
     for file in sorted(files):
         if named := UNSTEADY.search(file.name):
             steps[int(named[1]), float(named[2])].append(file)
-    instants = [Instant(parts[0], partial(_zones_in, parts), *key) for key, parts in steps.items()]
+    instants = [
+        PendingSnapshot(parts[0], partial(_zones_in, parts), *key) for key, parts in steps.items()
+    ]
     return in_order(instants, [each.step for each in instants], [each.path for each in instants])
 
 

@@ -17,7 +17,7 @@ from aeroloop.io.loading import read_series
 
 from .cases import Cfd
 from .layout import WingLayout
-from .load_paths import PointLoads
+from .load_paths import AppliedLoads
 from .outline import Outline
 
 MPA_PER_PA = 1e-6
@@ -27,7 +27,7 @@ STATIONS = 101
 SPAN_TOLERANCE, EDGE_TOLERANCE, FARTHEST = 0.05, 0.08, 0.5
 
 
-def surface_loads(cfd: Cfd, outline: Outline) -> PointLoads:
+def surface_loads(cfd: Cfd, outline: Outline) -> AppliedLoads:
     """The forces on the points of the surface that lie outboard of the root, in the wing's axes."""
     options = {"geometry": cfd.grid, **cfd.reader}
     if "reference_pressure" in options:
@@ -47,15 +47,15 @@ def surface_loads(cfd: Cfd, outline: Outline) -> PointLoads:
             raise InputError("it has only one side of the wing. Export both.")
     forces = -MPA_PER_PA * cfd.dynamic_pressure * (cp[:, None] * areas)[used]
     origin = f"{which} of {cfd.file.name} at {cfd.dynamic_pressure:g} Pa"
-    return PointLoads(points[used], forces, np.zeros_like(forces), origin)
+    return AppliedLoads(points[used], forces, np.zeros_like(forces), origin)
 
 
-def splined(loads: PointLoads, layout: WingLayout) -> PointLoads:
+def splined(loads: AppliedLoads, layout: WingLayout) -> AppliedLoads:
     """The same loads along both spars, by the transpose of the thin-plate spline."""
     span = np.linspace(0, layout.ribs[-1], STATIONS)
     nodes = np.vstack([layout.outline.points(x, span) for x in layout.webs[[0, -1]]])
     spline = Spline(nodes, loads.points, rotations=True, dimension=2)
-    return PointLoads(nodes, *spline.gather(loads.forces))
+    return AppliedLoads(nodes, *spline.gather(loads.forces))
 
 
 def _coefficient(series: Series, snapshot: int | None) -> tuple[Floats, str]:

@@ -8,7 +8,7 @@ from aeroloop.io.force_columns import NAMES, force_columns
 from aeroloop.io.frames import as_table, naming
 
 from .cases import ForceTable
-from .load_paths import PointLoads
+from .load_paths import AppliedLoads
 from .outline import Outline
 
 # In root chords: an engine or a wheel lies nearer to the wing than this.
@@ -17,7 +17,7 @@ FARTHEST = 2
 NEAREST = 0.002
 
 
-def table_loads(table: ForceTable, outline: Outline) -> PointLoads:
+def table_loads(table: ForceTable, outline: Outline) -> AppliedLoads:
     read = table.file and as_table(table.file)
     with naming(str(table.file or "force_table")):
         inline = {name: np.array(values) for name, values in table.columns.items()}
@@ -31,7 +31,7 @@ def table_loads(table: ForceTable, outline: Outline) -> PointLoads:
     origin = (
         f"{len(y):,} force{'s' * (len(y) > 1)} from {table.file.name if table.file else 'a table'}"
     )
-    return PointLoads(rows[:, :3], rows[:, 3:6], rows[:, 6:], origin)
+    return AppliedLoads(rows[:, :3], rows[:, 3:6], rows[:, 6:], origin)
 
 
 def _check_places(points: Floats, outline: Outline) -> None:

@@ -21,7 +21,7 @@ UPPER_SHARE = 2 / 3
 CUTS = np.sin(np.linspace(0, np.pi / 2, 100))
 
 
-class PointLoads(NamedTuple):
+class AppliedLoads(NamedTuple):
     """Forces and moments (n, 3) at points on or off the structure, and their origin in words."""
 
     points: Floats
@@ -63,7 +63,7 @@ class LoadPaths:
         bay = np.searchsorted(ribs[1:-1], span)
         return bay, np.clip((span - ribs[bay]) / np.diff(ribs)[bay], 0, 1)
 
-    def through_ribs(self, loads: PointLoads) -> Floats:
+    def through_ribs(self, loads: AppliedLoads) -> Floats:
         """Nodal forces (N, 3) round the two ribs beside each load, shared by the lever rule."""
         bay, outer = self.between_ribs(loads.points[:, 1])
         centres = np.array([ring.centre for ring in self.rings])

@@ -11,7 +11,7 @@ from aeroloop.data.shell_model import MM_PER_M, LoadCase, mean_motion
 from .bands import band, nodal_areas
 from .cases import CaseSettings, Force
 from .fittings import fuel_per_area
-from .load_paths import LoadPaths, PointLoads
+from .load_paths import AppliedLoads, LoadPaths
 from .manoeuvre import NEWTONS_PER_KG, check_mass, running_lift
 from .outline import Outline
 from .settings import WingSettings
@@ -69,7 +69,7 @@ class WingCase:
         return ", ".join(parts) + f", all times {case.scale:g}" * (case.scale != 1)
 
 
-def _read(case: CaseSettings, outline: Outline) -> dict[str, list[PointLoads]]:
+def _read(case: CaseSettings, outline: Outline) -> dict[str, list[AppliedLoads]]:
     """The readers are slow to import, and most cases need none."""
     found = {}
     if case.force_table:
@@ -100,7 +100,7 @@ def _remote_force(paths: LoadPaths, force: Force) -> Floats:
     target = middle + np.array([force.offset, 0, 0])
     load = force.newtons * np.eye(3)[["xyz".index(force.direction)]]
     if force.direction != "z":
-        return paths.through_ribs(PointLoads(target, load, np.zeros((1, 3))))
+        return paths.through_ribs(AppliedLoads(target, load, np.zeros((1, 3))))
     web = mesh.quads[mesh.of_kind("rear spar", mesh.member)]
     centre, means = mean_motion(web.points, nodal_areas(web, y - reach, y + reach))
     return np.tensordot(np.append(load, np.cross(target - centre, load)), means, 1)

@@ -17,7 +17,7 @@ FAMILIES = {
 KINDS = FAMILIES | {kind: (kind,) for family in FAMILIES.values() for kind in family}
 
 
-class Member(NamedTuple):
+class WingMember(NamedTuple):
     """A rib, or what one kind of member has within one spanwise section. Both count from 1."""
 
     kind: str
@@ -28,10 +28,10 @@ class Member(NamedTuple):
 
 
 def assign(
-    members: Sequence[Member], groups: Mapping[str, Group]
+    members: Sequence[WingMember], groups: Mapping[str, Group]
 ) -> tuple[list[str], dict[str, float]]:
     """The name of each member's variable, and each variable's baseline."""
-    variables: dict[Member, str] = {}
+    variables: dict[WingMember, str] = {}
     made_by: dict[str, str] = {}
     for part, name in _owners(members, groups).items():
         variables[part] = variable = f"{name}_{part.number}" if groups[name].each else name
@@ -43,9 +43,9 @@ def assign(
     return [variables[part] for part in members], baseline
 
 
-def _owners(members: Sequence[Member], groups: Mapping[str, Group]) -> dict[Member, str]:
+def _owners(members: Sequence[WingMember], groups: Mapping[str, Group]) -> dict[WingMember, str]:
     """The name of each member's group, in the order of the groups."""
-    owners: dict[Member, str] = {}
+    owners: dict[WingMember, str] = {}
     for name, group in groups.items():
         chosen = {part for text in group.parts for part in _select(members, text, name)}
         if not chosen:
@@ -64,7 +64,7 @@ def _owners(members: Sequence[Member], groups: Mapping[str, Group]) -> dict[Memb
     return owners
 
 
-def _select(members: Sequence[Member], text: str, group: str) -> list[Member]:
+def _select(members: Sequence[WingMember], text: str, group: str) -> list[WingMember]:
     words = " ".join(text.lower().split())
     span = re.search(r" ([0-9]{1,4})( ?- ?([0-9]{0,4}))?$", words)
     kind = words[: span.start()] if span else words

@@ -12,7 +12,7 @@ from aeroloop.data.quads import Quads
 
 from .axis import Axis
 from .layout import WingLayout
-from .members import KINDS, Member
+from .members import KINDS, WingMember
 
 MOST_NODES = 1_000_000
 # A member's code counts through these kinds, and then through its number.
@@ -88,7 +88,7 @@ class WingMesh:
         codes, self.member = np.unique(part, return_inverse=True)
         self.flange: Ints = np.where(flange, np.searchsorted(codes, flange), -1)
         numbers, kinds = np.divmod(codes, len(ORDER))
-        self.members = [Member(ORDER[k], int(n)) for k, n in zip(kinds, numbers, strict=True)]
+        self.members = [WingMember(ORDER[k], int(n)) for k, n in zip(kinds, numbers, strict=True)]
 
     def of_kind(self, kind: str, member: Ints) -> Ints:
         """The elements at which `member` is of this kind or family."""

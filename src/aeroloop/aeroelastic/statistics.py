@@ -15,7 +15,7 @@ BLOCKS = 40
 
 
 @dataclass(frozen=True)
-class Settling:
+class Stationarity:
     """Judges a history by the mean squares of its batches.
 
     Attributes:

@@ -143,7 +143,7 @@ class Answer:
         return None
 
 
-class Model(Protocol):
+class Oracle(Protocol):
     """Anything that a loop can ask: a solver, a surrogate, or a hierarchy of them."""
 
     def answer(self, questions: Sequence[Values]) -> list[Answer]:

@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, Protocol, TypeAlias, runtime_checkable
 
-from ..data.answer import Answer, Model, Values
+from ..data.answer import Answer, Oracle, Values
 
 Policy: TypeAlias = Literal["replace", "verify", "auto"]
 
 
 @runtime_checkable
-class Learner(Model, Protocol):
+class Learner(Oracle, Protocol):
     """A cheap model that improves. With nothing to say yet, its status is ``unavailable``."""
 
     def learn(self, questions: Sequence[Values], answers: Sequence[Answer]) -> None:
@@ -57,8 +57,8 @@ class Hierarchy:
     """
 
     policy: Policy
-    cheap: Model
-    solver: Model
+    cheap: Oracle
+    solver: Oracle
     acceptance: Acceptance
     checks: list[Comparison] = field(default_factory=list)
     predicted: int = 0

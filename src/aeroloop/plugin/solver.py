@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from ..report.blocks import Picture
 
 DERIVATIVES = "derivatives"  # a setting that a study turns on, if the solver has it, to get them
-REFINEMENT = "mesh_refinement"  # in a question to a `Refinable` solver, beside the variables
+REFINEMENT = "mesh_refinement"  # in a question to a `Remeshable` solver, beside the variables
 
 
 @runtime_checkable
@@ -53,7 +53,7 @@ class Illustrator(Protocol):
 
 
 @runtime_checkable
-class Refinable(Protocol):
+class Remeshable(Protocol):
     """A solver with a mesh of its own making. A sizing study checks its optimum on a finer one."""
 
     def refined(self, factor: float) -> Solver | None:
@@ -65,7 +65,7 @@ class Refinable(Protocol):
 
 def on_its_mesh(solver: Solver, question: Values) -> tuple[Solver, Values]:
     """Take `REFINEMENT` out of a question, and return the solver for the mesh that it asks for."""
-    if REFINEMENT not in question or not isinstance(solver, Refinable):
+    if REFINEMENT not in question or not isinstance(solver, Remeshable):
         return solver, question
     design = {name: value for name, value in question.items() if name != REFINEMENT}
     return solver.refined(question[REFINEMENT]) or solver, design

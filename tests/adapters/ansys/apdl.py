@@ -12,7 +12,7 @@ from aeroloop.data.fittings import Beams, Link, Material, Section
 from aeroloop.data.quads import STRESS_POINTS, Quads, between, unit
 from aeroloop.data.shell_model import LoadCase
 from aeroloop_adapters.shell.analysis import Analysis
-from aeroloop_adapters.shell.structure import Structure
+from aeroloop_adapters.shell.structure import Discretisation
 from benchmarks.wing_shells import bare_model
 
 FREEDOMS = ["UX", "UY", "UZ", "ROTX", "ROTY", "ROTZ"]
@@ -289,7 +289,7 @@ class Interpreter:
             # The long equations of interpolating supports solve far sooner with multipliers.
             ties = equations.toarray().reshape(equations.shape[0] // 6, 6, *fixed.shape)[..., :3]
             vars(model).update(ties=ties, equations=equations[:0])
-        return Analysis(Structure(model), model.sized({})).solve(modes)
+        return Analysis(Discretisation(model), model.sized({})).solve(modes)
 
     def _reaction(self):
         """What the equations pass to the pilot node when they balance the loads."""

@@ -8,7 +8,7 @@ import aeroloop
 from aeroloop import InputError
 from aeroloop_adapters.nastran.model import NastranModel
 from aeroloop_adapters.shell.analysis import Analysis
-from aeroloop_adapters.shell.structure import Structure
+from aeroloop_adapters.shell.structure import Discretisation
 from tests.adapters.nastran.decks import (
     DENSITY,
     FRAME,
@@ -30,7 +30,7 @@ def sized(path, **settings):
 
 def solved(path):
     design = sized(path)
-    return design.model, Analysis(Structure(design.model), design).solve(modes=3)
+    return design.model, Analysis(Discretisation(design.model), design).solve(modes=3)
 
 
 def total_load(design):

@@ -13,7 +13,7 @@ from aeroloop.aeroelastic.planform.planform import Planform
 from aeroloop.aeroelastic.projection import project
 from aeroloop.aeroelastic.spline.model_axes import ModelAxes
 from aeroloop.aeroelastic.stations import Stations
-from aeroloop.aeroelastic.statistics import Settling, design_peak
+from aeroloop.aeroelastic.statistics import Stationarity, design_peak
 from aeroloop.io.load_files import lumped
 from aeroloop.io.mass_table import MassTable
 from aeroloop_adapters.buffet_model.swept_wing import swept_wing
@@ -71,14 +71,14 @@ def test_a_resonance_has_settled_only_once_it_has_built_up(spans, settled):
     time = np.linspace(0, 1, 6000)
     size = 1 - np.exp(-spans * time) if spans > 0 else np.exp(spans * time)
     signal = (size * np.sin(6000 / 23.7 * 2 * np.pi * time))[:, None]
-    found = Settling.of(signal, 23.7)
+    found = Stationarity.of(signal, 23.7)
     assert found.settled == settled
     assert not settled or signal[found.start :].std() == pytest.approx(0.5**0.5, rel=0.005)
 
 
 def test_the_stated_sampling_error_is_the_scatter_between_samples():
     samples = narrow_band(12_000, 3, 60)
-    stated = np.mean([Settling.of(sample[:, None], 20).uncertainty for sample in samples.T])
+    stated = np.mean([Stationarity.of(sample[:, None], 20).uncertainty for sample in samples.T])
     scatter = samples.std(axis=0).std() / samples.std()
     assert 0.9 * scatter < stated < 1.6 * scatter
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from aeroloop.base.errors import InputError
 from aeroloop.io.reading import opening
 
-from ..instants import Instant, require_small
+from ..instants import PendingSnapshot, require_small
 from ..names import find_axes
 from ..zones import Zone
 from .binary import read_binary_records
@@ -25,14 +25,16 @@ def is_tecplot(path: Path) -> bool:
     return b"\0" not in start and len(find_axes(variables(start))) > 1 and b"ZONE" in start.upper()
 
 
-def tecplot_instants(path: Path, alone: bool) -> list[Instant]:
+def tecplot_instants(path: Path, alone: bool) -> list[PendingSnapshot]:
     """List a file's snapshots. Only a file that is given alone may hold several times."""
     if alone:
         timed = _by_time(path)
-        return [Instant(path, partial(list, zones), time=time) for time, zones in timed.items()]
+        return [
+            PendingSnapshot(path, partial(list, zones), time=time) for time, zones in timed.items()
+        ]
     start = opening(path, HEADER)
     time = next(iter(_by_time(path))) if start.startswith(BINARY) else first_time(start)
-    return [Instant(path, partial(read_tecplot, path), time=time)]
+    return [PendingSnapshot(path, partial(read_tecplot, path), time=time)]
 
 
 def read_tecplot(path: Path) -> list[Zone]:

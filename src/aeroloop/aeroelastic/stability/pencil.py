@@ -14,7 +14,7 @@ FEWEST_SAMPLES, USUAL_SAMPLES, MOST_SAMPLES = 12, 400, 1500
 
 
 @dataclass(frozen=True)
-class Component:
+class Exponential:
     """The motion `shape` exp(`root` t), which carries a `share` of the response's variance."""
 
     root: complex
@@ -22,7 +22,7 @@ class Component:
     share: float
 
 
-def components(signals: Floats, step: float, highest: float = np.inf) -> list[Component]:
+def components(signals: Floats, step: float, highest: float = np.inf) -> list[Exponential]:
     """Take (steps, channels) apart, keeping one root of each pair. An offset is no root.
 
     A long record is thinned as far as its `highest` frequency allows, and then cut short.
@@ -43,7 +43,7 @@ def components(signals: Floats, step: float, highest: float = np.inf) -> list[Co
     amplitudes = np.linalg.lstsq(waves, signals - signals.mean(axis=0))[0]
     shares = waves.var(axis=0) * (abs(amplitudes) ** 2).sum(axis=1) / signals.var(axis=0).sum()
     return [
-        Component(complex(root) / step, shape, float(share) * (2 if root.imag else 1))
+        Exponential(complex(root) / step, shape, float(share) * (2 if root.imag else 1))
         for root, shape, share in zip(roots, amplitudes, shares, strict=True)
         if share > SIGNIFICANT and root.imag >= 0
     ]

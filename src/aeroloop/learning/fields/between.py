@@ -39,7 +39,7 @@ class Neighbour:
 
 
 @dataclass(frozen=True)
-class Blend:
+class Interpolated:
     """A field surrogate: the steady field here, plus its neighbours' responses, each moved."""
 
     neighbours: Sequence[Neighbour]

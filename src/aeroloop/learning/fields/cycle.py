@@ -14,7 +14,7 @@ HARMONICS, PHASES, AT_ONCE = 8, 128, 256
 
 
 @dataclass(frozen=True)
-class Cycle:
+class MeanCycle:
     """The mean cycle of a run. It goes on in phase with the warm start, as the model's fades.
 
     Attributes:

@@ -10,7 +10,7 @@ from scipy.linalg import solve_discrete_lyapunov
 
 from ...base.arrays import Floats
 from ...data.run import Snapshots
-from .cycle import Cycle
+from .cycle import MeanCycle
 from .scoring import rms
 from .sketch import period_of
 
@@ -73,7 +73,7 @@ class Noise:
 class RandomPart:
     """Independent noises that are added to a model's free run."""
 
-    noises: Sequence[Noise | Cycle]
+    noises: Sequence[Noise | MeanCycle]
 
     @property
     def delay(self) -> int:

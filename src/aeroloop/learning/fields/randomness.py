@@ -15,7 +15,7 @@ from scipy.spatial.distance import cdist
 from ...base.arrays import Floats, Ints
 from ...data.run import Excerpt, Run, Snapshots, blocks
 from ...plugin.surrogate import FieldSurrogate
-from .cycle import Cycle
+from .cycle import MeanCycle
 from .noise import Noise
 from .resting import Resting
 from .scoring import free_run, given_to
@@ -83,7 +83,7 @@ def noise_of(
     runs: Sequence[Run],
     held_out: Sequence[Run],
     place: int,
-) -> Noise | Cycle | None:
+) -> Noise | MeanCycle | None:
     """The noise that completes a model at one flight condition, if any is missing.
 
     Args:
@@ -104,7 +104,7 @@ def noise_of(
     cycles = swing < SURE_CYCLE or (swing < LIKELY_CYCLE and early < MATTERS * own)
     if cycles and kept < FAINT * own:
         pace = resting.period if resting.fading > 3 * period else peak_period(part.own)
-        cycle = Cycle.of(
+        cycle = MeanCycle.of(
             runs[0].cp, np.angle(part.leading), pace, resting.fading, FOLLOWED * period
         )
         # The motion blurs the phase, and so the mean cycle is weaker than any real one.
@@ -114,7 +114,7 @@ def noise_of(
         # No fit to a random flow remembers its phase for so long, so the model's cycle is real.
         q = np.pad(runs[0].q[:given], ((0, 3 * period), (0, 0)), "edge")
         phase = 2 * np.pi * np.arange(3 * period) / resting.period
-        return Cycle.of(
+        return MeanCycle.of(
             free_run(final, runs[0], q), phase, resting.period, resting.fading, FOLLOWED * period
         )
     # Over its first period a free run still follows its warm start.

@@ -18,7 +18,7 @@ from ...plugin.flow import Advance
 from ...plugin.registry import Registry
 from ...plugin.surrogate import Curve, FieldSurrogate, Traceable
 from .alignment import Domain
-from .between import Blend, Neighbour, shocks_move
+from .between import Interpolated, Neighbour, shocks_move
 from .conditions import ConditionRange, at_condition
 from .evidence import members_of
 from .judging import Judge, Opinions
@@ -47,7 +47,7 @@ class Rom:
         stations: One for each trained flight condition.
         conditions: Their range, if there are several. `domain` is then at the first.
         doubts: Those that hold for every prediction at this flight condition.
-        neighbours, shocks: For a steady flow between conditions, what a `Blend` is made of.
+        neighbours, shocks: For a steady flow between conditions, what a `Interpolated` is made of.
     """
 
     plugin: str
@@ -142,7 +142,7 @@ class Rom:
             raise InputError("This model was saved without a warm start. Fit it again.")
         start = self.domain.run("start", station.q, station.cp, self.synthetic)
         if self.shocks:
-            steady = Blend.of(self.neighbours, self.shocks, None).steady
+            steady = Interpolated.of(self.neighbours, self.shocks, None).steady
             return replace(start, cp=np.tile(steady, (len(start.q), 1)))
         return start if station.trained else settled(self.surrogate, start, self._period)
 
@@ -305,7 +305,7 @@ class Rom:
     def _models(self, start: Run) -> Opinions:
         if self.shocks:
             steady = start.cp[-1:][0] if is_steady(start, self._still) else None
-            blend = Blend.of(self.neighbours, self.shocks, steady)
+            blend = Interpolated.of(self.neighbours, self.shocks, steady)
             return Opinions(blend, blend.members(), blend.alone())
         models = [self.surrogate, *members_of(self.surrogate)]
         if not self.stations[0].trained:

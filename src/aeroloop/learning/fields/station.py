@@ -8,7 +8,7 @@ import numpy as np
 
 from ...base.arrays import Bools, Floats
 from .conditions import scatter
-from .cycle import Cycle
+from .cycle import MeanCycle
 from .noise import Noise, RandomPart
 from .trust import ErrorModel
 
@@ -33,7 +33,7 @@ class Station:
     @classmethod
     def restored(cls, tree: dict[str, Any]) -> Self:
         parts = tree["random"]["noises"] if tree["random"] else []
-        noises = [(Cycle if "fading" in part else Noise)(**part) for part in parts]
+        noises = [(MeanCycle if "fading" in part else Noise)(**part) for part in parts]
         random = RandomPart(noises) if noises else None
         built: dict[str, Any] = {"error_model": ErrorModel(**tree["error_model"]), "random": random}
         return cls(**tree | built)

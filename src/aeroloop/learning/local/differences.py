@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...base.arrays import Floats
-from ...data.answer import Answer, Model, Values
+from ...data.answer import Answer, Oracle, Values
 from ...design.designs import Designs
 from .laws import Chart
 
@@ -26,7 +26,7 @@ class Differences:
     """
 
     designs: Designs
-    solver: Model
+    solver: Oracle
     remaining: Callable[[], int]
     on: bool = False
     place: Floats | None = None

@@ -5,7 +5,7 @@ import numpy as np
 from ...base.arrays import Floats
 from ...design.goal import Results
 from ...design.space import among
-from .step import Step
+from .step import LocalStep
 from .surrogate import LocalSurrogate
 
 MOST_IDLE = 8
@@ -60,7 +60,7 @@ class Progress:
         gain = (before.cost[0] - best.cost[0]) / self.surrogate.blocks[0].scale
         return bool(gain > self.tolerance * self.unit)
 
-    def is_needless(self, step: Step, x: Floats, tolerances: float = 1) -> bool:
+    def is_needless(self, step: LocalStep, x: Floats, tolerances: float = 1) -> bool:
         """Whether solving `x`, which `step` proposes, could bring nothing."""
         move = step.chart.encode(x) - self.surrogate.place
         if not self.feasible:  # then it must come nearer to the limits

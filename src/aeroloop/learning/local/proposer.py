@@ -10,8 +10,8 @@ from ...design.problem import clearance
 from .laws import Laws
 from .pace import Pace
 from .progress import MOST_IDLE, Progress
-from .step import Step
-from .surrogate import SAME_MODE, Block
+from .step import LocalStep
+from .surrogate import SAME_MODE, LawGroup
 
 NARROW = 0.02  # two limits so close together are an equality
 NEARBY = 0.05  # in the chart: a search settles only on failure modes that were seen so near
@@ -84,7 +84,7 @@ class Proposer:
 
     def step(
         self, laws: list[Laws], reach: Floats | float, caution: float, *, adding: bool = False
-    ) -> Step:
+    ) -> LocalStep:
         """The subproblem at the latest solved design, with these laws for each block."""
         surrogate, chart, solved = self.surrogate, self.surrogate.chart, self.progress.solved
         assert surrogate.centre is not None
@@ -104,7 +104,9 @@ class Proposer:
             return np.column_stack([self.space.margins(x), away])
 
         every, hessian = Laws.join([laws[0][:0], *limits]), self.pace.hessian
-        return Step(chart, surrogate.centre, laws[0], every, cautions, rules, hessian, low, high)
+        return LocalStep(
+            chart, surrogate.centre, laws[0], every, cautions, rules, hessian, low, high
+        )
 
     def failed(self, step: Floats) -> None:
         if not self._walls()[1]:
@@ -137,11 +139,11 @@ class Proposer:
             bounds[side][column] = edges[side, column] + (side - 0.5) * gap * (gap > 0.01)
         return bounds, bool(gap > 0)
 
-    def _shaped(self, block: Block, laws: Laws) -> Laws:
+    def _shaped(self, block: LawGroup, laws: Laws) -> Laws:
         """Between two close limits, a law that errs to the safe side of both could not move."""
         return laws.curved(0) if self._band(block) < NARROW else laws
 
-    def _band(self, block: Block) -> float:
+    def _band(self, block: LawGroup) -> float:
         """The room between an output's two limits, as a share of them."""
         objective, *limits = self.surrogate.blocks
         both = [other for other in limits if other.output == block.output]

@@ -17,7 +17,7 @@ NUDGE = 1e-6
 
 
 @dataclass(frozen=True)
-class Step:
+class LocalStep:
     """Steps count from `centre`, in the chart, and lie between `low` and `high`.
 
     Attributes:

@@ -22,7 +22,7 @@ UNTRAINED = Answer({}, "surrogate", status="unavailable", reason="no design is s
 
 
 @dataclass
-class Block:
+class LawGroup:
     """The laws of the objective, or of the entries under one limit.
 
     Attributes:
@@ -109,7 +109,7 @@ class LocalSurrogate:
 
     def forget(self) -> None:
         goal = self.designs.goal
-        self.blocks = [Block(goal.objective, goal.sign, 0), *map(Block.of, goal.limits)]
+        self.blocks = [LawGroup(goal.objective, goal.sign, 0), *map(LawGroup.of, goal.limits)]
         self.centre: Floats | None = None
 
     @property
@@ -163,7 +163,7 @@ class LocalSurrogate:
                 block.renew(laws, origin, place)
         self.centre = x
 
-    def read(self, block: Block, x: Floats, answer: Answer) -> tuple[Laws, bool]:
+    def read(self, block: LawGroup, x: Floats, answer: Answer) -> tuple[Laws, bool]:
         """Return the laws that one answer gives, and whether it has their slopes."""
         names, name = self.designs.space.names, block.output
         if name in answer.values:

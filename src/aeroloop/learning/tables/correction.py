@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from ...base.arrays import Floats
-from ...data.answer import Answer, Model, Source, Values
+from ...data.answer import Answer, Oracle, Source, Values
 from ...design.designs import Designs
 from ...design.goal import Results
 from ...design.problem import clearance
@@ -47,7 +47,7 @@ class Corrected:
         solvable: More designs that are taken to succeed, which limit how far a failure reaches.
     """
 
-    def __init__(self, designs: Designs, rough: Model, checked: Results) -> None:
+    def __init__(self, designs: Designs, rough: Oracle, checked: Results) -> None:
         self.designs, self.rough, self.checked = designs, rough, checked
         self.solvable = checked[:0]
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...base.arrays import Floats
 from ...base.errors import InputError
-from ...data.answer import Answer, Model, Values
+from ...data.answer import Answer, Oracle, Values
 from ...data.condition import CONDITIONS, Condition, free_stream
 from ...data.run import Excerpt, Run
 from ...execution.factory import SolverFactory
@@ -108,7 +108,7 @@ class ConditionSweeper:
     def __post_init__(self) -> None:
         self.steps = round(self.settings.periods * self.trainer.rom.training_range.period)
 
-    def run(self, solver: Model | None) -> list[RestingFlow]:
+    def run(self, solver: Oracle | None) -> list[RestingFlow]:
         q = np.zeros((GIVEN + self.steps, self.trainer.start.q.shape[1]))
         if self.excitation is not None and self.settings.policy == "auto":
             q = np.vstack([q, self.excitation])

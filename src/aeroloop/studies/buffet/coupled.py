@@ -8,10 +8,10 @@ import numpy as np
 
 from ...aeroelastic.coupling import Structure
 from ...aeroelastic.loads import FORCES
-from ...aeroelastic.statistics import Settling
+from ...aeroelastic.statistics import Stationarity
 from ...base.arrays import Floats
 from ...base.errors import InputError
-from ...data.answer import Answer, Model, Values
+from ...data.answer import Answer, Oracle, Values
 from ...data.run import Excerpt, Run, Snapshots
 from ...learning.fields.rom import Rom
 from ...learning.fields.scoring import GIVEN, Moments, rms
@@ -83,7 +83,7 @@ class CoupledRom(Acceptance):
         sizes = [float(np.linalg.norm(q.std(axis=0))) for q in (found, true)]
         error = predicted.errors.get("statistics", 0)
         if self.rom.is_random:  # the two are different samples of the buffet
-            error += Settling.of(found, structure.period(wing.domain.step)).uncertainty
+            error += Stationarity.of(found, structure.period(wing.domain.step)).uncertainty
         if abs(sizes[0] - sizes[1]) <= max(3 * error, TOLERANCE) * sizes[1] or not sizes[1]:
             return ""
         return f"the ROM's response is {sizes[0] / sizes[1]:.2g} times as large as this one"
@@ -127,7 +127,7 @@ class CoupledRom(Acceptance):
 class CoupledSolver:
     """It puts each question in the units of the flow, and the answer back in the structure's."""
 
-    calls: Model
+    calls: Oracle
     rom: CoupledRom
     training: Sequence[Run]
 

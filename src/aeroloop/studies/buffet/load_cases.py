@@ -23,7 +23,7 @@ SLIGHT = 0.05  # of the largest swing of its kind: shortfalls of smaller loads c
 
 
 @dataclass(frozen=True)
-class LoadCase:
+class CriticalInstant:
     """The mean of the instants at which one load is highest, scaled to that load's design peak.
 
     A periodic response repeats one instant. In a random one, the mean keeps the loads that go with
@@ -52,7 +52,7 @@ class LoadCase:
 
 def critical_cases(
     found: BuffetLoads, record: Record, pressure: float, response: int, most: int
-) -> list[LoadCase]:
+) -> list[CriticalInstant]:
     """Choose the instants of one response, among those whose pressure was kept."""
     kept = record.part(len(record.q) - record.cp.shape[0])
     loads, spread = found.gauges.loads(kept, pressure), found.loads
@@ -63,7 +63,7 @@ def critical_cases(
             mix[np.argsort(sign * loads[:, column])[-count:]] += 1 / count
             mix *= peaks[column] / abs(mix @ loads[:, column])
             mixes[column, sign] = mix
-            candidates.append(LoadCase(column, sign, response, spread, mix @ loads))
+            candidates.append(CriticalInstant(column, sign, response, spread, mix @ loads))
     chosen = covering(candidates, most)[0]
     weights = np.array(
         [np.full(len(loads), 1 / len(loads)), *(mixes[c.column, c.sign] for c in chosen)]
@@ -75,7 +75,7 @@ def critical_cases(
     ]
 
 
-def covering(cases: Sequence[LoadCase], most: int) -> tuple[list[LoadCase], float]:
+def covering(cases: Sequence[CriticalInstant], most: int) -> tuple[list[CriticalInstant], float]:
     """Take the extremes of root bending, and then always a case for the load that is missed most.
 
     Returns:
@@ -104,7 +104,7 @@ def covering(cases: Sequence[LoadCase], most: int) -> tuple[list[LoadCase], floa
 
 
 def write_cases(
-    cases: Sequence[LoadCase], gauges: Gauges, folder: Path, on_nodes: bool
+    cases: Sequence[CriticalInstant], gauges: Gauges, folder: Path, on_nodes: bool
 ) -> dict[str, Any]:
     """Write each case whole and as its fluctuating part, and return the files' names by format.
 
@@ -147,7 +147,7 @@ def write_cases(
     return files
 
 
-def described(cases: Sequence[LoadCase], gauges: Gauges) -> list[dict[str, Any]]:
+def described(cases: Sequence[CriticalInstant], gauges: Gauges) -> list[dict[str, Any]]:
     """For each case, what it is critical for, and the root loads that balance it."""
     return [
         {

@@ -74,7 +74,7 @@ class RestingFlow:
 
 
 @dataclass(frozen=True)
-class Onset:
+class BuffetOnset:
     """Where buffet sets in along one quantity: between a steady case and the next."""
 
     name: str
@@ -120,7 +120,7 @@ def lines_along(
         yield Condition(**dict(rest)), list(line)
 
 
-def onsets_in(name: str, flows: Sequence[RestingFlow]) -> list[Onset]:
+def onsets_in(name: str, flows: Sequence[RestingFlow]) -> list[BuffetOnset]:
     return [found for _, line in lines_along(name, flows) if (found := onset_in(name, line))]
 
 
@@ -135,7 +135,7 @@ def at_rest_among(
             yield RestingFlow.of(Condition(**own), later, wing, trained)
 
 
-def onset_in(name: str, line: Sequence[RestingFlow]) -> Onset | None:
+def onset_in(name: str, line: Sequence[RestingFlow]) -> BuffetOnset | None:
     """Past a Hopf bifurcation the variance grows linearly, so it is followed back to zero."""
     for place, (steady, first) in enumerate(pairwise(line)):
         if steady.period is None and first.period is not None:
@@ -144,5 +144,5 @@ def onset_in(name: str, line: Sequence[RestingFlow]) -> Onset | None:
             value = (low + high) / 2
             if far and far[0] > near:
                 value = max(high - near * (further[0] - high) / (far[0] - near), low)
-            return Onset(name, value, steady, first)
+            return BuffetOnset(name, value, steady, first)
     return None

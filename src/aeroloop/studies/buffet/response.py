@@ -10,7 +10,7 @@ from ...aeroelastic.coupling import Structure
 from ...aeroelastic.record import Record, Recorder
 from ...aeroelastic.stability.locus import Root
 from ...aeroelastic.stations import KINDS
-from ...aeroelastic.statistics import Settling, dominant_frequency
+from ...aeroelastic.statistics import Stationarity, dominant_frequency
 from ...base.arrays import Floats
 from ...data.answer import Answer
 from .buffet_loads import BuffetLoads, Gauges, Spread
@@ -30,10 +30,10 @@ def _least_stable(roots: Roots) -> Mapping[str, Any]:
     return max(roots, key=lambda root: root["growth_rate"], default={})
 
 
-def settling_of(q: Floats, structure: Structure, step: float, roots: Roots) -> Settling:
+def settling_of(q: Floats, structure: Structure, step: float, roots: Roots) -> Stationarity:
     """An unstable root has settled on a limit cycle only once it has had the time to grow."""
     energy = structure.masses * (structure.omega * q[len(q) // 2 :].std(axis=0)) ** 2
-    found = Settling.of(q[:, energy >= FAINT * energy.max()], structure.period(step))
+    found = Stationarity.of(q[:, energy >= FAINT * energy.max()], structure.period(step))
     growth = _least_stable(roots).get("growth_rate", 0) * step * len(q)
     return replace(found, settled=False) if _is_unstable(roots) and growth < 1 else found
 
@@ -163,7 +163,9 @@ class Response:
             "loads": self.loads and self.loads.summary | dict(self.files),
         }
 
-    def _motion(self, settling: Settling, stopped: bool, steps: int) -> tuple[Motion, list[str]]:
+    def _motion(
+        self, settling: Stationarity, stopped: bool, steps: int
+    ) -> tuple[Motion, list[str]]:
         if stopped:
             return "diverged", [f"it diverged and was stopped after {steps} steps"]
         if not is_sustained(self.structure, self.roots):

@@ -18,7 +18,7 @@ from .buffet_loads import Gauges
 from .config import BuffetStudy, ResponseSettings
 from .coupled import REST_STEPS, CoupledRom, CoupledSolver
 from .flutter.stability import Stability
-from .load_cases import LoadCase, covering, critical_cases, described, write_cases
+from .load_cases import CriticalInstant, covering, critical_cases, described, write_cases
 from .report.responses import headlines, sections
 from .response import Response, is_sustained, run_until_settled
 
@@ -43,7 +43,7 @@ class Responses:
     stability: Stability
     folder: Path
     found: list[Response] = field(default_factory=list)
-    _critical: dict[tuple[float, float], list[LoadCase]] = field(default_factory=dict)
+    _critical: dict[tuple[float, float], list[CriticalInstant]] = field(default_factory=dict)
 
     @property
     def settings(self) -> ResponseSettings:

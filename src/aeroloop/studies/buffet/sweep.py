@@ -8,7 +8,7 @@ import numpy as np
 
 from ...aeroelastic.harmonics import Harmonics, steady_period
 from ...base.arrays import Floats
-from ...data.answer import Answer, Model, Source, Values
+from ...data.answer import Answer, Oracle, Source, Values
 from ...data.run import Excerpt, Snapshots
 from ...learning.fields.scoring import GIVEN, free_run_error, statistics_error
 from ...learning.fields.trust import by_statistics, judged_error
@@ -137,7 +137,7 @@ class Sweeper:
         self.questions = {c: {"q": after(self.trainer.start.q, q)} for c, q in self.motions.items()}
         self._cases = {id(question): case for case, question in self.questions.items()}
 
-    def run(self, solver: Model | None) -> list[SweepResult]:
+    def run(self, solver: Oracle | None) -> list[SweepResult]:
         questions = list(self.questions.values())
         if solver is None:
             answers, checks = self.trainer.answer(questions), []

@@ -42,7 +42,8 @@ class Steps:
         if self._surrogate_is_a_rom:
             del tables["surrogate"]
         keys = ("initial", "min") if no_thinner else ("initial",)
-        changes = {"variables": {name: dict.fromkeys(keys, x) for name, x in start.items()}}
+        variables = {name: dict.fromkeys(keys, x) for name, x in start.items()}
+        changes: dict[str, Any] = {"variables": variables}
         if loads:
             changes["solver"] = {"loads": str(loads), "loads_with": self.settings.cycles.case}
         return merged(tables, changes)

@@ -10,7 +10,7 @@ from .cycle import Cycle
 def summarise(cycles: Sequence[Cycle], fault: str, no_thinner: bool, root: Path) -> dict[str, Any]:
     first, last = cycles[0], cycles[-1]
     sized, flow = last.sizing.summary, last.buffet.summary if last.buffet else {}
-    best = last.best | {"feasible": not fault}
+    best: dict[str, Any] = {**last.best, "feasible": not fault}
     if "files" in best:
         best["files"] = [_within(root, last.sizing.folder / name) for name in best["files"]]
     before = first.best["inputs"]

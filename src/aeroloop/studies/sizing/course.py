@@ -23,7 +23,7 @@ STILL_NEAR = 0.1  # in the chart: a finer mesh borrows the slopes found this nea
 
 
 @dataclass
-class Course:
+class SearchCourse:
     """Runs a search, and keeps how it went.
 
     Attributes:

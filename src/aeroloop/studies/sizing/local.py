@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...base.arrays import Floats
-from ...data.answer import Answer, Model
+from ...data.answer import Answer, Oracle
 from ...design.designs import Designs
 from ...design.goal import Results
 from ...design.space import among
@@ -56,7 +56,7 @@ class LocalSearch:
         calls: SolverCalls,
         hierarchy: Hierarchy,
         name: str,
-        solver: Model | None = None,
+        solver: Oracle | None = None,
     ) -> None:
         self.designs, self.calls, self.surrogate = designs, calls, LocalSurrogate(designs)
         self.differences = Differences(designs, solver or calls, lambda: calls.remaining)

@@ -12,7 +12,7 @@ from ...execution.calls import SolverCalls
 from ...learning.local.correction import worst_rows
 from ...learning.local.laws import Laws
 from ...learning.local.surrogate import LocalSurrogate
-from ...plugin.solver import REFINEMENT, Refinable
+from ...plugin.solver import REFINEMENT, Remeshable
 from .local import LocalSearch
 from .search import Search
 
@@ -26,7 +26,7 @@ CRITICAL = 0.03  # a member this near to its limit, or to the worst member, matt
 def is_refinable(solver: SolverCalls) -> bool:
     """Exported cases are solved on a mesh that the study has no say in."""
     here = solver.execution.on != "export"
-    return here and isinstance(solver.solver, Refinable) and bool(solver.solver.refined(RATIO))
+    return here and isinstance(solver.solver, Remeshable) and bool(solver.solver.refined(RATIO))
 
 
 @dataclass(frozen=True)

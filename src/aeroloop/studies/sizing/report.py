@@ -12,7 +12,7 @@ from ...plugin.solver import REFINEMENT, Illustrator, on_its_mesh
 from ...report.blocks import Block, Grid, Section, Text
 from ...report.page import shown
 from . import plots
-from .course import Course
+from .course import SearchCourse
 from .headlines import mesh_line, predicted, verdict
 from .margins import Margin, Margins
 from .search import Search
@@ -23,7 +23,7 @@ MOST_COLUMNS = 4  # of margins, beside the variables
 NUDGE = 0.02  # of a variable's range, to each side
 
 
-def sections(course: Course, margins: Margins, summary: dict[str, Any]) -> list[Section]:
+def sections(course: SearchCourse, margins: Margins, summary: dict[str, Any]) -> list[Section]:
     search, best, drawn = course.search, summary["best"], course.search.settings.pictures
     solved = bool(best["outputs"]) and best["source"] == "solver"
     found = [Section("Result", _result(search, margins, summary))]
@@ -137,7 +137,7 @@ def _margins(search: Search, margins: Margins) -> list[Block]:
     return [*blocks, Grid(header, rows, caption)]
 
 
-def _mesh(course: Course, summary: dict[str, Any]) -> list[Block]:
+def _mesh(course: SearchCourse, summary: dict[str, Any]) -> list[Block]:
     if not course.mesh:
         return []
     answers, errors = course.mesh.answers, summary["mesh"]["errors"]
@@ -164,7 +164,7 @@ def _mesh(course: Course, summary: dict[str, Any]) -> list[Block]:
     return blocks
 
 
-def _structure(course: Course) -> list[Block]:
+def _structure(course: SearchCourse) -> list[Block]:
     calls, best = course.search.solver, best_call(course)
     folder = best and calls.folder_of(best.question)
     if not best or not folder:
@@ -203,7 +203,7 @@ def _flag(search: Search, check: Comparison) -> list[str]:
     return [folder.name if folder else _spelled(check.question), check.disagreement]
 
 
-def _sensitivities(course: Course, summary: dict[str, Any]) -> list[Block]:
+def _sensitivities(course: SearchCourse, summary: dict[str, Any]) -> list[Block]:
     search, best = course.search, summary["best"]
     space, x = search.designs.space, search.designs.rows([best["inputs"]])
     slopes = None if summary["status"] == "paused" else _slopes(course, x[0])
@@ -215,7 +215,7 @@ def _sensitivities(course: Course, summary: dict[str, Any]) -> list[Block]:
         return [plots.sensitivities(search.designs, slopes * np.abs(sizes.T / y))]
 
 
-def _slopes(course: Course, x: Floats) -> Floats | None:
+def _slopes(course: SearchCourse, x: Floats) -> Floats | None:
     """(variables, outputs): of the local laws' worst entries, or else of a fitted model."""
     space = course.search.designs.space
     with np.errstate(all="ignore"):

@@ -24,7 +24,7 @@ from ...plugin.model_file import DesignWriter
 from ...plugin.settings import Choice
 from ...plugin.study import Outcome
 from .config import SizingStudy
-from .course import Course
+from .course import SearchCourse
 from .headlines import headlines
 from .margins import Margin, Margins
 from .record import FILE, StudyRecord
@@ -42,13 +42,13 @@ ANSWERS_TO_TELL = 3  # an output that so many answers lack is misnamed, not miss
 
 def run_sizing(settings: SizingStudy, context: Context) -> Outcome:
     name, new_search = context.study.name, prepare(settings, context)
-    course = Course(new_search())
+    course = SearchCourse(new_search())
     with context.pausable():
         if not course.search.outdated():
             _run(course, name)
         if not course.search.confirm():
             log.warning("The solver now answers differently. Earlier answers are set aside.")
-            course = Course(new_search())
+            course = SearchCourse(new_search())
             course.search.solver.unconfirmed.clear()
             _run(course, name)
     _check_outputs(course.search, name, 1)
@@ -126,14 +126,14 @@ def prepare(settings: SizingStudy, context: Context) -> Callable[[], Search]:
     return new_search
 
 
-def _run(course: Course, name: str) -> None:
+def _run(course: SearchCourse, name: str) -> None:
     search = course.search
     with track("Solver calls", search.solver.remaining) as advance:
         search.solver.on_spend = partial(_on_spend, search, name, advance)
         course.run()
 
 
-def _margins(course: Course, context: Context) -> Margins:
+def _margins(course: SearchCourse, context: Context) -> Margins:
     designs, best = course.search.designs, best_call(course)
     if not best or not best.answer:
         return Margins()

@@ -11,13 +11,13 @@ from ...execution.ledger import Call
 from ...learning.tables.coverage import Coverage
 from ...learning.tables.scoring import Score, scores
 from ...report.page import shown
-from .course import Course
+from .course import SearchCourse
 from .margins import Margins
 from .mesh import MeshCheck
 from .search import Search, on_mesh
 
 
-def summarise(course: Course, margins: Margins, *, paused: bool) -> dict[str, Any]:
+def summarise(course: SearchCourse, margins: Margins, *, paused: bool) -> dict[str, Any]:
     """Return what is the same however often the study was interrupted: no times, no paths."""
     search, local = course.search, course.method != "black_box"
     study, solver, checks = search.study, search.solver, search.hierarchy.checks
@@ -62,14 +62,14 @@ def judged(goal: Goal, question: Values, answer: Answer) -> dict[str, Any]:
     return {"margins": margins, "feasible": bool(met and np.isfinite(y).all())}
 
 
-def best_call(course: Course) -> Call | None:
+def best_call(course: SearchCourse) -> Call | None:
     """The best design that this solver has solved, on the finest mesh that it has used."""
     search, mesh = course.search, course.mesh
     calls = on_mesh(search.solver.calls, mesh.refinement if mesh else 1)
     return search.best_call(calls, mesh.goal if mesh else None)
 
 
-def _best(course: Course) -> dict[str, Any]:
+def _best(course: SearchCourse) -> dict[str, Any]:
     """A predicted design is a candidate only in a study with no solver, until one is imported."""
     search, mesh, best = course.search, course.mesh, best_call(course)
     if not best and not search.study.solver and (predicted := _predicted(search)):

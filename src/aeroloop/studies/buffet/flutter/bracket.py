@@ -7,7 +7,7 @@ import numpy as np
 
 from ....aeroelastic.coupling import Structure
 from ....aeroelastic.stability.locus import Onset, Root
-from ....data.answer import Answer, Model, Values
+from ....data.answer import Answer, Oracle, Values
 from .config import Flutter
 from .stability import CoupledRun, Stability, grows
 
@@ -88,7 +88,7 @@ class SolvedOnsets:
     """
 
     stability: Stability
-    solver: Model
+    solver: Oracle
     settings: Flutter
     buffets: bool
     spent: int = 0

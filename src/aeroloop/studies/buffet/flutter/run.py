@@ -11,7 +11,7 @@ from ....aeroelastic.loads import FORCES
 from ....aeroelastic.stability.linear_flow import LinearFlow
 from ....base.arrays import Floats
 from ....base.errors import InputError
-from ....data.answer import Answer, Model
+from ....data.answer import Answer, Oracle
 from ....execution.context import Context
 from ....io.linear_models import CONVENTION, default_k, write_forces, write_state_space
 from ....io.writing import RESULT
@@ -60,7 +60,7 @@ def structures(study: BuffetStudy, elastic: ElasticWing) -> list[dict[str, Any]]
 
 
 def investigate(
-    study: BuffetStudy, context: Context, rom: Rom, coupled: CoupledRom, solver: Model | None
+    study: BuffetStudy, context: Context, rom: Rom, coupled: CoupledRom, solver: Oracle | None
 ) -> tuple[Stability, Outcome]:
     """`rom` is the model as it was trained, which may span more conditions than `coupled`."""
     assert study.response

@@ -11,7 +11,7 @@ from ....aeroelastic.coupling import Structure
 from ....aeroelastic.motion import fade_in
 from ....aeroelastic.stability.linear_flow import LinearFlow
 from ....aeroelastic.stability.locus import Locus, Root
-from ....aeroelastic.stability.pencil import Component, components
+from ....aeroelastic.stability.pencil import Exponential, components
 from ....aeroelastic.stability.rational import Complexes
 from ....aeroelastic.stability.system import AeroelasticSystem
 from ....base.arrays import Floats
@@ -33,7 +33,7 @@ class CoupledRun:
 
     dynamic_pressure: float
     root: Root
-    parts: Sequence[Component]
+    parts: Sequence[Exponential]
 
 
 @dataclass
@@ -91,12 +91,12 @@ class Stability:
         growing = [j for j, part in enumerate(found) if j not in modes and grows(part)]
         return [_described(Root(found[j].root, modes.get(j)), None) for j in [*modes, *growing]]
 
-    def components(self, structure: Structure, q: Floats) -> list[Component]:
+    def components(self, structure: Structure, q: Floats) -> list[Exponential]:
         """Take apart the response after the kick, and leave out the flow's own oscillation."""
         free = q[int(structure.kick_at + structure.period(self.step) / 2) + 1 :]
         sizes = self.flow.amplitudes
         found = [
-            Component(part.root, part.shape * sizes, part.share)
+            Exponential(part.root, part.shape * sizes, part.share)
             for part in components(free / sizes, self.step, self.flow.band)
         ]
         if not self.flow.oscillation:
@@ -173,7 +173,7 @@ def _field_error(assessed: Sequence[Answer]) -> float:
     return float(np.mean([judged_error(answer) if answer.ok else 1 for answer in assessed]))
 
 
-def grows(part: Component) -> bool:
+def grows(part: Exponential) -> bool:
     return Root(part.root).grows and (part.root.imag > 0 or part.share > DOMINANT)
 
 
