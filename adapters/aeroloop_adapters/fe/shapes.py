@@ -50,7 +50,7 @@ def _overloaded_bar(sized: SizedModel, found: Solution) -> str:
     for factor, stresses in zip(found.load_factors, found.beam_stresses, strict=False):
         compression = -stresses[:, 0] * sized.areas * (factor if factor < np.inf else 1)
         for bar in np.flatnonzero((inertia > 0) & (compression > euler)):
-            return beams.labels[bar]
+            return beams.labels[int(bar)]
     return ""
 
 
