@@ -49,7 +49,8 @@ class CurvedLaw:
         inputs, output = InputScale.of(x, True, centre), OutputScale.of(y, True)
         u, z = inputs(x), output(y)
         grams = _covariance(u, u, TRIED.T[..., None, None])
-        grams[:, *np.diag_indices(len(u))] = _variance(u, TRIED.T[..., None])
+        rows = np.arange(len(u))
+        grams[:, rows, rows] = _variance(u, TRIED.T[..., None])
         surprises = np.linalg.solve(grams, z) @ z + np.linalg.slogdet(grams)[1]
         surprises += np.sum((np.log(TRIED / USUAL) / LEEWAY) ** 2, axis=1)
         best = surprises.argmin()
