@@ -15,7 +15,7 @@ import numpy as np
 
 import aeroloop
 from aeroloop.data.quads import CENTRE
-from aeroloop_adapters.nastran.deck import Deck
+from aeroloop_adapters.nastran.deck import NastranDeck
 from aeroloop_adapters.nastran.mesh import Mesh
 
 PRESSURE_PER_G, THICKNESS = 12e3, 0.012
@@ -37,7 +37,7 @@ GRAV,20,,9.81,0.,0.,-1."""
 
 
 def loaded_deck(source: Path) -> str:
-    bulk, mesh = source.read_text().partition("BEGIN BULK")[2], Mesh(Deck(source))
+    bulk, mesh = source.read_text().partition("BEGIN BULK")[2], Mesh(NastranDeck(source))
     families = re.findall(r"family +(\S+).*\nCQUAD4 +\d+ +(\d+)", bulk)
     lower = {number for name, number in families if name.startswith("L_SKIN")}
     cards = [f"PSHELL,{number},1,{THICKNESS},1,,1" for _, number in families]

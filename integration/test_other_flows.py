@@ -24,7 +24,8 @@ def test_only_scaled_pressure_is_doubted(shared, flow):
 
 
 @pytest.mark.parametrize("trained", ["train_3.6", "train_4.4", "train_5.2"])
-def test_every_other_incidence_is_doubted(shared, trained):
+def test_every_other_incidence_is_doubted_even_if_its_file_does_not_state_it(shared, trained):
     runs = {n: aeroloop.read_run(shared / f"cfd/buffet_incidence/{n}.h5") for n in INCIDENCES}
+    runs = {name: replace(run, alpha_deg=None) for name, run in runs.items()}
     rom = aeroloop.fit_rom([runs[trained]], "pod_linear", {"rank": 8})
     assert [name for name, run in runs.items() if not is_doubted(rom, run)] == [trained]

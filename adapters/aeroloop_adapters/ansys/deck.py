@@ -21,7 +21,7 @@ STRESSES = ("X", "Y", "Z", "XY", "XZ", "YZ")
 MASS, SPRING, ROD = 2, 3, 4
 
 
-class Deck:
+class ApdlDeck:
     """The deck holds no text from the user, and is safe to run twice.
 
     After the model's nodes come those of the strokes, the pilot node, and the ground of springs.

@@ -14,14 +14,14 @@ from aeroloop.data.shell_model import SizedModel
 
 from ..fe.connections import TOKEN
 from ..fe.solution import FREQUENCIES, Solution
-from .deck import BUCKLING_MODES, Deck
+from .deck import BUCKLING_MODES, ApdlDeck
 from .listing import eigenvalues
 
 # Of mass and of reaction. Shells of other make integrate curved areas a little differently.
 TOLERANCE = 2e-3
 
 
-def read_results(text: str, listing: str, deck: Deck, sized: SizedModel, job: str) -> Solution:
+def read_results(text: str, listing: str, deck: ApdlDeck, sized: SizedModel, job: str) -> Solution:
     body, _, ending = text.rpartition("END ")
     if ending.strip() != job:
         raise SolveError("MAPDL's results are cut short, or are from another run.")
@@ -59,7 +59,7 @@ def _tables(text: str) -> dict[str, list[Floats]]:
     return tables
 
 
-def _stresses(tables: dict[str, list[Floats]], deck: Deck, cases: int) -> list[Floats]:
+def _stresses(tables: dict[str, list[Floats]], deck: ApdlDeck, cases: int) -> list[Floats]:
     """MAPDL extrapolates from the Gauss points to the corners. This undoes that."""
     cells = deck.mesh.cells
     corners = np.empty((cases, len(cells), 2, 4, 6))
@@ -74,7 +74,7 @@ def _stresses(tables: dict[str, list[Floats]], deck: Deck, cases: int) -> list[F
     return [deck.mesh.in_frames((inwards @ case).swapaxes(1, 2)) for case in corners]
 
 
-def _check_balance(mass: float, reactions: Floats, deck: Deck, sized: SizedModel) -> None:
+def _check_balance(mass: float, reactions: Floats, deck: ApdlDeck, sized: SizedModel) -> None:
     if not abs(mass - sized.mass) <= TOLERANCE * sized.mass + TOKEN * deck.pilot:
         found, own = np.multiply([mass, sized.mass], sized.model.mass_unit)
         raise SolveError(f"MAPDL's mass is {found:.6g} and the model's {own:.6g}.")

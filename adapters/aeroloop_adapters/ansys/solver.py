@@ -9,7 +9,7 @@ from ..fe.serendipity import SerendipityMesh
 from ..fe.solution import Solution
 from ..fe.solver import FiniteElementSolver
 from . import MapdlSettings
-from .deck import Deck
+from .deck import ApdlDeck
 from .results import read_results
 from .runner import Runner
 from .script import ScriptSolver
@@ -25,8 +25,8 @@ class MapdlSolver(FiniteElementSolver):
         self.runner, self.deferred = Runner(settings), bool(settings.batch)
 
     @cached_property
-    def deck(self) -> Deck:
-        return Deck(SerendipityMesh(self.model))
+    def deck(self) -> ApdlDeck:
+        return ApdlDeck(SerendipityMesh(self.model))
 
     def analyse(self, sized: SizedModel, folder: Path) -> Solution:
         case, text = [self.fingerprint(), dict(sized.variables)], partial(self.deck.text, sized)

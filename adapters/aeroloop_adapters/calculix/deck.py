@@ -29,7 +29,7 @@ TALL = 1e6
 SPARE = 48
 
 
-class Deck:
+class CalculixDeck:
     """ccx expands shells into solids, which have no rotations that equations could rely on.
 
     So a node's rotations, where they are used, are the translations of a further node.

@@ -13,12 +13,12 @@ from aeroloop.data.shell_model import ShellModel
 from ..fe.serendipity import SerendipityMesh
 from ..fe.solution import Buckles, Solution
 from ..shell.buckling import MOST_STRAIN
-from .deck import BUCKLING_MODES, Deck
+from .deck import BUCKLING_MODES, CalculixDeck
 
 ROWS = re.compile(r"(?:^ +[-0-9].*\n)+", re.MULTILINE)
 
 
-def read_results(listing: str, deck: Deck, scales: Floats) -> Solution:
+def read_results(listing: str, deck: CalculixDeck, scales: Floats) -> Solution:
     """Read the results of a deck whose loads were multiplied by `scales`, and undo that."""
     mesh, sized, found = deck.mesh, deck.sized, Solution(deck.sized.mass)
     try:

@@ -18,7 +18,7 @@ from ..fe.solver import FiniteElementSolver
 from ..shell.analysis import Analysis
 from ..shell.solver import structure_of
 from . import CalculixSettings
-from .deck import Deck
+from .deck import CalculixDeck
 from .results import read_results
 
 # ccx finds the buckling factors nearest 1: it skips those far below, and blurs those far above.
@@ -47,7 +47,7 @@ class CalculixSolver(FiniteElementSolver):
         return self.source.refinement(self.settings.refinement, hot_spots(self.model, question))
 
     def analyse(self, sized: SizedModel, folder: Path) -> Solution:
-        deck, job = Deck(sized), folder / sized.model.name
+        deck, job = CalculixDeck(sized), folder / sized.model.name
         scales = np.full(len(sized.forces), 1 / AIMED_FACTOR)
         for _ in range(MOST_RUNS):
             job.with_suffix(".inp").write_text(deck.text(scales), encoding="ascii")

@@ -20,7 +20,7 @@ from aeroloop.io.loading import read_table
 from aeroloop.plugin.model_file import DesignWriter
 
 from ..nastran.cases import case_name, chosen_subcases, load, load_sets
-from ..nastran.deck import Deck
+from ..nastran.deck import NastranDeck
 from ..nastran.model import NastranModel
 from ..nastran.modes import NastranModes
 
@@ -48,8 +48,12 @@ class WithLoads:
         self.refinement = source.refinement
 
     @cached_property
-    def decks(self) -> dict[Path, Deck]:
-        return {f: Deck(f) for f in self.files if f.suffix.lower() in (*NastranModes.decks, ".inc")}
+    def decks(self) -> dict[Path, NastranDeck]:
+        return {
+            f: NastranDeck(f)
+            for f in self.files
+            if f.suffix.lower() in (*NastranModes.decks, ".inc")
+        }
 
     def fingerprint(self) -> dict[str, Any]:
         files = [self.decks[f].fingerprint() if f in self.decks else f for f in self.files]
@@ -99,7 +103,7 @@ class WithLoads:
         return {name: _spread(loads, model, file) for name, loads in found.items()}
 
 
-def _in_deck(deck: Deck) -> dict[str, PointLoads]:
+def _in_deck(deck: NastranDeck) -> dict[str, PointLoads]:
     found = {}
     for name, terms in load_sets(deck, chosen_subcases(deck), deck.path.stem).items():
         points, values = np.zeros((len(terms), 3)), np.zeros((len(terms), 2, 3))

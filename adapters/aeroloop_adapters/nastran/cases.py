@@ -13,12 +13,12 @@ from aeroloop.data.shell_model import LoadCase, Support
 
 from .bulk import Card
 from .control import Subcase
-from .deck import Deck, listed, missing, vector
+from .deck import NastranDeck, listed, missing, vector
 from .mesh import Mesh
 from .scope import LOADS, unsupported
 
 
-def chosen_subcases(deck: Deck, numbers: Collection[int] = ()) -> list[Subcase]:
+def chosen_subcases(deck: NastranDeck, numbers: Collection[int] = ()) -> list[Subcase]:
     """Those with these numbers, or all. With no case control, each load set is one."""
     subcases = deck.control.subcases
     if not subcases:
@@ -30,7 +30,7 @@ def chosen_subcases(deck: Deck, numbers: Collection[int] = ()) -> list[Subcase]:
 
 
 def load_sets(
-    deck: Deck, subcases: list[Subcase], stem: str = "subcase"
+    deck: NastranDeck, subcases: list[Subcase], stem: str = "subcase"
 ) -> dict[str, list[tuple[float, Card]]]:
     """The cards of each distinct load with their factors, named by its LABEL or its subcase."""
     sets, first = deck.sets(*LOADS), {s.load: s for s in reversed(subcases) if s.load}
@@ -74,7 +74,7 @@ def supports(mesh: Mesh, subcases: list[Subcase]) -> list[Support]:
     return [Support(np.array(nodes), freedoms=list(own)) for own, nodes in alike.items()]
 
 
-def load_case(mesh: Mesh, deck: Deck, terms: list[tuple[float, Card]]) -> LoadCase:
+def load_case(mesh: Mesh, deck: NastranDeck, terms: list[tuple[float, Card]]) -> LoadCase:
     """The loads of `deck` on a mesh, which may be another deck's."""
     nodal, acceleration = np.zeros((2, len(mesh.points), 3)), np.zeros(3)
     elements = {card.integer(0): i for i, card in enumerate(mesh.shells)}
@@ -103,7 +103,7 @@ def load_case(mesh: Mesh, deck: Deck, terms: list[tuple[float, Card]]) -> LoadCa
     return LoadCase(nodal[0], acceleration, nodal[1])
 
 
-def load(deck: Deck, card: Card, point: Floats) -> Floats:
+def load(deck: NastranDeck, card: Card, point: Floats) -> Floats:
     """The vector of a FORCE or MOMENT."""
     return card.real(3) * vector(card, 4) @ deck.directions(card, card.integer(2), point)
 
@@ -132,7 +132,7 @@ def _pressed(card: Card, elements: Collection[int]) -> list[int]:
     return listed(card, (1, 6, 7) if card.text(6) == "THRU" else (1,), elements)
 
 
-def _pressure(mesh: Mesh, deck: Deck, card: Card, element: int) -> Floats:
+def _pressure(mesh: Mesh, deck: NastranDeck, card: Card, element: int) -> Floats:
     if card.name == "PLOAD2":
         return np.outer(np.full(4, card.real(1)), np.eye(4)[0])
     order = (2, 3, 4, 4) if mesh.original.triangular[element] else (2, 3, 5, 4)
@@ -145,7 +145,7 @@ def _pressure(mesh: Mesh, deck: Deck, card: Card, element: int) -> Floats:
     return np.outer(pressures, [0, *direction])
 
 
-def _support_cards(deck: Deck, chosen: int | None) -> list[Card]:
+def _support_cards(deck: NastranDeck, chosen: int | None) -> list[Card]:
     """Those of a set, of which 0 is the empty one. If none is chosen, those of the only set."""
     sets, unions = deck.sets("SPC", "SPC1"), deck.sets("SPCADD")
     members = {
@@ -168,5 +168,5 @@ def _support_cards(deck: Deck, chosen: int | None) -> list[Card]:
     return [card for number in numbers for card in sets[number]]
 
 
-def _no_set(deck: Deck, kind: str, number: int) -> InputError:
+def _no_set(deck: NastranDeck, kind: str, number: int) -> InputError:
     return InputError(f"{deck.path.name} asks for the {kind} set {number}, but has none. Add it.")

@@ -18,7 +18,7 @@ from .grids import NODE_CARDS, nodes_of
 from .scope import WITHOUT_EFFECT, check_parameters, check_scope
 
 
-class Deck:
+class NastranDeck:
     """The main file at `path`, and all that it includes.
 
     Attributes:

@@ -6,7 +6,7 @@ from itertools import pairwise, takewhile
 import numpy as np
 
 from aeroloop.base.arrays import Floats
-from aeroloop.data.fittings import Beams, Body, Link, Section, Spring
+from aeroloop.data.fittings import Beams, BeamSection, Body, Link, Spring
 from aeroloop.data.quads import unit
 
 from .bulk import Card
@@ -19,7 +19,7 @@ RIGID = np.ones((1, 6))
 TENSOR = [[0, 1, 3], [1, 2, 4], [3, 4, 5]]
 
 
-def beams(mesh: Mesh, lines: list[Card], sections: list[Section]) -> tuple[Beams, list[Link]]:
+def beams(mesh: Mesh, lines: list[Card], sections: list[BeamSection]) -> tuple[Beams, list[Link]]:
     """Each line has its section. A bar's offsets and pins become nodes of its own, and links."""
     distinct = {section.name: section for section in sections}
     number = {name: i for i, name in enumerate(distinct)}

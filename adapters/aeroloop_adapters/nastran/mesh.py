@@ -10,7 +10,7 @@ from aeroloop.data.quads import Quads, unit
 from aeroloop.data.subdivision import Subdivision
 
 from .bulk import Card
-from .deck import Deck, freedoms, listed, missing
+from .deck import NastranDeck, freedoms, listed, missing
 from .scope import SHELLS
 
 
@@ -22,7 +22,7 @@ class Mesh(Subdivision):
         axes: Those of the nodes that do not move in the basic system.
     """
 
-    def __init__(self, deck: Deck, splits: int = 1, order: int = 1) -> None:
+    def __init__(self, deck: NastranDeck, splits: int = 1, order: int = 1) -> None:
         self.deck, self.grids = deck, list(deck.positions)
         self.index = {grid: node for node, grid in enumerate(self.grids)}
         self.shells = list(deck.numbered(*SHELLS).values())

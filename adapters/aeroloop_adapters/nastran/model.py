@@ -19,7 +19,7 @@ from aeroloop.data.shell_model import LoadCase, Part, ShellModel, SizedModel, ri
 from . import fittings, writing
 from .bulk import Card
 from .cases import chosen_subcases, load_case, load_sets, supports
-from .deck import Deck, missing
+from .deck import NastranDeck, missing
 from .grids import NODE_CARDS, nodes_of
 from .mesh import Mesh
 from .properties import Properties
@@ -50,8 +50,8 @@ class NastranModel:
     _meshes: dict[int, Mesh] = field(default_factory=dict, init=False)
 
     @cached_property
-    def deck(self) -> Deck:
-        return Deck(self.path)
+    def deck(self) -> NastranDeck:
+        return NastranDeck(self.path)
 
     @cached_property
     def variables(self) -> Variables:
@@ -163,7 +163,7 @@ class NastranModel:
     def write_design(self, design: Mapping[str, float], folder: Path) -> list[Path]:
         return writing.write_deck(self.variables, design, folder)
 
-    def cases_in(self, deck: Deck, refinement: Mapping[str, Any]) -> dict[str, LoadCase]:
+    def cases_in(self, deck: NastranDeck, refinement: Mapping[str, Any]) -> dict[str, LoadCase]:
         """The cases of another file, whose cards name this deck's GRIDs, elements and systems."""
         mesh = self._meshes[refinement["splits"]]
         deck.nodes = nodes_of([*self.deck.all(*NODE_CARDS), *deck.all(*NODE_CARDS)])

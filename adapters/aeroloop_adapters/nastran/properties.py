@@ -6,11 +6,11 @@ from math import inf, isclose, pi, sqrt
 import numpy as np
 
 from aeroloop.base.errors import InputError
-from aeroloop.data.fittings import Material, Section
+from aeroloop.data.fittings import BeamSection, Material
 from aeroloop.data.shell_model import Part
 
 from .bulk import Card
-from .deck import Deck, missing, vector
+from .deck import NastranDeck, missing, vector
 from .scope import unsupported
 from .variables import Variables
 
@@ -29,7 +29,7 @@ class Properties:
     """
 
     def __init__(
-        self, deck: Deck, variables: Variables, allowable: float | Mapping[int, float]
+        self, deck: NastranDeck, variables: Variables, allowable: float | Mapping[int, float]
     ) -> None:
         self.deck, self.variables, self._cards = deck, variables, deck.numbered("MAT1")
         self.wtmass = deck.parameter("WTMASS", 1)
@@ -72,16 +72,16 @@ class Properties:
         name = f"PSHELL {card.text(0)}"
         return Part(name, material, size.terms, size.constant, bending=bending, shear=shear)
 
-    def section(self, card: Card) -> Section:
+    def section(self, card: Card) -> BeamSection:
         name = f"{card.name} {card.text(0)}"
         if card.name == "CONROD":
-            rod = Section(name, self._main(card, 3), {}, card.real(4), torsion=card.real(5))
+            rod = BeamSection(name, self._main(card, 3), {}, card.real(4), torsion=card.real(5))
             return self._finished(card, rod, 7)
         material = self._main(card, 1)
         if card.name == "PBARL":
-            return self._finished(card, *_shaped(card, Section(name, material, {})))
+            return self._finished(card, *_shaped(card, BeamSection(name, material, {})))
         size = self.variables.size(card)
-        section = Section(name, material, size.terms, size.constant)
+        section = BeamSection(name, material, size.terms, size.constant)
         if card.name == "PROD":
             return self._finished(card, section._replace(torsion=card.real(3)), 5)
         fibres = [(y, z) for y, z in vector(card, 8, 8).reshape(4, 2).tolist()]
@@ -95,7 +95,7 @@ class Properties:
         )
         return self._finished(card, section, 6)
 
-    def _finished(self, card: Card, section: Section, spread_mass: int) -> Section:
+    def _finished(self, card: Card, section: BeamSection, spread_mass: int) -> BeamSection:
         sizes = [*section.inertia, section.torsion, *section.shear]
         if min(sizes) < 0 or not (section.area or section.fixed > 0):
             raise card.error("has a negative size or no area. Correct it.")
@@ -130,7 +130,7 @@ def _allowable(material: Card) -> float:
     return min(given, default=sqrt(3) * abs(material.real(10)))
 
 
-def _shaped(card: Card, section: Section) -> tuple[Section, int]:
+def _shaped(card: Card, section: BeamSection) -> tuple[BeamSection, int]:
     """A section from Nastran's library, and the field of its non-structural mass."""
     shape = card.text(3)
     count = {"ROD": 1, "TUBE": 2, "BAR": 2, "BOX": 4}.get(shape)
@@ -167,4 +167,4 @@ def _shaped(card: Card, section: Section) -> tuple[Section, int]:
                 thick * thin**3 * (1 / 3 - 0.21 * thin / thick * (1 - (thin / thick) ** 4 / 12))
             )
             shear = SHEAR_FACTOR, SHEAR_FACTOR
-    return Section(*section[:3], area, inertia, torsion, shear, fibres=fibres), 8 + count
+    return BeamSection(*section[:3], area, inertia, torsion, shear, fibres=fibres), 8 + count

@@ -7,7 +7,7 @@ from math import inf, isclose
 from typing import NamedTuple
 
 from .bulk import Card
-from .deck import Deck, missing
+from .deck import NastranDeck, missing
 from .scope import unsupported
 
 # The field that can be sized. It is the third on each of these cards.
@@ -37,7 +37,7 @@ class Variables:
         desvars: Each DESVAR that sizes something, directly or through a DLINK, by number.
     """
 
-    def __init__(self, deck: Deck, properties: Mapping[int, Card]) -> None:
+    def __init__(self, deck: NastranDeck, properties: Mapping[int, Card]) -> None:
         self.deck, self.properties = deck, properties
         self.baseline: dict[str, float] = {}
         self.cards: dict[str, Card] = {}

@@ -28,7 +28,7 @@ class Material(NamedTuple):
         return self.shear_ratio * self.modulus / (2 + 2 * self.poisson)
 
 
-class Section(NamedTuple):
+class BeamSection(NamedTuple):
     """Beams whose area is `fixed` plus a multiple of each variable in `area`. A rod has no inertia.
 
     Attributes:
@@ -64,7 +64,7 @@ class Beams:
     ends: Ints = field(default_factory=lambda: np.zeros((0, 2), int))
     axes: Floats = field(default_factory=lambda: np.zeros((0, 3, 3)))
     section: Ints = field(default_factory=lambda: np.zeros(0, int))
-    sections: Sequence[Section] = ()
+    sections: Sequence[BeamSection] = ()
     labels: Sequence[str] = ()
 
     def __len__(self) -> int:

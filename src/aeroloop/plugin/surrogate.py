@@ -84,7 +84,7 @@ class Projectable(Protocol):
 
 
 @runtime_checkable
-class Ensemble(Protocol):
+class FieldEnsemble(Protocol):
     """A field surrogate whose prediction is the mean of several. Their spread shows its error."""
 
     def members(self) -> Sequence[FieldSurrogate]:

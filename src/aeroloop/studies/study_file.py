@@ -76,6 +76,8 @@ def _switched(table: Any, entry: Entry, registry: Registry) -> dict[str, Any]:
 def read_toml(path: Path) -> dict[str, Any]:
     if not path.is_file():
         raise InputError(f"{path}: there is no such study file. `aeroloop init` writes one.")
+    if path.suffix.lower() in (".bdf", ".nas", ".dat"):
+        raise InputError(f"{path} is a model. `aeroloop init {path} DIR` writes a study of it.")
     if path.stat().st_size > MOST_BYTES:
         raise InputError(f"{path} is over {MOST_BYTES:,} bytes. Give a study's TOML file.")
     try:

@@ -8,7 +8,7 @@ import numpy as np
 from mapdl_archive import Archive
 from scipy import sparse
 
-from aeroloop.data.fittings import Beams, Link, Material, Section
+from aeroloop.data.fittings import Beams, BeamSection, Link, Material
 from aeroloop.data.quads import STRESS_POINTS, Quads, between, unit
 from aeroloop.data.shell_model import LoadCase
 from aeroloop_adapters.shell.analysis import Analysis
@@ -260,7 +260,7 @@ class Interpreter:
         along = unit(np.diff(self.quads.points[ends], axis=1))
         axes = np.concatenate([along, np.linalg.svd(along)[2][:, 1:]], axis=1)
         sections = [
-            Section("", Material(modulus, 0, 0), {}, area) for _, area, modulus in self.rods
+            BeamSection("", Material(modulus, 0, 0), {}, area) for _, area, modulus in self.rods
         ]
         return Beams(ends, axes, np.arange(len(ends)), sections)
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from aeroloop.data.answer import Member
-from aeroloop.data.fittings import Body, Link, Section, Spring
+from aeroloop.data.fittings import BeamSection, Body, Link, Spring
 from aeroloop.data.quads import Quads
 from aeroloop.data.shell_model import LoadCase, Part
 from benchmarks.wing_shells import ALL, Shell, X, Y, Z, bare_model, cylinder, plate
@@ -54,8 +54,10 @@ def test_so_do_those_of_a_model_with_every_kind_of_element(tmp_path):
     points = np.vstack([shell.quads.points, [700, 150, 950]])
     tip, edges, count = shell.at(u=1), [shell.at(v=0), shell.at(v=1)], len(points)
     sections = [
-        Section("bar", METAL, {"area": 1}, 5, (900, 2e3), 700, (0.2, 0.1), 1e-7, [(4, 6), (-4, 1)]),
-        Section("rod", METAL, {"area": 0.3, "thick": 4}),
+        BeamSection(
+            "bar", METAL, {"area": 1}, 5, (900, 2e3), 700, (0.2, 0.1), 1e-7, [(4, 6), (-4, 1)]
+        ),
+        BeamSection("rod", METAL, {"area": 0.3, "thick": 4}),
     ]
     ends = np.vstack([np.column_stack([edge[:-1], edge[1:]]) for edge in edges])
     forces = np.zeros((count, 3))

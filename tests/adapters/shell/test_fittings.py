@@ -7,14 +7,14 @@ import pytest
 from scipy import sparse
 
 from aeroloop import InputError, SolveError
-from aeroloop.data.fittings import Body, Link, Section, Spring
+from aeroloop.data.fittings import BeamSection, Body, Link, Spring
 from aeroloop.data.shell_model import LoadCase, Support
 from aeroloop_adapters.fe.elimination import independent
 from benchmarks.wing_shells import ALL, Shell, X, Y, Z, cylinder, plate
 from tests.adapters.shell.models import METAL, beams_between, frame, in_triangles, solver_of
 
 E, G = METAL.modulus, METAL.shear_modulus
-BAR = Section("bar", METAL, {}, 200, (4e3, 9e3), 5e3, (0.8, 0.6), fibres=[(5, 8), (-5, -8)])
+BAR = BeamSection("bar", METAL, {}, 200, (4e3, 9e3), 5e3, (0.8, 0.6), fibres=[(5, 8), (-5, -8)])
 
 
 def found(model):
@@ -55,7 +55,7 @@ def truss(force):
     """Two rods that meet at an apex, which is free to move in their plane and out of it."""
     points = np.array([[-300.0, 0, 0], [300, 0, 0], [0, 400, 0]])
     fixed = np.array([[True] * 6, [True] * 6, [False] * 6])
-    rods = beams_between(points, [[0, 2], [1, 2]], [Section("rod", METAL, {}, 10)])
+    rods = beams_between(points, [[0, 2], [1, 2]], [BeamSection("rod", METAL, {}, 10)])
     return frame(points, fixed, np.outer([0, 0, 1], force), beams=rods)
 
 

@@ -9,7 +9,7 @@ import pytest
 import aeroloop
 from aeroloop.studies.buffet import responses
 from aeroloop.studies.buffet import run as buffet
-from aeroloop_adapters.nastran.deck import Deck
+from aeroloop_adapters.nastran.deck import NastranDeck
 
 from . import cantilever
 
@@ -89,7 +89,7 @@ def test_each_format_of_a_load_case_adds_up_to_the_design_peak(outcome, part):
     commands = re.findall(r"F,(\d+),FZ,(.*)", files["mapdl"].read_text().split("LSWRITE")[0])
     node, force = np.array(commands, float).T
     assert [force.sum(), force @ (200 * (node - 101))] == expected
-    cards = [card for card in Deck(files["nastran"]).all("FORCE") if card.integer(0) == 9001]
+    cards = [card for card in NastranDeck(files["nastran"]).all("FORCE") if card.integer(0) == 9001]
     node, force = np.array([[card.integer(1), card.real(6)] for card in cards]).T
     assert [force.sum(), force @ (200 * (node - 101))] == expected
 

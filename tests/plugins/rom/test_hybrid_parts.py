@@ -12,7 +12,7 @@ from aeroloop_plugins.rom.hybrid.encoding import Encoding
 from aeroloop_plugins.rom.hybrid.ensemble import NetworkEnsemble, Tie
 from aeroloop_plugins.rom.hybrid.free_runs import FreeRuns
 from aeroloop_plugins.rom.hybrid.identification import LinearPath
-from aeroloop_plugins.rom.hybrid.network import Blueprint, Member
+from aeroloop_plugins.rom.hybrid.network import Blueprint, FrozenNetwork
 from aeroloop_plugins.rom.hybrid.settling import Settling
 from aeroloop_plugins.rom.pod import Pod
 from aeroloop_plugins.rom.settings import HybridSettings
@@ -73,7 +73,7 @@ def test_a_member_predicts_what_its_network_was_trained_to():
             weight += 0.02 * torch.randn_like(weight)
         window = torch.hstack([runs.z, runs.u])[None, :16]
         values = runs.network.decoder(runs.network.states(window, runs.u[16:60, None])[:, 0])
-    model = NetworkEnsemble(encoding, [Member(runs.network)])
+    model = NetworkEnsemble(encoding, [FrozenNetwork(runs.network)])
     expected = encoding.pod.fields(values.numpy() @ encoding.sites.lift * encoding.size)
     np.testing.assert_allclose(
         model.predict(run.cp[:16], run.q[None, :60])[0][:], expected, atol=1e-4
@@ -83,7 +83,7 @@ def test_a_member_predicts_what_its_network_was_trained_to():
 def test_a_stride_still_gives_every_snapshot():
     run = wave(300)
     encoding, runs = untrained(run, 300, stride=10)
-    model = NetworkEnsemble(encoding, [Member(runs.network)])
+    model = NetworkEnsemble(encoding, [FrozenNetwork(runs.network)])
     predicted = model.predict(run.cp[:32], run.q[None, :632])[0][:]
     assert free_run_error(predicted, run.cp[32:632], run.surface.upper) < 0.03
     weights = np.random.default_rng(0).normal(size=(3, 12))
@@ -96,7 +96,7 @@ def test_tied_members_keep_the_amplitude_that_free_ones_lose():
     run = wave(30)
     encoding, runs = untrained(run, 30)
     tie = Tie.fit(*runs.states_and_coordinates(), runs.network.dynamics.states, 30)
-    members = [Member(runs.network), Member(runs.network)]
+    members = [FrozenNetwork(runs.network), FrozenNetwork(runs.network)]
     n = runs.network.dynamics.states
     for member, change in zip(members, (0.002, -0.002), strict=True):
         roots, vectors = np.linalg.eig(member.step[:n])

@@ -16,7 +16,7 @@ from ..regression import ridge
 from ..training import one_thread, tensor
 from .encoding import Encoding
 from .identification import WINDOW, spacing_of
-from .network import Member
+from .network import FrozenNetwork
 from .recurrence import step_once
 
 SHARED_COORDINATES, PERIODS_TO_AGREE = 4, 3
@@ -49,7 +49,7 @@ class Tie:
 @dataclass(frozen=True)
 class NetworkEnsemble:
     encoding: Encoding
-    networks: Sequence[Member]
+    networks: Sequence[FrozenNetwork]
     ties: Sequence[Tie] = ()
 
     @property

@@ -21,7 +21,7 @@ from ..training import load_weights, one_thread, seeded, weights_of
 from .encoding import Encoding
 from .ensemble import NetworkEnsemble, Tie
 from .identification import WINDOW, LinearPath
-from .network import Blueprint, Member
+from .network import Blueprint, FrozenNetwork
 from .trainer import Trainer
 
 log = logging.getLogger(__name__)
@@ -146,7 +146,7 @@ class HybridRom:
             with seeded(0):
                 network = self._blueprint.build(encoding, self.settings)
             load_weights(network, weights)
-            members.append(Member(network))
+            members.append(FrozenNetwork(network))
         self.model = NetworkEnsemble(encoding, members, [Tie(**t) for t in state.get("ties", ())])
 
     @property

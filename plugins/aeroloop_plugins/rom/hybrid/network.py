@@ -66,7 +66,7 @@ class Blueprint:
         return Network(dynamics, decoder)
 
 
-class Member:
+class FrozenNetwork:
     """A trained network with its affine layers multiplied out, which makes one step cheap."""
 
     @torch.no_grad()

@@ -20,7 +20,7 @@ from .encoding import Encoding, Recording
 from .ensemble import NetworkEnsemble, Tie
 from .free_runs import FreeRuns, scarcity
 from .identification import LinearPath
-from .network import Blueprint, Member, Network
+from .network import Blueprint, FrozenNetwork, Network
 
 MEMBERS, STEPS, FEWEST_STEPS = 3, 2000, 1000  # the steps are each member's
 TRIAL_SHARE, FINAL_NOISE = 0.35, 0.3
@@ -107,7 +107,7 @@ class Trainer:
         for network in self.networks:
             runs = FreeRuns(known, self.encoding.stride, deepcopy(network).cpu())
             if runs.error() < DIVERGED:
-                members.append(Member(runs.network))
+                members.append(FrozenNetwork(runs.network))
                 states, z = runs.states_and_coordinates()
                 ties.append(Tie.fit(states, z, network.dynamics.states, self.period))
         return NetworkEnsemble(self.encoding, members, ties)

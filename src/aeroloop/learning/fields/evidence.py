@@ -9,7 +9,7 @@ from scipy.optimize import nnls
 
 from ...base.arrays import Bools, Floats
 from ...data.run import Run
-from ...plugin.surrogate import Ensemble, FieldSurrogate
+from ...plugin.surrogate import FieldEnsemble, FieldSurrogate
 from .noise import RandomPart
 from .scoring import FreeRunScore, Moments, free_run, given_to, rms
 from .sketch import sampled
@@ -73,7 +73,7 @@ class FreeRun:
 
 
 def members_of(model: FieldSurrogate) -> Sequence[FieldSurrogate]:
-    return model.members() if isinstance(model, Ensemble) else ()
+    return model.members() if isinstance(model, FieldEnsemble) else ()
 
 
 def spread_of(centre: Floats, members: Sequence[Floats], upper: Bools) -> float:
