@@ -46,7 +46,7 @@ def test_it_sizes_confirms_resumes_and_hands_its_cases_to_mapdl(cli):
     assert cli("run", "study.toml", "--out", "out").status == 0
     summary = json.loads(Path("out/summary.json").read_text())
     assert summary["buffet_loads"]["confirmed"]
-    assert summary["buffet_adds"]["objective"] > 0
+    assert summary["buffet_adds"]["structural_mass"]["added"] > 0
 
     # The sized wing carries the manoeuvre's root moment and the peak of the buffet on top of it.
     notes, sized_for = summary["best"]["notes"], summary["cycles"][-2]["root_loads"]["bending"]

@@ -113,6 +113,8 @@ class Context(ExitStack):
             step._root, step.execution = self._root, self.execution
             outcome = step.publish(step.run())
         self._solvers[:0] = step._solvers
+        if isinstance(workers := self._root.workers, ThisProcess):
+            workers.solvers.clear()  # or each step's meshes would stay in memory
         if step.pause:
             raise step.pause
         return outcome

@@ -112,13 +112,13 @@ class ThisProcess:
     count = 1
 
     def __init__(self) -> None:
-        self._solvers: dict[str, Solver] = {}
+        self.solvers: dict[str, Solver] = {}
 
     def submit(self, factory: SolverFactory, question: Values, stem: Path) -> "Future[Attempt]":
-        if factory.token not in self._solvers:
-            self._solvers[factory.token] = factory.make()
+        if factory.token not in self.solvers:
+            self.solvers[factory.token] = factory.make()
         future: Future[Attempt] = Future()
-        future.set_result(attempt(self._solvers[factory.token], question, stem, factory.needed))
+        future.set_result(attempt(self.solvers[factory.token], question, stem, factory.needed))
         return future
 
     def collect(self, future: "Future[Attempt]") -> Attempt:

@@ -19,10 +19,13 @@ def run(tmp_path, monkeypatch):
     """One thickness carries the manoeuvre and a peak load, which is a function of it."""
     study = tomllib.loads((BUNDLED / "buffet_sizing.toml").read_text())
     study["variables"] = {"t": {"min": 1, "max": 50}}
+    study["search"] = {"mesh_check": False}
+    study["solver"]["mesh"] = {"density": 0.1}
     peaks, asked = {}, []
 
     def sizing(tables):
         needed = (MANOEUVRE + peaks.get(tables["solver"].get("loads"), 0)) / 10
+        needed *= 1.05 if tables["search"]["mesh_check"] else 1
         t = max(needed, tables["variables"]["t"]["min"])
         best = {"inputs": {"t": t}, "outputs": {"structural_mass": 7 * t}, "margins": {}}
         facts = {"status": "finished", "converged": True, "solver_calls": 3, "solver": "shell_fe"}
@@ -64,11 +67,18 @@ def run(tmp_path, monkeypatch):
 def test_the_cycles_end_at_the_fixed_point_and_train_once(run):
     summary = run(lambda t: 2 * t).summary
     assert summary["best"]["inputs"]["t"] == pytest.approx(MANOEUVRE / 8, rel=1e-3)
-    assert summary["buffet_adds"]["objective"] == pytest.approx(7 * 2.5, rel=5e-3)
+    assert summary["buffet_adds"]["structural_mass"]["added"] == pytest.approx(7 * 2.5, rel=5e-3)
     assert (summary["best"]["feasible"], summary["buffet_loads"]["confirmed"]) == (True, False)
     flows = [tables for tables in run.asked if "response" in tables]
     assert ["data" in tables for tables in flows] == [True] + [False] * (len(flows) - 1)
     assert Path(flows[-1]["model"]).parts[-3:] == ("cycle-0", "buffet", "model.h5")
+
+
+def test_the_last_cycles_check_the_mesh_and_that_is_not_put_down_to_buffet(run):
+    summary = run(lambda t: 2 * t, lambda t: 2 * t, search__mesh_check=True).summary
+    assert summary["best"]["inputs"]["t"] == pytest.approx(10.5 / (1 - 0.21), rel=1e-3)
+    assert summary["buffet_adds"]["t"]["added"] == pytest.approx(2.5, rel=5e-3)
+    assert sum(bool(tables.get("response", {}).get("solve")) for tables in run.asked) == 1
 
 
 def test_a_resonance_ends_on_a_design_that_carries_its_own_loads(run):

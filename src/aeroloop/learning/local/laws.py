@@ -28,7 +28,9 @@ class Chart:
     def decode(self, u: Floats) -> Floats:
         x = np.where(self.logarithmic, np.exp(u * self.logarithmic), u * self._unit)
         space = self.space
-        return np.select([u < self.low + 1e-7, u > self.high - 1e-7], [space.lower, space.upper], x)
+        return np.asarray(
+            np.select([u < self.low + 1e-7, u > self.high - 1e-7], [space.lower, space.upper], x)
+        )
 
     def rates(self, x: Floats) -> Floats:
         """The change of each variable for a unit of its coordinate; none if it is fixed."""

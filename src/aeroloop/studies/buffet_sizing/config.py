@@ -12,7 +12,7 @@ class CycleSettings(Settings):
     case: str
     """The solver's load case in which the wing buffets. The peak fluctuations are added to it."""
     most: int = Field(6, ge=1, le=100)
-    """The most times that the wing is sized under buffet loads."""
+    """The most cycles on the study's own mesh, and again with the mesh check."""
     objective_tolerance: PositiveFloat = 0.002
     """The relative change from one cycle to the next below which the objective has settled."""
     load_tolerance: PositiveFloat = 0.02

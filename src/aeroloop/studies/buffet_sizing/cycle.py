@@ -92,6 +92,7 @@ class Cycle:
             "inputs": self.best["inputs"],
             "feasible": self.best["feasible"],
             "solver_calls": self.sizing.summary["solver_calls"],
+            "mesh_refinement": (self.sizing.summary["mesh"] or {}).get("refinement", 1.0),
             "folders": {k: s.folder.relative_to(root).as_posix() for k, s in steps.items() if s},
         }
         if not self.buffet:

@@ -24,18 +24,19 @@ MOST_BARS = 30
 
 
 def headlines(cycles: Sequence[Cycle], summary: dict[str, Any]) -> list[str]:
-    first, last, loads = cycles[0], cycles[-1], summary["buffet_loads"]
-    name, added = last.objective_name, summary["buffet_adds"]["objective"]
+    last, loads = cycles[-1], summary["buffet_loads"]
     if summary["fault"]:
         return [f"No design is shown to carry its buffet loads. {summary['fault']}"]
-    lines = [f"Best design: {name} = {shown(last.objective)}, solved and feasible."]
+    name, finer = last.objective_name, " on a finer mesh" * bool(summary["mesh"])
+    lines = [f"Best design: {name} = {shown(last.objective)}, solved and feasible{finer}."]
     if not last.sizing.summary["converged"]:
         lines.append(f"Its last sizing did not settle. {last.sizing.headlines[0]}")
-    if not last.earlier:
+    if not loads["file"]:
         return [*lines, "The flow is steady at this condition, so buffet adds nothing."]
+    total = summary["buffet_adds"][name]
     lines.append(
-        f"Buffet adds {shown(added)} ({100 * added / first.objective:.2g} %) to the {name} of "
-        f"{shown(first.objective)}. Both it and the loads settled in {len(cycles) - 1} cycles."
+        f"Buffet adds {shown(total['added'])} ({100 * total['added'] / total['without']:.2g} %) to "
+        f"{name}. The design and its loads settled in {len(cycles) - 1} cycles."
     )
     lines.append(
         "A coupled run of the flow solver confirms the buffet loads of this design."
@@ -54,8 +55,8 @@ def sections(cycles: Sequence[Cycle], summary: dict[str, Any]) -> list[Section]:
     result: list[Block] = [Text(verdict, "good" if summary["converged"] else "warning")]
     result += [Text(line, "warning" if line.startswith("In doubt") else "plain") for line in rest]
     found = [Section("Result", result)]
-    if last.earlier:
-        found.append(Section("What buffet adds", _added(cycles[0], last)))
+    if summary["buffet_adds"] and summary["buffet_loads"]["file"]:
+        found.append(Section("What buffet adds", _added(summary["buffet_adds"])))
     found += [Section("Cycles", _cycles(cycles, summary)), Section("Sources", [_sources(summary)])]
     for name, step in (("Wing", last.sizing), ("Buffet", last.buffet)):
         own = step.sections if step else ()
@@ -63,11 +64,10 @@ def sections(cycles: Sequence[Cycle], summary: dict[str, Any]) -> list[Section]:
     return found
 
 
-def _added(first: Cycle, last: Cycle) -> list[Block]:
-    names = list(last.best["inputs"])
-    before, after = (np.array([cycle.best["inputs"][n] for n in names]) for cycle in (first, last))
-    shares = 100 * (after - before) / np.where(before, abs(before), np.nan)
-    largest = np.sort(np.argsort(-abs(shares))[:MOST_BARS])
+def _added(added: dict[str, dict[str, float]]) -> list[Block]:
+    names, table = list(added), np.array([list(row.values()) for row in added.values()])
+    shares = 100 * table[:, 2] / np.where(table[:, 0], abs(table[:, 0]), np.nan)
+    largest = 1 + np.sort(np.argsort(-abs(shares[1:]))[:MOST_BARS])
     with drawing(9, 3.2) as figure:
         axes = figure.subplots()
         axes.bar([names[at] for at in largest], shares[largest], color=BASELINE)
@@ -75,11 +75,13 @@ def _added(first: Cycle, last: Cycle) -> list[Block]:
         axes.set_ylabel("Added by buffet, %")
         axes.tick_params("x", rotation=45 if len(largest) > 8 else 0)
         picture = Picture.of(figure, "How much each member grows when buffet loads are added.")
-    total = [last.objective_name, first.objective, last.objective, last.objective - first.objective]
-    rows: list[Sequence[Any]] = [[*total, 100 * (last.objective / first.objective - 1)]]
-    rows += zip(names, *(v.tolist() for v in (before, after, after - before, shares)), strict=True)
+    numbers = np.column_stack([table, shares]).tolist()
+    rows = [[name, *row] for name, row in zip(names, numbers, strict=True)]
     header = ["", "Without buffet", "With buffet", "Added", "Added, %"]
-    caption = "Both designs are solved. A member can shrink where its neighbours have grown."
+    caption = (
+        "Both designs are solved on the study's own mesh, before any check on a finer one. A "
+        "member can shrink where its neighbours have grown."
+    )
     return [picture, Grid(header, rows, caption)]
 
 
@@ -90,9 +92,15 @@ def _cycles(cycles: Sequence[Cycle], summary: dict[str, Any]) -> list[Block]:
         percent = [None if change is None else 100 * change for change in changes]
         bending = facts.get("root_loads", {}).get("bending")
         lowest, source = facts.get("frequencies", [None])[0], facts.get("loads_source")
-        sized = [number, facts["solver_calls"], facts["objective"], percent[0]]
+        sized = [
+            number,
+            facts["mesh_refinement"],
+            facts["solver_calls"],
+            facts["objective"],
+            percent[0],
+        ]
         rows.append([*sized, lowest, bending, percent[1], SOURCES.get(source)])
-    header = ["Cycle", "FE solves", name, "Change, %", "First frequency"]
+    header = ["Cycle", "Mesh refinement", "FE solves", name, "Change, %", "First frequency"]
     header += ["Peak fluctuation of root bending", "Largest change of any load, %", "The loads are"]
     caption = (
         "Cycle 0 is sized for the manoeuvres alone. Each later wing is sized for the buffet loads "
@@ -100,13 +108,13 @@ def _cycles(cycles: Sequence[Cycle], summary: dict[str, Any]) -> list[Block]:
     )
     with drawing(9, 2.8) as figure:
         left, right = figure.subplots(1, 2)
-        left.plot([row[2] for row in rows], "o-", color=SOLVED)
-        right.plot(np.array([row[5] for row in rows], float), "-", color=PREDICTED)
+        left.plot([row[3] for row in rows], "o-", color=SOLVED)
+        right.plot(np.array([row[6] for row in rows], float), "-", color=PREDICTED)
         for source, colour in (("predicted", PREDICTED), ("solved", SOLVED)):
-            if points := [(row[0], row[5]) for row in rows if row[7] == source]:
+            if points := [(row[0], row[6]) for row in rows if row[8] == source]:
                 right.plot(*zip(*points, strict=True), "o", color=colour, label=source)
                 right.legend()
-        for axes, label in ((left, f"{name}, solved"), (right, header[5])):
+        for axes, label in ((left, f"{name}, solved"), (right, header[6])):
             axes.set(xlabel="Cycle", title=label, xticks=range(len(rows)))
             axes.ticklabel_format(axis="y", useOffset=False)
         picture = Picture.of(figure, "How the cycles converge.")

@@ -23,7 +23,7 @@ def run_buffet_sizing(settings: BuffetSizingStudy, context: Context) -> Outcome:
     context.claim({"variables": sorted(settings.variables)}, [FILE])
     loop = Loop(settings, steps, context)
     fault = loop.run()
-    summary = summarise(loop.cycles, fault, loop.no_thinner, context.folder)
+    summary = summarise(loop.cycles, loop.compared, fault, loop.no_thinner, context.folder)
     outcome = Outcome(summary, headlines(loop.cycles, summary), sections(loop.cycles, summary))
     # `verify` solves the last design under the load cases that it was sized for.
     return StudyRecord.of(context, outcome, loop.cycles[-1].tables).save(context)
@@ -36,6 +36,8 @@ class Loop:
     Attributes:
         no_thinner: Set once a lighter wing has drawn higher loads. Near a resonance the cycles
             would otherwise swing between a light wing with high loads and a heavy one with low.
+        checking: Whether each sizing checks its mesh. The first cycles save that time.
+        compared: Designs without and with buffet loads, on one mesh.
     """
 
     settings: BuffetSizingStudy
@@ -44,12 +46,25 @@ class Loop:
     cycles: list[Cycle] = field(default_factory=list)
     model: Path | None = None
     no_thinner: bool = False
+    checking: bool = False
+    compared: tuple[Cycle, Cycle] | None = None
 
     def run(self) -> str:
         """Return why the last design is not known to carry its own buffet loads, if it is not."""
-        live, limits = "solver" in self.settings.buffet, self.settings.cycles
-        for _ in range(limits.most + 1):
-            self._size()
+        if fault := self._settle(final=not self.steps.checks_mesh):
+            return fault
+        # Sized from the same design, the two differ by buffet and not by the search's path.
+        last = self.cycles[-1]
+        bare = self._sized(last.best["inputs"], None, "without-buffet") if last.earlier else last
+        self.compared, self.checking = (bare, last), self.steps.checks_mesh
+        return self._settle(final=True) if self.checking else ""
+
+    def _settle(self, *, final: bool) -> str:
+        live, limits = final and "solver" in self.settings.buffet, self.settings.cycles
+        for _ in range(limits.most + (not self.cycles)):
+            last = self.cycles[-1] if self.cycles else None
+            start = last.best["inputs"] if last else {}
+            self.cycles.append(self._sized(start, last, f"cycle-{len(self.cycles)}/sizing"))
             if not self.cycles[-1].best["feasible"]:
                 return self.cycles[-1].sizing.headlines[0]
             cycle = self._respond(solved=False)
@@ -57,19 +72,20 @@ class Loop:
                 cycle = self._respond(solved=True)
             if (fault := _fault(cycle)) or self._settled(cycle):
                 return fault
-            lighter = cycle.objective_change * self.settings.goal().sign < 0
-            self.no_thinner |= lighter and bool(cycle.load_changes.max() > limits.load_tolerance)
+            gain = -cycle.objective_change * self.settings.goal().sign
+            higher = bool(cycle.load_changes.max() > limits.load_tolerance)
+            self.no_thinner |= higher and gain > limits.objective_tolerance
         return f"The loads have not settled in {limits.most} cycles. Raise cycles.most."
 
-    def _size(self) -> None:
-        last, number = self.cycles[-1] if self.cycles else None, len(self.cycles)
-        log.info("Cycle %d: sizing %s buffet loads.", number, "with" if last else "without")
-        start, loads = (last.best["inputs"], last.loads_file) if last else ({}, None)
-        tables = self.steps.sizing(start, loads, self.no_thinner)
-        sized = self.context.call("sizing", tables, f"cycle-{number}/sizing")
+    def _sized(self, start: dict[str, float], earlier: Cycle | None, folder: str) -> Cycle:
+        loads = earlier.loads_file if earlier else None
+        log.info("Sizing %s buffet loads, in %s.", "with" if loads else "without", folder)
+        no_thinner = self.no_thinner and bool(earlier)
+        tables = self.steps.sizing(start, loads, no_thinner=no_thinner, checked=self.checking)
+        sized = self.context.call("sizing", tables, folder)
         if not sized.summary["best"]["outputs"]:
-            raise PausedError(f"Cycle {number}: {sized.headlines[0]}")
-        self.cycles.append(Cycle(last, self.settings.goal().objective, tables, sized))
+            raise PausedError(f"In {folder}: {sized.headlines[0]}")
+        return Cycle(earlier, self.settings.goal().objective, tables, sized)
 
     def _respond(self, *, solved: bool) -> Cycle:
         number, cycle = len(self.cycles) - 1, self.cycles[-1]

@@ -7,6 +7,7 @@ from typing import Any
 
 from ...base.errors import InputError, suggest
 from ...plugin.settings import merged, validate
+from ...plugin.solver import Remeshable
 from ...plugin.study import SHARED, StudyFile
 from ..buffet.config import BuffetStudy
 from .config import BuffetSizingStudy
@@ -34,7 +35,7 @@ class Steps:
             raise InputError(f"{where}.loads.cases: the wing is sized for these. Allow some.")
 
     def sizing(
-        self, start: Mapping[str, float], loads: Path | None = None, no_thinner: bool = False
+        self, start: Mapping[str, float], loads: Path | None, *, no_thinner: bool, checked: bool
     ) -> dict[str, Any]:
         """Size from the design `start`, for the manoeuvres and the buffet `loads`."""
         own = (*SHARED, "buffet", "cycles")
@@ -43,7 +44,7 @@ class Steps:
             del tables["surrogate"]
         keys = ("initial", "min") if no_thinner else ("initial",)
         variables = {name: dict.fromkeys(keys, x) for name, x in start.items()}
-        changes: dict[str, Any] = {"variables": variables}
+        changes: dict[str, Any] = {"variables": variables, "search": {"mesh_check": checked}}
         if loads:
             changes["solver"] = {"loads": str(loads), "loads_with": self.settings.cycles.case}
         return merged(tables, changes)
@@ -72,11 +73,20 @@ class Steps:
             del tables["flutter"]
         return tables
 
+    @property
+    def checks_mesh(self) -> bool:
+        solver = self._built
+        remeshable = isinstance(solver, Remeshable) and solver.refined(2) is not None
+        return remeshable and self.settings.search.mesh_check
+
     def _check_case(self) -> None:
-        solver, case = self.study.create("solver", self.settings.solver), self.settings.cycles.case
-        if case not in (cases := solver.model.cases):
+        if (case := self.settings.cycles.case) not in (cases := self._built.model.cases):
             hint = suggest(case, cases)
             raise InputError(f"{self.study.name}: cycles.case: there is no case {case!r}. {hint}")
+
+    @property
+    def _built(self) -> Any:
+        return self.study.create("solver", self.settings.solver)
 
     @property
     def _solver(self) -> str:

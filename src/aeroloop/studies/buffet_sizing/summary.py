@@ -7,13 +7,20 @@ from typing import Any
 from .cycle import Cycle
 
 
-def summarise(cycles: Sequence[Cycle], fault: str, no_thinner: bool, root: Path) -> dict[str, Any]:
-    first, last = cycles[0], cycles[-1]
+def summarise(
+    cycles: Sequence[Cycle],
+    compared: tuple[Cycle, Cycle] | None,
+    fault: str,
+    no_thinner: bool,
+    root: Path,
+) -> dict[str, Any]:
+    last = cycles[-1]
     sized, flow = last.sizing.summary, last.buffet.summary if last.buffet else {}
     best: dict[str, Any] = {**last.best, "feasible": not fault}
     if "files" in best:
         best["files"] = [_within(root, last.sizing.folder / name) for name in best["files"]]
-    before = first.best["inputs"]
+    extra = compared[:1] if compared and compared[0] is not compared[1] else ()
+    sizings = [cycle.sizing.summary for cycle in (*cycles, *extra)]
     doubts = [doubt for response in last.responses for doubt in response["doubts"]]
     cases = last.earlier and last.earlier.loads_file
     return {
@@ -23,11 +30,7 @@ def summarise(cycles: Sequence[Cycle], fault: str, no_thinner: bool, root: Path)
         "fault": fault or None,
         "best": best,
         "cycles": [cycle.summary(root) for cycle in cycles],
-        "without_buffet": first.best,
-        "buffet_adds": {
-            "objective": last.objective - first.objective,
-            "inputs": {name: x - before[name] for name, x in best["inputs"].items()},
-        },
+        "buffet_adds": compared and _added(*compared),
         "buffet_loads": {
             "source": last.earlier and last.earlier.source,
             "confirmed": last.source == "solver" and not fault,
@@ -35,9 +38,18 @@ def summarise(cycles: Sequence[Cycle], fault: str, no_thinner: bool, root: Path)
             "doubts": list(dict.fromkeys(doubts)),
         },
         "no_thinner": no_thinner,
-        "solver_calls": sum(cycle.sizing.summary["solver_calls"] for cycle in cycles),
+        "solver_calls": sum(each["solver_calls"] for each in sizings),
         **{key: sized[key] for key in ("solver", "sized_by", "mesh")},
         **{key: flow.get(key) for key in ("flow", "modes", "responses", "synthetic")},
+    }
+
+
+def _added(bare: Cycle, loaded: Cycle) -> dict[str, Any]:
+    """By name, for the objective and then each variable."""
+    before, after = ({c.objective_name: c.objective, **c.best["inputs"]} for c in (bare, loaded))
+    return {
+        name: {"without": before[name], "with": x, "added": x - before[name]}
+        for name, x in after.items()
     }
 
 
