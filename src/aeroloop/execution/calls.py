@@ -209,7 +209,8 @@ class SolverCalls:
     def _obtain(self, calls: list[Call], keep: Callable[[Call], None]) -> None:
         if self.execution.on == "export":
             pending = [self.ledger.record(call) for call in calls]
-            raise PausedError(f"{len(pending)} cases wait to be solved.", pending)
+            cases = f"{len(pending)} cases wait" if len(pending) > 1 else "One case waits"
+            raise PausedError(f"{cases} to be solved.", pending)
         retries = 0
         while calls:
             made = self.made
