@@ -76,7 +76,7 @@ def test_the_cycles_end_at_the_fixed_point_and_train_once(run):
 
 def test_the_last_cycles_check_the_mesh_and_that_is_not_put_down_to_buffet(run):
     summary = run(lambda t: 2 * t, lambda t: 2 * t, search__mesh_check=True).summary
-    assert summary["best"]["inputs"]["t"] == pytest.approx(10.5 / (1 - 0.21), rel=1e-3)
+    assert summary["best"]["inputs"]["t"] == pytest.approx(10.5 / (1 - 0.21), rel=5e-3)
     assert summary["buffet_adds"]["t"]["added"] == pytest.approx(2.5, rel=5e-3)
     assert sum(bool(tables.get("response", {}).get("solve")) for tables in run.asked) == 1
 

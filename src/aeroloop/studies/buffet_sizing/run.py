@@ -80,7 +80,8 @@ class Loop:
     def _sized(self, start: dict[str, float], earlier: Cycle | None, folder: str) -> Cycle:
         loads = earlier.loads_file if earlier else None
         log.info("Sizing %s buffet loads, in %s.", "with" if loads else "without", folder)
-        no_thinner = self.no_thinner and bool(earlier)
+        # After a check of the mesh, a free search would wander off on the coarser one again.
+        no_thinner = bool(earlier and (self.no_thinner or earlier.sizing.summary["mesh"]))
         tables = self.steps.sizing(start, loads, no_thinner=no_thinner, checked=self.checking)
         sized = self.context.call("sizing", tables, folder)
         if not sized.summary["best"]["outputs"]:
@@ -101,6 +102,8 @@ class Loop:
         limits, changes = self.settings.cycles, cycle.load_changes
         if cycle.source == "solver":  # it has only to show that the loads are no higher
             return bool(changes.max() <= max(limits.load_tolerance, cycle.scatter))
+        if self.checking:  # the objective has settled, and has changed only with the mesh
+            return bool(changes.max() <= limits.load_tolerance)
         steady = abs(cycle.objective_change) <= limits.objective_tolerance
         moved = changes if self.no_thinner else abs(changes)
         return bool(steady and moved.max() <= limits.load_tolerance)
