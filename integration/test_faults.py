@@ -48,7 +48,9 @@ def test_killed_at_random_it_ends_as_an_unbroken_study(tmp_path, job, workers, s
 
 @pytest.mark.parametrize(("job", "workers"), [(Sizing, 1), (Sizing, 2), (Buffet, 1)])
 def test_a_second_run_is_refused_and_ctrl_c_stops_cleanly(tmp_path, job, workers):
-    study = job(tmp_path, "time.sleep(100)")
+    # With the search left open, a study's first call would be made alone.
+    chosen = {"optimizer__plugin": "trust_region"} if job is Sizing else {}
+    study = job(tmp_path, "time.sleep(100)", **chosen)
     with study.start(f"--workers={workers}") as process:
         wait_for(lambda: len(study.calls()) == workers)
         assert "in use by another" in study.run(status=2)

@@ -29,7 +29,8 @@ def opened(path: Path) -> Iterator[Any]:
     with reading(path):
         try:
             # Latin-1 hands over the very bytes of the name, whatever they are.
-            file = Dataset(os.fsencode(path).decode("latin-1"), encoding="latin-1")
+            with warnings.catch_warnings(action="ignore"):  # about other programs' HDF5 types
+                file = Dataset(os.fsencode(path).decode("latin-1"), encoding="latin-1")
         except OSError as error:
             raise ValueError(error.strerror) from None
         with file:

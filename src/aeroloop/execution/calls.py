@@ -111,6 +111,11 @@ class SolverCalls:
         return [self._calls[key] for key in self._counted]
 
     @property
+    def own(self) -> list[Call]:
+        """All but what later searches have added, so that a replay ends on the same result."""
+        return [c for c in self.calls if c.key in self._counted or c.purpose == self.purpose]
+
+    @property
     def batch(self) -> int:
         """How many calls can be made at once."""
         return self.workers.count

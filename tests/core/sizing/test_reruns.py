@@ -77,3 +77,9 @@ def test_an_import_can_be_corrected_and_ok_is_no_failure(run, tmp_path):
     case = (tmp_path / "out" / "pending.csv").read_text().splitlines()[1].partition(",")[0]
     table = tmp_path / "results.csv"
     assert [best_after(2.05), best_after(20.5)] == [2.05, 20.5]
+
+
+def test_a_later_search_in_the_folder_does_not_change_a_replay(run):
+    first = run(search__budget=4).summary["best"]
+    assert run(constraints__strength__min=3.9).summary["best"]["outputs"]["mass"] < 5
+    assert run(search__budget=4).summary["best"] == first

@@ -69,13 +69,13 @@ class Search:
     def confirm(self) -> bool:
         """Solve the best design of earlier runs again, and say whether their answers still hold."""
         solver = self.solver
-        call = self.best_call([call for call in solver.calls if call.key in solver.unconfirmed])
+        call = self.best_call([call for call in solver.own if call.key in solver.unconfirmed])
         call = self.outdated() or call
         while call and call.key in solver.unconfirmed:
             log.info("Solving the best earlier design again, in case the solver has changed.")
             if not solver.confirm(call, self.goal.outputs):
                 return False
-            call = self.best_call(solver.calls)
+            call = self.best_call(solver.own)
         return True
 
     def outdated(self) -> Call | None:

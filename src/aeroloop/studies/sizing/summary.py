@@ -65,7 +65,7 @@ def judged(goal: Goal, question: Values, answer: Answer) -> dict[str, Any]:
 def best_call(course: SearchCourse) -> Call | None:
     """The best design that this solver has solved, on the finest mesh that it has used."""
     search, mesh = course.search, course.mesh
-    calls = on_mesh(search.solver.calls, mesh.refinement if mesh else 1)
+    calls = on_mesh(search.solver.own, mesh.refinement if mesh else 1)
     return search.best_call(calls, mesh.goal if mesh else None)
 
 
