@@ -4,8 +4,10 @@ A baseline is given only where a library does the same job, used as its own user
 """
 
 import shlex
+import shutil
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 import aeroloop
 
@@ -171,6 +173,43 @@ def size_by_command(folder, scale):
     )
 
 
+def solve_deck(folder, scale):
+    """The manual's tailplane, with each side of every element split in 4 or 12."""
+    shutil.copytree(Path(__file__).parents[1] / "docs/tailplane", folder, dirs_exist_ok=True)
+    density = {1: 4, 10: 12}[scale]
+    return Feature(
+        f"mesh density {density}",
+        f"solve box.bdf --set solver.mesh.density={density}",
+        f"solve('box.bdf', overrides={{'solver.mesh.density': {density}}})",
+    )
+
+
+def size_by_margins(folder, scale):
+    """Members that share no load, each with its own margin."""
+    (folder / "solve.py").write_text(
+        "import json; x = json.load(open('inputs.json')); json.dump({'mass': sum(x.values()), "
+        "'margin': {k: t * t / (1 + len(k) + i % 7) for i, (k, t) in enumerate(x.items())}}, "
+        "open('outputs.json', 'w'))"
+    )
+    (folder / "s.toml").write_text(
+        f"variables.t = {{ min = 1, max = 9, count = {30 * scale} }}\n"
+        "objective.minimize = 'mass'\nconstraints.margin.min = 1\n"
+        "solver = { plugin = 'command', command = ['python', 'solve.py'] }"
+    )
+    return Feature(f"{30 * scale} variables", "run s.toml --out a", "run('s.toml', out='b')")
+
+
+def flutter(folder, scale):
+    inputs.synthetic_run(folder / "run.h5", 33, 24, 600)
+    aeroloop.fit(folder / "run.h5", plugin="pod_linear", out=folder / "m.h5")
+    pressures = [0.5 * (n + 1) / (2 * scale) for n in range(2 * scale)]
+    (folder / "s.toml").write_text(
+        "model = 'm.h5'\nresponse = { frequencies = [0.05, 0.13], masses = [60, 60], "
+        f"damping = 0.03, dynamic_pressures = {pressures} }}"
+    )
+    return Feature(f"{2 * scale} pressures", "run s.toml --out a", "run('s.toml', out='b')")
+
+
 FEATURES = {
     "help": partial(start, "--help", "__name__"),
     "plugins": partial(start, "plugins", "Registry.installed()"),
@@ -185,5 +224,8 @@ FEATURES = {
     "predict-rom": predict_rom,
     "sweep": sweep,
     "solve-wing": solve_wing,
+    "solve-deck": solve_deck,
+    "size-by-margins": size_by_margins,
+    "loads-and-flutter": flutter,
     "size-by-command": size_by_command,
 }

@@ -7,6 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from threadpoolctl import threadpool_limits
+
 from aeroloop.base.errors import InputError
 from aeroloop.data.answer import Answer, Values
 from aeroloop.data.shell_model import ShellModel, SizedModel
@@ -58,9 +60,11 @@ class FiniteElementSolver(ABC):
             refinement = self.refinement_for(question)
             model = self.model if refinement == self.refinement else self.source.model(refinement)
             sized, places = model.sized(question), Places(model)
-            found = self.analyse(sized, folder)
-            outputs = outputs_of(places, found)
-            answer = answer_of(outputs, found.changes, list(sized.variables))
+            # The products are too small to gain from threads, which stall if a core is busy.
+            with threadpool_limits(1):
+                found = self.analyse(sized, folder)
+                outputs = outputs_of(places, found)
+                answer = answer_of(outputs, found.changes, list(sized.variables))
         except MemoryError:
             raise InputError(f"The analysis ran out of memory. {LESS_MEMORY}") from None
         notes = notes_on(places, sized, found, outputs) | self.source.notes(sized)
