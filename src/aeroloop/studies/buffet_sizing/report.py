@@ -106,6 +106,7 @@ def _cycles(cycles: Sequence[Cycle], summary: dict[str, Any]) -> list[Block]:
         "Cycle 0 is sized for the manoeuvres alone. Each later wing is sized for the buffet loads "
         "of the row above, and its own loads stand beside it."
     )
+    ticks = [str(row[0]) + "\nfiner mesh" * (row[1] > 1) for row in rows]
     with drawing(9, 2.8) as figure:
         left, right = figure.subplots(1, 2)
         left.plot([row[3] for row in rows], "o-", color=SOLVED)
@@ -115,7 +116,8 @@ def _cycles(cycles: Sequence[Cycle], summary: dict[str, Any]) -> list[Block]:
                 right.plot(*zip(*points, strict=True), "o", color=colour, label=source)
                 right.legend()
         for axes, label in ((left, f"{name}, solved"), (right, header[6])):
-            axes.set(xlabel="Cycle", title=label, xticks=range(len(rows)))
+            axes.set(xlabel="Cycle", title=label)
+            axes.set_xticks(range(len(rows)), ticks)
             axes.ticklabel_format(axis="y", useOffset=False)
         picture = Picture.of(figure, "How the cycles converge.")
     return [picture, Grid(header, rows, caption)]
