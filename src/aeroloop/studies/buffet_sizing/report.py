@@ -106,7 +106,8 @@ def _cycles(cycles: Sequence[Cycle], summary: dict[str, Any]) -> list[Block]:
         "Cycle 0 is sized for the manoeuvres alone. Each later wing is sized for the buffet loads "
         "of the row above, and its own loads stand beside it."
     )
-    ticks = [str(row[0]) + "\nfiner mesh" * (row[1] > 1) for row in rows]
+    finer = [facts["mesh_refinement"] > 1 for facts in summary["cycles"]]
+    ticks = [str(number) + "\nfiner mesh" * is_finer for number, is_finer in enumerate(finer)]
     with drawing(9, 2.8) as figure:
         left, right = figure.subplots(1, 2)
         left.plot([row[3] for row in rows], "o-", color=SOLVED)
