@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from aeroloop import Answer, Floats, InputError
-from aeroloop.design.formulas import evaluate
+from aeroloop.design.formulas import evaluate, names_in
 
 from . import Pick
 
@@ -51,11 +51,14 @@ def picked(picks: Mapping[str, Pick | str], folder: Path, design: Mapping[str, f
 
 
 def _derived(formula: str, known: Mapping[str, Any]) -> Any:
-    named = [value for name, value in known.items() if isinstance(value, dict) and name in formula]
-    lists = {name: list(v.values()) if isinstance(v, dict) else v for name, v in known.items()}
-    numbers = evaluate(formula, lists)
-    if named:
-        return dict(zip(named[0], numbers, strict=True))
+    maps = {name: known[name] for name in names_in(formula, known) if isinstance(known[name], dict)}
+    labels = list(next(iter(maps.values()), ()))
+    if any(entries.keys() != set(labels) for entries in maps.values()):
+        raise ValueError(f"{' and '.join(maps)} have different entries. Pick the same for each.")
+    aligned = {name: [entries[label] for label in labels] for name, entries in maps.items()}
+    numbers = evaluate(formula, {**known, **aligned})
+    if maps:
+        return dict(zip(labels, numbers, strict=True))
     return numbers[0] if len(numbers) == 1 else list(numbers)
 
 

@@ -1,7 +1,7 @@
 """Arithmetic that users type, such as ``1.5 * tip``. It is parsed, and never executed."""
 
 import ast
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import reduce
 from typing import Any, TypeAlias
@@ -31,11 +31,22 @@ OF_MANY: dict[str, np.ufunc] = {"min": np.minimum, "max": np.maximum}
 def evaluate(text: str, values: Mapping[str, Any]) -> Floats:
     """Work out a formula of numbers and lists, entry by entry, or raise `ValueError`."""
     with parsed(text) as (tree, source):
-        used = [name for name in values if name in text]
         formula_of(tree, source, list(values))  # so that a misspelled name gets a suggestion
+        used = names_in(text, values)
         columns = np.broadcast_arrays(0.0, *(values[name] for name in used))
         with np.errstate(all="ignore"):
             return formula_of(tree, source, used)(np.column_stack(columns)[:, 1:])
+
+
+def names_in(text: str, names: Iterable[str]) -> list[str]:
+    """Return those of `names` that a formula uses."""
+    with parsed(text) as (tree, source):
+        leaves = (node for node in ast.walk(tree) if isinstance(node, ast.Name | ast.Constant))
+        used = {
+            node.value if isinstance(node, ast.Constant) else ast.get_source_segment(source, node)
+            for node in leaves
+        }
+    return [name for name in names if name.replace("^", "**") in used]
 
 
 @contextmanager

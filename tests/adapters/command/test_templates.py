@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from aeroloop import InputError, Registry
 from aeroloop.plugin.solver import ask
+from aeroloop_adapters.command.picking import _derived
 from aeroloop_adapters.command.templates import _real, filled
 
 LISTING = """\
@@ -118,3 +119,11 @@ def test_any_number_fits_a_small_field_as_a_real(power, sign):
     assert len(text) <= 8
     assert "." in text
     assert np.isclose(float(text), value, rtol=5e-3, atol=0)
+
+
+def test_a_formula_pairs_named_entries_by_their_names():
+    known = {"limit": {"skin": 300.0, "spar": 400.0}, "stress": {"spar": 100.0, "skin": 200.0}}
+    assert _derived("limit / stress", known) == {"skin": 1.5, "spar": 4}
+    assert _derived("2 * stress_ratio", known | {"stress_ratio": 3.0}) == 6
+    with pytest.raises(ValueError, match="different entries"):
+        _derived("limit / stress", known | {"stress": {"rib": 100.0, "skin": 200.0}})
