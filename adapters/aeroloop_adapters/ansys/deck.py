@@ -11,9 +11,8 @@ from aeroloop.data.shell_model import SizedModel, rigid_motions
 
 from ..fe.connections import STROKE, TOKEN, Connections
 from ..fe.serendipity import SerendipityMesh, entries, sections
-from ..fe.solution import FREQUENCIES
+from ..fe.solution import BUCKLING_MODES, FREQUENCIES
 
-BUCKLING_MODES = 8
 AXES = "XYZ"
 FREEDOMS = ("UX", "UY", "UZ", "ROTX", "ROTY", "ROTZ")
 LOADS = ("FX", "FY", "FZ", "MX", "MY", "MZ")

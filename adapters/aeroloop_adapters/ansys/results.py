@@ -13,8 +13,8 @@ from aeroloop.data.quads import AROUND, STRESS_POINTS, between
 from aeroloop.data.shell_model import SizedModel
 
 from ..fe.connections import TOKEN
-from ..fe.solution import FREQUENCIES, Solution
-from .deck import BUCKLING_MODES, ApdlDeck
+from ..fe.solution import BUCKLING_MODES, FREQUENCIES, Solution
+from .deck import ApdlDeck
 from .listing import eigenvalues
 
 # Of mass and of reaction. Shells of other make integrate curved areas a little differently.

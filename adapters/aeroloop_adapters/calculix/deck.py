@@ -13,10 +13,8 @@ from aeroloop.data.shell_model import SizedModel
 from ..fe.connections import STROKE, TOKEN, Connections
 from ..fe.joints import node_normals
 from ..fe.serendipity import SerendipityMesh, entries, sections
-from ..fe.solution import FREQUENCIES
+from ..fe.solution import BUCKLING_MODES, FREQUENCIES
 
-# At an optimum, many members buckle together.
-BUCKLING_MODES = 8
 # The accuracy applies to factor / (factor - 1), so it must be tight for a factor in the thousands.
 BUCKLING_ACCURACY = 1e-7
 # The nodes of an S6 among the eight of a collapsed quadrilateral.

@@ -11,9 +11,9 @@ from aeroloop.data.quads import STRESS_POINTS, gauss, lagrange
 from aeroloop.data.shell_model import ShellModel
 
 from ..fe.serendipity import SerendipityMesh
-from ..fe.solution import Buckles, Solution
+from ..fe.solution import BUCKLING_MODES, Buckles, Solution
 from ..shell.buckling import MOST_STRAIN
-from .deck import BUCKLING_MODES, CalculixDeck
+from .deck import CalculixDeck
 
 ROWS = re.compile(r"(?:^ +[-0-9].*\n)+", re.MULTILINE)
 

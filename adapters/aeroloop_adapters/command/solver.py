@@ -4,6 +4,7 @@ import json
 import re
 import signal
 import sys
+from functools import cached_property
 from pathlib import Path
 
 from aeroloop import Answer, InputError, Values, failure, run_program
@@ -59,13 +60,16 @@ class CommandSolver:
         settings = self.settings
         if not (settings.templates and settings.outputs):
             return
-        formulas = " ".join(text for path in settings.templates for text in formulas_in(path))
         for name in question:
-            if not re.search(rf"(?<!\w){re.escape(name)}(?!\w)", formulas):
+            if not re.search(rf"(?<!\w){re.escape(name)}(?!\w)", self._formulas):
                 raise InputError(
                     f"solver 'command': no template uses the variable {name!r}. Write {{{name}}} "
                     f"where its value belongs, as in {settings.templates[0].name}."
                 )
+
+    @cached_property
+    def _formulas(self) -> str:
+        return " ".join(text for path in self.settings.templates for text in formulas_in(path))
 
     def _command(self, folder: Path) -> list[str]:
         program, *arguments = self.staging.words

@@ -17,7 +17,6 @@ from aeroloop.io.columns import find, has
 from aeroloop.io.force_columns import NAMES, force_columns
 from aeroloop.io.frames import naming
 from aeroloop.io.loading import read_table
-from aeroloop.plugin.model_file import DesignWriter
 
 from ..nastran.cases import case_name, chosen_subcases, load, load_sets
 from ..nastran.deck import NastranDeck
@@ -81,12 +80,10 @@ class WithLoads:
         return self.source.notes(sized) | ({"loads": "; ".join(remarks)} if remarks else {})
 
     def as_written(self, design: Mapping[str, float]) -> dict[str, float]:
-        source = self.source
-        return source.as_written(design) if isinstance(source, DesignWriter) else dict(design)
+        return self.source.as_written(design)
 
     def write_design(self, design: Mapping[str, float], folder: Path) -> list[Path]:
-        source = self.source
-        return source.write_design(design, folder) if isinstance(source, DesignWriter) else []
+        return self.source.write_design(design, folder)
 
     def _cases(
         self, file: Path, model: ShellModel, refinement: Mapping[str, Any]

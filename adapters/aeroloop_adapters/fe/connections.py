@@ -17,15 +17,13 @@ from aeroloop.data.fittings import carried
 from aeroloop.data.shell_model import SizedModel
 
 from .beams import COUNT, STRETCH, BeamElements
-from .elimination import independent, stiff_directions
+from .elimination import LOST_LOAD, independent, stiff_directions
 from .joints import joints, walls
 from .serendipity import SerendipityMesh
 
 STROKE = 1
 # A mass or stiffness that changes nothing, for where a program needs an element.
 TOKEN = 1e-20
-# The share of a case's load that may act where nothing is stiff.
-LOST_LOAD = 1e-4
 
 
 class Connections:

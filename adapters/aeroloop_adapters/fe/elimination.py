@@ -10,6 +10,8 @@ from aeroloop.base.arrays import Bools, Floats, Ints
 # Shares of the largest term of an equation, and of the largest stiffness of a node.
 CANCELLED = 1e-11
 LIMP = 1e-8
+# The share of a case's load that may act where nothing is stiff, as rounding makes it do.
+LOST_LOAD = 1e-4
 
 
 def independent(equations: sparse.csr_array, followers: Bools) -> tuple[sparse.csr_array, Ints]:

@@ -12,6 +12,8 @@ from aeroloop.data.quads import CENTRE, unit
 from aeroloop.data.shell_model import ShellModel
 
 FREQUENCIES = 4
+# That an outside program is asked for: at an optimum, many members buckle together.
+BUCKLING_MODES = 8
 Kind: TypeAlias = Literal["mass", "frequencies", "displacements", "stresses", "buckling"]
 
 

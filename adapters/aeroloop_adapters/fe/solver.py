@@ -13,7 +13,6 @@ from aeroloop.base.errors import InputError
 from aeroloop.data.answer import Answer, Values
 from aeroloop.data.shell_model import ShellModel, SizedModel
 from aeroloop.io.storage import read_tree, write_tree
-from aeroloop.plugin.model_file import DesignWriter
 
 from .outputs import answer_of, outputs_of
 from .places import Places
@@ -93,9 +92,7 @@ class FiniteElementSolver(ABC):
         return self._finer[factor]
 
     def as_written(self, design: Mapping[str, float]) -> dict[str, float]:
-        source = self.source
-        return source.as_written(design) if isinstance(source, DesignWriter) else dict(design)
+        return self.source.as_written(design)
 
     def write_design(self, design: Mapping[str, float], folder: Path) -> list[Path]:
-        source = self.source
-        return source.write_design(design, folder) if isinstance(source, DesignWriter) else []
+        return self.source.write_design(design, folder)

@@ -7,11 +7,8 @@ from aeroloop.base.arrays import Bools, Floats, Ints
 from aeroloop.base.errors import InputError
 from aeroloop.data.shell_model import ShellModel
 
-from ..fe.elimination import independent, stiff_directions
+from ..fe.elimination import LOST_LOAD, independent, stiff_directions
 from .factor import Factor, analyse
-
-# The share of a case's load that may act where nothing is stiff, as rounding makes it do.
-LOST_LOAD = 1e-4
 
 
 class Reduction:

@@ -7,7 +7,15 @@ from typing import Any
 import numpy as np
 
 from aeroloop.base.arrays import Ints
-from aeroloop.data.shell_model import KG_PER_TONNE, MM_PER_M, Material, Part, ShellModel, SizedModel
+from aeroloop.data.shell_model import (
+    KG_PER_TONNE,
+    MM_PER_M,
+    Material,
+    Part,
+    ShellModel,
+    ShellSource,
+    SizedModel,
+)
 
 from .defaults import with_defaults
 from .fittings import fuel_per_area, point_masses, root_support, tip_probes
@@ -26,7 +34,7 @@ THINNEST, THICKEST = 1e-5, 0.05
 FOIL = 0.01
 
 
-class ParametricWing:
+class ParametricWing(ShellSource):
     def __init__(self, settings: WingSettings, loaded: bool = True) -> None:
         self.wing = with_defaults(settings, loaded)
         self._cases = {name: WingCase(name, self.wing) for name in self.wing.cases}

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from math import isfinite
 from numbers import Real
+from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -285,6 +286,14 @@ class ShellSource(Protocol):
 
     def notes(self, sized: SizedModel) -> dict[str, str]:
         """State what is solved, with each case's total load, root moment and reactions."""
+
+    def as_written(self, design: Mapping[str, float]) -> dict[str, float]:
+        """Round a design to the digits that the source's file has room for, if it has a file."""
+        return dict(design)
+
+    def write_design(self, design: Mapping[str, float], folder: Path) -> list[Path]:
+        """Copy any such file into `folder` with this design in it, and return the files."""
+        return []
 
 
 def rigid_motions(points: Floats) -> Floats:

@@ -9,8 +9,6 @@ import numpy as np
 from ..base.arrays import Floats
 from .formulas import Formula, formula_of, parsed
 
-__all__ = ["EQUALITY", "Formula", "parse_rule"]
-
 EQUALITY = 1e-3  # the share by which the two sides of an equality may differ
 # The sign that makes "left - right" a margin, and the share by which the sides must differ.
 COMPARISONS = {ast.GtE: (1, 0), ast.Gt: (1, 1e-6), ast.LtE: (-1, 0), ast.Lt: (-1, 1e-6)}

@@ -17,9 +17,9 @@ from ...report.blocks import (
     drawing,
 )
 from ...report.page import shown
+from ..buffet.report.responses import SOURCES
 from .cycle import Cycle
 
-SOURCES = {"solver": "solved", "surrogate": "predicted"}
 MOST_BARS = 30
 
 

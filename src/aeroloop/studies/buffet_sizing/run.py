@@ -51,12 +51,13 @@ class Loop:
 
     def run(self) -> str:
         """Return why the last design is not known to carry its own buffet loads, if it is not."""
-        if fault := self._settle(final=not self.steps.checks_mesh):
+        checks_mesh = self.steps.checks_mesh
+        if fault := self._settle(final=not checks_mesh):
             return fault
         # Sized from the same design, the two differ by buffet and not by the search's path.
         last = self.cycles[-1]
         bare = self._sized(last.best["inputs"], None, "without-buffet") if last.earlier else last
-        self.compared, self.checking = (bare, last), self.steps.checks_mesh
+        self.compared, self.checking = (bare, last), checks_mesh
         return self._settle(final=True) if self.checking else ""
 
     def _settle(self, *, final: bool) -> str:

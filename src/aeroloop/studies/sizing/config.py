@@ -5,8 +5,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from ...design.formulas import Formula
 from ...design.goal import Goal, Limit
-from ...design.rules import EQUALITY, Formula, parse_rule
+from ...design.rules import EQUALITY, parse_rule
 from ...design.space import MOST_VARIABLES, Counted, Space, Variable
 from ...learning.hierarchy import Policy
 from ...plugin.settings import Choice, InputPath, Number, Settings

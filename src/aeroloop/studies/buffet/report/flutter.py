@@ -9,10 +9,10 @@ from matplotlib.axes import Axes
 from ....aeroelastic.stability.locus import Locus
 from ....data.condition import CONDITIONS
 from ....report.blocks import PREDICTED, SOLVED, Block, Grid, Picture, Text, drawing
+from .conditions import AXES
 
 Row = Mapping[str, Any]
 MOST_PLOTS = 6
-AXES = {"mach": "Mach number", "alpha_deg": "incidence, degrees", "reynolds": "Reynolds number"}
 
 
 def verdict(row: Row, highest: float) -> str:
